@@ -1,0 +1,1 @@
+"""Players: scripted, searching and trained. Each decides from its observation alone."""

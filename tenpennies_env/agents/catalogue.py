@@ -1,0 +1,14 @@
+"""The built-in agents' names. This imports nothing heavy, so the command line can list them."""
+
+SCRIPTED = {
+    "random": "Plays each legal action with equal chance.",
+    "greedy": "Lays all that it can and buys only towards its contract. The fixed yardstick.",
+    "expert": "Scripted: counts cards, budgets its pennies and avoids feeding others.",
+    "search": "Samples the hidden cards and plays its candidate moves out.",
+}
+TRAINED = {
+    "novice": "A small network, trained briefly against greedy.",
+    "strong": "A network trained in a league, between novice and champion.",
+    "champion": "The strongest network, trained in a league at 2 to 8 seats.",
+}
+BUILT_IN = SCRIPTED | TRAINED

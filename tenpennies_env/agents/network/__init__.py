@@ -1,0 +1,1 @@
+"""Trained policies, run with NumPy alone."""

@@ -1,0 +1,93 @@
+"""What an agent is, and the base of the built-in ones."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tenpennies_env.core.actions import ACTIONS
+from tenpennies_env.core.checks import whole_number
+from tenpennies_env.core.layout import OBSERVATION_SIZE, Observation
+from tenpennies_env.core.state import Bytes, Integers
+from tenpennies_env.core.views import first_fault
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Any object with `act`. Two more methods are used where they exist:
+
+    - `reset(seed)` is called before each game.
+    - `act_batch(observations, masks)` returns an action for each row. The rows come from many
+      games at once, so such an agent keeps no memory of a game, and is reset once for the batch.
+    """
+
+    def act(self, obs: Observation, /) -> int:
+        """Choose an action from `{"observation": ..., "action_mask": ...}`."""
+        ...
+
+
+def reset_agent(agent: Agent, seed: int) -> None:
+    if hasattr(agent, "reset"):
+        agent.reset(seed)
+
+
+def act_on_rows(agent: Agent, observations: Bytes, masks: Bytes) -> Any:
+    """An action for each row, in one call if the agent can."""
+    if isinstance(agent, BuiltInAgent):
+        return agent._choose(observations, masks)
+    if hasattr(agent, "act_batch"):
+        return agent.act_batch(observations, masks)
+    return [
+        agent.act({"observation": observation, "action_mask": mask})
+        for observation, mask in zip(observations, masks, strict=True)
+    ]
+
+
+def checked_rows(observations: ArrayLike, masks: ArrayLike) -> tuple[Bytes, Bytes]:
+    """Users' observations and masks as arrays that compiled code can safely read."""
+    rows, legal = np.asarray(observations), np.asarray(masks)
+    if rows.ndim != 2 or rows.shape[1] != OBSERVATION_SIZE or legal.shape != (len(rows), ACTIONS):
+        raise ValueError(
+            f"an observation has {OBSERVATION_SIZE} values and its mask {ACTIONS}, but these "
+            f"rows have the shapes {rows.shape} and {legal.shape}"
+        )
+    rows, legal = rows.astype(np.int8, order="C"), legal.astype(np.int8, order="C")
+    if fault := first_fault(rows, legal):
+        raise ValueError(fault)
+    return rows, legal
+
+
+def checked_row(obs: Mapping[str, Any]) -> tuple[Bytes, Bytes]:
+    """One observation and its mask, as a checked batch of one."""
+    try:
+        vector, mask = obs["observation"], obs["action_mask"]
+    except (IndexError, KeyError, TypeError):
+        raise TypeError("an agent takes a dict with 'observation' and 'action_mask'") from None
+    return checked_rows(np.asarray(vector)[None], np.asarray(mask)[None])
+
+
+class BuiltInAgent(ABC):
+    """Checks the input, owns a random generator, and leaves the choice to a subclass."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.reset(seed)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Seed the agent's own random choices."""
+        self._random = np.random.default_rng(
+            None if seed is None else whole_number("seed", seed, 0)
+        )
+
+    def act(self, obs: Observation, /) -> int:
+        """Choose a legal action."""
+        return int(self._choose(*checked_row(obs))[0])
+
+    def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> Integers:
+        """Choose a legal action for each row."""
+        return self._choose(*checked_rows(observations, masks))
+
+    @abstractmethod
+    def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
+        """Choose for contiguous rows that the engine wrote, or that have been checked."""

@@ -1,0 +1,1 @@
+"""The rules, compiled once for every environment and agent."""

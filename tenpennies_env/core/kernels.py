@@ -1,0 +1,94 @@
+"""The compiled entry points that `Game` and `Tables` call."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tenpennies_env.core.actions import ACTIONS
+from tenpennies_env.core.compiling import copy_to, kernel
+from tenpennies_env.core.layout import Views
+from tenpennies_env.core.moves import apply, start_game
+from tenpennies_env.core.observing import observe, reveal
+from tenpennies_env.core.scoring import pay_rewards
+from tenpennies_env.core.state import OVER, Bytes, Floats, Integers, States
+
+ILLEGAL = -1
+# In place of an action: leave this table as it is.
+WAIT = -1
+# `step_one` returns the next actor, plus this if a round ended.
+ROUND_ENDED = 16
+
+
+@kernel
+def start_games(games: States) -> None:
+    for table in range(len(games)):
+        start_game(games[table])
+
+
+@kernel
+def observe_one(games: States, seat: int, views: Views) -> None:
+    observe(games[0], seat, views[0])
+
+
+@kernel
+def step_one(games: States, action: int, views: Views, reward_kind: int, rewards: Floats) -> int:
+    """Play an action if it is legal, and write the next actor's view."""
+    game = games[0]
+    if not (0 <= action < ACTIONS and game.legal[action]):
+        return ILLEGAL
+    ended_round = apply(game, action)
+    observe(game, game.actor, views[0])
+    if ended_round:
+        pay_rewards(game, ended_round, reward_kind, rewards)
+        return int(game.actor + ROUND_ENDED)
+    return int(game.actor)
+
+
+@kernel
+def first_illegal(games: States, actions: Integers, may_wait: bool) -> int:
+    """The first table whose action is illegal, or -1."""
+    for table in range(len(games)):
+        action = actions[table]
+        is_legal = 0 <= action < ACTIONS and games[table].legal[action]
+        if not (is_legal or (may_wait and action == WAIT)):
+            return table
+    return -1
+
+
+@kernel
+def step_many(
+    games: States,
+    actions: Integers,
+    reward_kind: int,
+    restart: bool,
+    views: Views,
+    masks: Bytes,
+    seats: Integers,
+    rewards: Floats,
+    done: NDArray[np.bool_],
+    final_scores: Integers,
+    start: int,
+    stop: int,
+) -> None:
+    """Play checked actions at tables `start` to `stop`. The last three arrays come zeroed."""
+    for table in range(start, stop):
+        game = games[table]
+        ended_round = 0 if actions[table] == WAIT else apply(game, actions[table])
+        if ended_round:
+            pay_rewards(game, ended_round, reward_kind, rewards[table])
+            if game.phase == OVER:
+                done[table] = True
+                for seat in range(game.players):
+                    final_scores[table, seat] = game.scores[seat]
+                if restart:
+                    game.game_number += 1
+                    start_game(game)
+        observe(game, game.actor, views[table])
+        copy_to(masks[table], game.legal)
+        seats[table] = game.actor
+
+
+@kernel
+def write_states(games: States, views: Views, hidden: Views) -> None:
+    for table in range(len(games)):
+        observe(games[table], 0, views[table])
+        reveal(games[table], hidden[table])

@@ -1,0 +1,119 @@
+"""Many games stepped in one compiled call: the checked edge under every batch."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tenpennies_env.core import kernels
+from tenpennies_env.core.actions import ACTIONS
+from tenpennies_env.core.layout import HIDDEN, OBSERVATION_SIZE, VIEW
+from tenpennies_env.core.refusals import illegal_action
+from tenpennies_env.core.state import Bytes, Floats, Integers, States
+from tenpennies_env.core.threads import Workers
+
+
+class BatchStep(NamedTuple):
+    """What a batch shows after a step, with a row for each table.
+
+    Attributes:
+        observation: `[tables, n]`, of the seat that is to act.
+        action_mask: `[tables, 304]`, of that seat.
+        seat: `[tables]`, that seat.
+        rewards: `[tables, players]`, what this step paid.
+        done: `[tables]`, whether this step ended a game.
+        final_scores: `[tables, players]`, the ended game's scores, and zeros elsewhere.
+    """
+
+    observation: Bytes
+    action_mask: Bytes
+    seat: Integers
+    rewards: Floats
+    done: NDArray[np.bool_]
+    final_scores: Integers
+
+
+def full_states(games: States) -> Bytes:
+    """`state()` for each game."""
+    views, hidden = np.empty((len(games), 1), VIEW), np.empty((len(games), 1), HIDDEN)
+    kernels.write_states(games, views[:, 0], hidden[:, 0])
+    return np.concatenate([views.view(np.int8), hidden.view(np.int8)], axis=1)
+
+
+class Tables:
+    """Steps an array of games, which may differ in their options.
+
+    Args:
+        games: Seeded records, from `blank_states`.
+        reward_kind: `WIN`, `SCORE` or `MONEY`.
+        restart: Whether a finished table goes on to its next game.
+        threads: How many threads share a step.
+        reuse_arrays: Whether each step overwrites the arrays of the last.
+    """
+
+    def __init__(
+        self,
+        games: States,
+        reward_kind: int,
+        *,
+        restart: bool = True,
+        threads: int = 1,
+        reuse_arrays: bool = False,
+    ) -> None:
+        self.games = games
+        self.reward_kind = reward_kind
+        self._restart = restart
+        self._seats = int(games["players"].max())
+        self._workers = Workers(threads)
+        self._reused = self._new_arrays() if reuse_arrays else None
+
+    def start(self) -> BatchStep:
+        """Deal each table's game."""
+        kernels.start_games(self.games)
+        return self.look()
+
+    def look(self) -> BatchStep:
+        """The tables as they stand."""
+        return self._advance(np.full(len(self.games), kernels.WAIT))
+
+    def step(self, actions: ArrayLike, *, may_wait: bool = False) -> BatchStep:
+        """Play one action at each table, or none if any is illegal.
+
+        With `may_wait`, a table whose action is `WAIT` stays as it is.
+        """
+        given = np.asarray(actions)
+        if given.shape != self.games.shape:
+            raise ValueError(
+                f"actions must have shape {self.games.shape}, one for each table, not {given.shape}"
+            )
+        if given.dtype.kind not in "iu":
+            raise TypeError(f"actions must be whole numbers, not {given.dtype}")
+        # A private copy: nobody can change an action between its check and its use.
+        checked = given.astype(np.int64)
+        table = kernels.first_illegal(self.games, checked, may_wait)
+        if table < 0:
+            return self._advance(checked)
+        action = int(given[table])
+        if not 0 <= action < ACTIONS:
+            raise ValueError(f"table {table}: an action must be from 0 to 303, not {action}")
+        raise illegal_action(self.games[table], action, f"table {table}: ")
+
+    def _new_arrays(self) -> BatchStep:
+        count = len(self.games)
+        return BatchStep(
+            np.empty((count, OBSERVATION_SIZE), np.int8),
+            np.empty((count, ACTIONS), np.int8),
+            np.empty(count, np.int64),
+            np.empty((count, self._seats)),
+            np.empty(count, np.bool_),
+            np.empty((count, self._seats), np.int64),
+        )
+
+    def _advance(self, actions: Integers) -> BatchStep:
+        step = self._reused or self._new_arrays()
+        for sparse in (step.rewards, step.done, step.final_scores):
+            sparse.fill(0)
+        views = step.observation.view(VIEW)[:, 0]
+        arguments = (self.games, actions, self.reward_kind, self._restart, views, *step[1:])
+        self._workers.run(kernels.step_many, arguments, len(self.games))
+        return step

@@ -1,0 +1,1 @@
+"""Thin adapters from the core to PettingZoo, Gymnasium and batches."""

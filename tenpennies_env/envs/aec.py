@@ -1,0 +1,148 @@
+"""The PettingZoo environment. It makes the usual wrappers' checks itself: they cost 20x."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from tenpennies_env.core.actions import ACTIONS
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.layout import Observation, check_observation_version
+from tenpennies_env.core.options import ALL_ROUNDS, Options
+from tenpennies_env.core.position import Position
+from tenpennies_env.core.state import Bytes
+from tenpennies_env.envs.spaces import masked_vector_space, state_space
+from tenpennies_env.envs.table import Table, position_option
+
+
+class TenPenniesEnv(AECEnv):  # type: ignore[misc]
+    """Ten Pennies as a PettingZoo AEC environment, with seats `player_0` and up.
+
+    Args:
+        players, rounds, pennies, reshuffles, decks, buy_own_discard: See `Options`.
+        reward: `"win"`, `"score"` or `"money"`.
+        on_illegal: `"raise"` leaves the game as it was; `"forfeit"` ends it against the offender.
+        render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+        observation_version: The observation's layout. The default will always be 1.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "tenpennies_v0",
+        "render_modes": ["ansi", "human", "rgb_array"],
+        "render_fps": 2,
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        players: int = 4,
+        rounds: Sequence[int] = ALL_ROUNDS,
+        pennies: int | None = 10,
+        reshuffles: int = 3,
+        decks: int | None = None,
+        buy_own_discard: bool = True,
+        reward: str = "win",
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+        *,
+        observation_version: int = 1,
+    ) -> None:
+        super().__init__()
+        check_observation_version(observation_version)
+        options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
+        self._table = Table(options, reward, on_illegal)
+        self.render_mode = render_mode
+        self.possible_agents = [f"player_{seat}" for seat in range(options.players)]
+        self.agents: list[str] = []
+        self.observation_spaces = {name: masked_vector_space() for name in self.possible_agents}
+        self.action_spaces = {name: spaces.Discrete(ACTIONS) for name in self.possible_agents}
+        self.state_space = state_space()
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game as it stands, to search or experiment on."""
+        return self._table.game.copy()
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[self.possible_agents[self._seat(agent)]]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[self.possible_agents[self._seat(agent)]]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start a game: from the deal, or from `options["position"]`."""
+        game = self._table.reset(seed, position_option(options))
+        self.agents = list(self.possible_agents)
+        self.agent_selection = self.possible_agents[game.actor]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, game.over)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._skip_agent_selection = None
+        self._rewards_are_zero = True
+
+    def step(self, action: Any) -> None:
+        """Play the selected agent's action. Once the game is over, each agent steps with None."""
+        game = self._table.game
+        if game.over:
+            if not self.agents:
+                raise ValueError("the game is over and every agent has left: call reset()")
+            self._was_dead_step(action)
+            return
+        rewards = self._table.step(action)
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self.agent_selection = self.possible_agents[game.actor]
+        if rewards is not None:
+            self.rewards = dict(zip(self.agents, rewards, strict=True))
+            self._rewards_are_zero = False
+            self._accumulate_rewards()
+            self.terminations = dict.fromkeys(self.agents, game.over)
+        elif not self._rewards_are_zero:
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+            self._rewards_are_zero = True
+
+    def observe(self, agent: str) -> Observation:
+        """What one seat can see, and its action mask."""
+        return self._table.game.observe(self._seat(agent))
+
+    def last(
+        self, observe: bool = True
+    ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+        """The selected agent's observation, reward since its last action, endings and info."""
+        game = self._table.game
+        agent = self.agent_selection
+        if game.over and not self.agents:
+            raise ValueError("the game is over and every agent has left: call reset()")
+        return (
+            (self.observe(agent) if game.over else game.observe()) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Yield the selected agent until all have left the game."""
+        self._table.game  # noqa: B018 - raises before the first reset
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def state(self) -> Bytes:
+        """The whole game as one vector, for centralised critics."""
+        return self._table.game.state()
+
+    def position(self) -> Position:
+        """The whole game as plain JSON data, which `reset` can load."""
+        return self._table.game.position()
+
+    def _seat(self, agent: str) -> int:
+        if agent not in self.possible_agents:
+            raise ValueError(f"{agent!r} is not at this table; it seats {self.possible_agents}")
+        return self.possible_agents.index(agent)
+
+
+# PettingZoo's two conventional names. There are no wrappers, so they are one thing.
+env = raw_env = TenPenniesEnv
