@@ -1,0 +1,10 @@
+"""Settings that must be in place before numba, numpy or torch is imported."""
+
+import os
+
+# An index out of range in compiled code then fails a test instead of corrupting memory.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+
+# Tests run side by side, so each keeps to one thread.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
