@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from tenpennies_env.envs.aec import env, raw_env
     from tenpennies_env.envs.batch import BatchEnv
     from tenpennies_env.envs.solo import SoloEnv
+    from tenpennies_env.records.record import Record, load_record
 
 __version__ = "1.0.0"
 
@@ -35,6 +36,7 @@ __all__ = [
     "Game",
     "IllegalActionError",
     "Options",
+    "Record",
     "SB3Agent",
     "SoloEnv",
     "action_id",
@@ -43,6 +45,7 @@ __all__ = [
     "card_name",
     "env",
     "load_agent",
+    "load_record",
     "observation_blocks",
     "raw_env",
 ]
@@ -62,6 +65,7 @@ _NAMES_BY_MODULE = {
     "envs.aec": ["env", "raw_env"],
     "envs.batch": ["BatchEnv"],
     "envs.solo": ["SoloEnv"],
+    "records.record": ["Record", "load_record"],
 }
 
 if not TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Stored games: their JSON form, and their export to arrays."""

@@ -1,0 +1,199 @@
+"""A game as its start and its moves."""
+
+import dataclasses
+import json
+import os
+import reprlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tenpennies_env.core.actions import ACTIONS, action_id, action_name
+from tenpennies_env.core.checks import suggestion, whole_number
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.layout import OBSERVATION_SIZE
+from tenpennies_env.core.options import Options
+from tenpennies_env.records.files import write_atomically
+
+RECORD_FORMAT = 1
+# Room for about three million moves. A game of eight takes about 5,000.
+MAX_FILE_BYTES = 64 * 2**20
+
+_FIELDS = ("format", "options", "seed", "names", "position", "moves")
+_OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
+
+
+@dataclasses.dataclass(frozen=True, init=False)
+class Record:
+    """A game, finished or not. Making one plays it through, so every record is legal.
+
+    Args:
+        options: The game's options.
+        seed: The game is `Game(options, seed, position)`, as after `env.reset(seed=seed)`.
+        moves: Every seat's actions in order, as ids or names. They are kept as ids.
+        names: Who sat in each seat; `player_0` and up by default.
+        position: Where the game started, if not at the first deal.
+    """
+
+    options: Options
+    seed: int
+    moves: tuple[int, ...] = dataclasses.field(repr=False)
+    names: tuple[str, ...]
+    position: Mapping[str, Any] | None = dataclasses.field(repr=False, hash=False)
+
+    def __init__(
+        self,
+        options: Options,
+        seed: int,
+        moves: Iterable[int | str] = (),
+        names: Sequence[str] | None = None,
+        position: Mapping[str, Any] | None = None,
+    ) -> None:
+        seed = whole_number("seed", seed, 0)
+        game = Game(options, seed, position)
+        checked = {
+            "options": game.options,
+            "seed": seed,
+            "names": _checked_names(names, game.options.players),
+            "position": None if position is None else game.position(),
+            "moves": _play(game, moves),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def game(self, moves: int | None = None) -> Game:
+        """The game after that many moves; after all of them by default."""
+        count = None if moves is None else whole_number("moves", moves, 0, len(self.moves))
+        game = Game(self.options, self.seed, self.position)
+        for action in self.moves[:count]:
+            game.step(action)
+        return game
+
+    def arrays(self, reward: str = "win") -> dict[str, NDArray[Any]]:
+        """A row for each move: `observations`, `masks`, `actions`, `seats` and `returns`.
+
+        A return is the undiscounted sum of what the mover was paid from that move to the end of
+        the record, under the reward `"win"`, `"score"` or `"money"`.
+        """
+        game = Game(self.options, self.seed, self.position, reward)
+        rows = len(self.moves)
+        observations = np.empty((rows, OBSERVATION_SIZE), np.int8)
+        masks = np.empty((rows, ACTIONS), np.int8)
+        seats = np.empty(rows, np.int64)
+        paid = np.zeros((rows, self.options.players))
+        for row, action in enumerate(self.moves):
+            seen = game.observe()
+            observations[row], masks[row] = seen["observation"], seen["action_mask"]
+            seats[row] = game.actor
+            paid[row] = game.step(action) or 0
+        still_to_come = paid[::-1].cumsum(axis=0)[::-1]
+        return {
+            "observations": observations,
+            "masks": masks,
+            "actions": np.array(self.moves, np.int64),
+            "seats": seats,
+            "returns": still_to_come[np.arange(rows), seats],
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the record as JSON. A file that is already there is replaced in one step."""
+        head = {
+            "format": RECORD_FORMAT,
+            "options": dataclasses.asdict(self.options),
+            "seed": self.seed,
+            "names": self.names,
+            "position": self.position,
+        }
+        # A line for each field and each move reads and diffs better than any `indent`.
+        fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
+        moves = ",".join(f'\n  "{action_name(action)}"' for action in self.moves)
+        write_atomically(path, f'{{\n{fields} "moves": [{moves}\n ]\n}}\n'.encode())
+
+
+def _checked_names(names: Sequence[str] | None, players: int) -> tuple[str, ...]:
+    if names is None:
+        return tuple(f"player_{seat}" for seat in range(players))
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise TypeError(f"names must be a list of text, not {reprlib.repr(names)}")
+    if len(names) != players:
+        raise ValueError(f"names has {len(names)} entries, but there are {players} players")
+    return tuple(names)
+
+
+def _play(game: Game, moves: Iterable[int | str]) -> tuple[int, ...]:
+    if isinstance(moves, str | bytes | Mapping) or not isinstance(moves, Iterable):
+        raise TypeError(f"moves must be a list, not {reprlib.repr(moves)}")
+    actions = []
+    for number, move in enumerate(moves, start=1):
+        try:
+            action = action_id(move) if isinstance(move, str) else move
+            game.step(action)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"move {number} ({reprlib.repr(move)}): {error}") from None
+        actions.append(int(action))
+    return tuple(actions)
+
+
+def load_record(path: str | os.PathLike[str]) -> Record:
+    """Read a record. An error names the file, and the line, field or move at fault."""
+    name = os.fspath(path)
+    try:
+        with Path(name).expanduser().open("rb") as file:
+            return _from_fields(_parse(file.read(MAX_FILE_BYTES + 1)))
+    except FileNotFoundError:
+        raise FileNotFoundError(f"there is no record at {name!r}") from None
+    except IsADirectoryError:
+        raise ValueError(f"{name!r} is a folder; name one record in it") from None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"bad record {name!r}: {error}") from None
+
+
+def _parse(content: bytes) -> Any:
+    if len(content) > MAX_FILE_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB")
+    try:
+        # Given bytes, json recognises the byte-order marks and the UTF-16 that Windows writes.
+        return json.loads(content, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise ValueError(f"it is not valid JSON at {where}: {error.msg}") from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    except RecursionError:
+        raise ValueError("its brackets are nested too deeply") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the field {reprlib.repr(key)} appears twice")
+    return dict(pairs)
+
+
+def _check_keys(what: str, fields: Any, known: Sequence[str]) -> None:
+    """A misspelt key must not pass for a missing one: its default would be another game."""
+    if not isinstance(fields, dict):
+        raise ValueError(f"{what} must be a JSON object, not {reprlib.repr(fields)}")
+    for key in fields:
+        if key not in known:
+            raise ValueError(f"{reprlib.repr(key)} is no field of {what}.{suggestion(key, known)}")
+
+
+def _from_fields(fields: Any) -> Record:
+    # A later format may have other fields, so its number is the first thing to report.
+    version = fields.get("format", RECORD_FORMAT) if isinstance(fields, dict) else RECORD_FORMAT
+    if whole_number("format", version, 0) != RECORD_FORMAT:
+        raise ValueError(f"it has format {version}; this release reads format {RECORD_FORMAT}")
+    _check_keys("a record", fields, _FIELDS)
+    if fields.get("position") is not None:
+        fields.setdefault("seed", 0)
+    if missing := [key for key in ("format", "options", "seed", "moves") if key not in fields]:
+        raise ValueError(f"it lacks {', '.join(map(repr, missing))}")
+    _check_keys("options", fields["options"], _OPTION_NAMES)
+    del fields["format"]
+    return Record(**fields | {"options": Options(**fields["options"])})
