@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from tenpennies_env.envs.aec import env, raw_env
     from tenpennies_env.envs.batch import BatchEnv
     from tenpennies_env.envs.solo import SoloEnv
+    from tenpennies_env.evaluation.faults import AgentError
+    from tenpennies_env.evaluation.matches import compare, evaluate
+    from tenpennies_env.evaluation.results import Comparison, Evaluation, Tournament
+    from tenpennies_env.evaluation.round_robin import tournament
     from tenpennies_env.records.record import Record, load_record
 
 __version__ = "1.0.0"
@@ -31,23 +35,30 @@ __version__ = "1.0.0"
 __all__ = [
     "OBSERVATION_VERSION",
     "Agent",
+    "AgentError",
     "BatchEnv",
     "BatchStep",
+    "Comparison",
+    "Evaluation",
     "Game",
     "IllegalActionError",
     "Options",
     "Record",
     "SB3Agent",
     "SoloEnv",
+    "Tournament",
     "action_id",
     "action_name",
     "card_id",
     "card_name",
+    "compare",
     "env",
+    "evaluate",
     "load_agent",
     "load_record",
     "observation_blocks",
     "raw_env",
+    "tournament",
 ]
 
 # Each name is imported when first used, so that `tenpennies --help` never waits for numba.
@@ -65,6 +76,10 @@ _NAMES_BY_MODULE = {
     "envs.aec": ["env", "raw_env"],
     "envs.batch": ["BatchEnv"],
     "envs.solo": ["SoloEnv"],
+    "evaluation.faults": ["AgentError"],
+    "evaluation.matches": ["compare", "evaluate"],
+    "evaluation.results": ["Comparison", "Evaluation", "Tournament"],
+    "evaluation.round_robin": ["tournament"],
     "records.record": ["Record", "load_record"],
 }
 

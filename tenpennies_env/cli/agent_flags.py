@@ -1,0 +1,139 @@
+"""How the command line names an agent, which several commands share."""
+
+import argparse
+import functools
+import importlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tenpennies_env.agents.catalogue import BUILT_IN, SCRIPTED
+
+if TYPE_CHECKING:
+    from tenpennies_env.agents.protocol import Agent
+    from tenpennies_env.evaluation.entrants import Entrant
+
+AGENT_FORMS = {
+    "PATH": "A model file, or the run folder of `tenpennies train`.",
+    "search:N": "Search with a budget of N play-outs.",
+    "module:factory": "A class or function of yours that makes an object with act(obs).",
+    "FILE.zip": "A saved MaskablePPO model, with --allow-pickle.",
+}
+
+
+def add_agent_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "agents", f"An agent is one of {', '.join([*BUILT_IN, *AGENT_FORMS])}."
+    )
+    group.add_argument(
+        "--deterministic",
+        action="store_true",
+        help="trained agents play their likeliest move and do not sample",
+    )
+    group.add_argument(
+        "--allow-pickle",
+        action="store_true",
+        help="load Stable-Baselines3 .zip files. Loading one can run any code that it holds, so "
+        "use this only for files that you trust",
+    )
+
+
+def resolve_agent(text: str, arguments: argparse.Namespace) -> "Agent":
+    """The agent that a command-line word stands for."""
+    return resolve_entrant(text, arguments).agent
+
+
+def resolve_entrant(text: str, arguments: argparse.Namespace) -> "Entrant":
+    """The same, with its name for results and its factory."""
+    import tenpennies_env as tp
+    from tenpennies_env.evaluation.entrants import Entrant
+
+    if text not in BUILT_IN and not os.path.exists(text):
+        # `search:make` is a user's module; anything else after `search:` is meant as a budget.
+        if text.startswith("search:") and not text[7:].replace(".", "_").isidentifier():
+            if not re.fullmatch("[0-9]+", text[7:]):
+                raise ValueError(f"{text!r} needs a number of play-outs, as in search:500")
+            return Entrant(text, tp.SearchAgent(playouts=int(text[7:])))
+        if re.fullmatch(r"\w[\w.]*:\w[\w.]*", text):
+            factory = _import_factory(text)
+            return Entrant(text, factory(), factory)
+    agent: Agent
+    if text.lower().endswith(".zip") and not os.path.isdir(text):
+        agent = _load_sb3(Path(text).expanduser(), arguments)
+    elif re.fullmatch(r".*\.py(:\w+)?", text):
+        raise ValueError(_MODULE_HINT)
+    else:
+        agent = tp.load_agent(text, deterministic=arguments.deterministic)
+    samples = text in SCRIPTED or not arguments.deterministic
+    return Entrant(text if samples else f"{text} (deterministic)", agent)
+
+
+_MODULE_HINT = (
+    "name your own agent as module:factory, with dots and without '.py': "
+    "bots.mine:make stands for make() in bots/mine.py"
+)
+
+
+def _import_factory(text: str) -> Callable[[], "Agent"]:
+    from tenpennies_env.evaluation.faults import AGENT_FAILURES, raised
+
+    module_name, attribute = text.split(":")
+    if module_name.endswith(".py"):
+        raise ValueError(_MODULE_HINT)
+    # `python -m` looks in the current folder, and an installed script does not.
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    try:
+        module = importlib.import_module(module_name)
+    except AGENT_FAILURES as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(
+            f"{error.name}."
+        ):
+            raise ValueError(
+                f"agent {text!r}: no module {module_name!r} is installed or in the current folder"
+            ) from None
+        raise ValueError(f"agent {text!r}: importing it {raised(error)}") from error
+    try:
+        found: Any = functools.reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        raise ValueError(f"agent {text!r}: {module!r} has no {attribute!r}") from None
+
+    def make() -> "Agent":
+        is_factory = callable(found) and (isinstance(found, type) or not hasattr(found, "act"))
+        try:
+            agent: Agent = found() if is_factory else found
+        except AGENT_FAILURES as error:
+            raise ValueError(f"agent {text!r}: calling {attribute}() {raised(error)}") from error
+        if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
+            hint = " Wrap a MaskablePPO model in SB3Agent." if hasattr(agent, "predict") else ""
+            raise TypeError(
+                f"agent {text!r} must give an object with act(obs), not {type(agent).__name__}."
+                + hint
+            )
+        return agent
+
+    return make
+
+
+def _load_sb3(path: Path, arguments: argparse.Namespace) -> "Agent":
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no model file at {str(path)!r}")
+    if not arguments.allow_pickle:
+        raise ValueError(
+            f"loading {str(path)!r} can run any code that it holds, as Stable-Baselines3 files "
+            "are pickles. If you trust it, add --allow-pickle."
+        )
+    from tenpennies_env.agents.sb3 import SB3Agent
+
+    try:
+        from sb3_contrib import MaskablePPO
+    except ImportError:
+        raise ImportError("a .zip model needs: pip install 'tenpennies-env[train]'") from None
+    try:
+        model = MaskablePPO.load(path, device="cpu")
+    except Exception as error:  # a damaged pickle can raise anything
+        raise ValueError(f"{str(path)!r} is not a saved MaskablePPO model: {error}") from error
+    return SB3Agent(model, deterministic=arguments.deterministic)

@@ -1,0 +1,47 @@
+"""The error for an agent that fails, with all that it takes to see the failure again."""
+
+import json
+import traceback
+from typing import Any
+
+from tenpennies_env.core.position import Position, write_position
+from tenpennies_env.core.state import State
+
+# An agent that calls `sys.exit` has failed too; it must not end the program silently.
+AGENT_FAILURES = (Exception, SystemExit)
+
+
+class AgentError(ValueError):
+    """An agent raised, or chose a move that is not legal.
+
+    `env.reset(seed=error.seed, options={"position": error.position})` shows it the same decision.
+
+    Attributes:
+        agent: Its name.
+        problem: What it did.
+        seed: The deal's seed for `env.reset`.
+        position: The game at that decision.
+    """
+
+    def __init__(self, agent: str, problem: str, seed: int, position: Position) -> None:
+        super().__init__(agent, problem, seed, position)
+        self.agent, self.problem, self.seed, self.position = agent, problem, seed, position
+
+    def __str__(self) -> str:
+        return (
+            f"agent {self.agent!r} {self.problem}\n"
+            f"It was player_{self.position['actor']} in round {self.position['round']} of the "
+            f"deal with seed {self.seed}, at this position:\n"
+            f"{json.dumps(self.position, separators=(',', ':'))}"
+        )
+
+
+def agent_error(name: str, problem: str, seed: int, game: State) -> AgentError:
+    return AgentError(name, problem, seed, write_position(game))
+
+
+def raised(error: BaseException) -> str:
+    """What was raised and where, in one line: the command line shows no traceback."""
+    frames: list[Any] = traceback.extract_tb(error.__traceback__)[1:]
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return f"raised {type(error).__name__}: {error}{place}"

@@ -1,0 +1,70 @@
+"""95% intervals for figures measured on duplicate deals.
+
+Each array is `[deal, game of that deal]`. The games of one deal are not independent, so the deal
+is the unit of every variance.
+"""
+
+import math
+from typing import TypeAlias
+
+from scipy.special import stdtrit
+
+from tenpennies_env.core.state import Floats
+
+Interval: TypeAlias = tuple[float, float]
+UNBOUNDED = (-math.inf, math.inf)
+
+
+def critical_value(deals: int) -> float:
+    """Student's t for a two-sided 95% interval."""
+    return float(stdtrit(deals - 1, 0.975))
+
+
+def mean_interval(values: Floats) -> Interval:
+    deals = len(values)
+    if deals < 2:
+        return UNBOUNDED
+    mean = float(values.mean())
+    reach = critical_value(deals) * float(values.mean(axis=1).std(ddof=1)) / math.sqrt(deals)
+    return mean - reach, mean + reach
+
+
+def effective_games(shares: Floats) -> float:
+    """How many independent games would measure this rate as precisely.
+
+    That is `rate * (1 - rate)` over the clustered variance of the rate. Adding one to both sums
+    of squares keeps it finite when all deals end alike: at 0% and 100% it is the number of deals.
+    """
+    by_deal = shares.mean(axis=1)
+    deals, rate = len(by_deal), float(by_deal.mean())
+    spread = float(((by_deal - rate) ** 2).sum())
+    return deals * (deals * rate * (1 - rate) + 1) / (spread + 1)
+
+
+def rate_interval(shares: Floats) -> Interval:
+    """Wilson's interval on the effective sample size, for values from 0 to 1."""
+    if len(shares) < 2:
+        return 0.0, 1.0
+    rate = float(shares.mean())
+    pull = critical_value(len(shares)) ** 2 / effective_games(shares)
+    centre = (rate + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    # Rounding must not leave the rate outside its own interval.
+    return max(0.0, min(rate, centre - reach)), min(1.0, max(rate, centre + reach))
+
+
+def rate_difference_interval(first: Floats, second: Floats) -> Interval:
+    """For the difference of two rates that were measured on the same deals."""
+    low, high = rate_interval((first - second + 1) / 2)
+    return 2 * low - 1, 2 * high - 1
+
+
+def variance_saved(values: Floats) -> float | None:
+    """The part of the mean's variance that is gone, against as many games on fresh deals.
+
+    None where the games give no variance to compare.
+    """
+    if len(values) < 2 or values.min() == values.max():
+        return None
+    duplicate = values.mean(axis=1).var(ddof=1) / len(values)
+    return float(1 - duplicate / (values.var(ddof=1) / values.size))

@@ -1,0 +1,94 @@
+"""`tournament`: every agent against every other, on the same deals."""
+
+import itertools
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tenpennies_env.agents.scripted.greedy import GreedyAgent
+from tenpennies_env.evaluation.entrants import Contender, Entrant, enter
+from tenpennies_env.evaluation.results import Rating, Tournament, summarise
+from tenpennies_env.evaluation.schedule import Schedule
+
+MAX_AGENTS = 200
+
+
+def tournament(
+    agents: Iterable[Contender] | Mapping[str, Contender],
+    *,
+    players: int = 2,
+    games: int = 2000,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Tournament:
+    """Play a round robin, and rate the agents. Greedy is rated 0, and joins if it is absent.
+
+    Heads-up, each pair plays one match. At a larger table it plays two: each agent sits alone
+    among copies of the other.
+
+    Args:
+        agents: Up to 200 agents, as `evaluate` takes them, or a dict of them by name.
+        games: In each match.
+        players, seed, workers, progress, **options: As for `evaluate`.
+    """
+    from tenpennies_env.evaluation.ratings import fit_ratings
+
+    schedule = Schedule(games, seed, workers, progress, {"players": players, **options})
+    entrants, anchor = _field(agents)
+    heads_up = schedule.options.players == 2
+    pairing = itertools.combinations if heads_up else itertools.permutations
+    pairs = [(first, second) for first, second in pairing(range(len(entrants)), 2)]
+    played = schedule.play([(entrants[first], entrants[second]) for first, second in pairs])
+    elos, reaches = fit_ratings(pairs, np.array([sheets.wins for sheets in played]), anchor)
+
+    by_pair = dict(zip(pairs, played, strict=True))
+    if heads_up:
+        by_pair |= {pair[::-1]: sheets.from_other_side() for pair, sheets in by_pair.items()}
+    ranking = sorted(range(len(entrants)), key=lambda number: -elos[number])
+    names = [entrant.name for entrant in entrants]
+    return Tournament(
+        ratings=tuple(
+            Rating(names[number], elo, (elo - reach, elo + reach))
+            for number in ranking
+            for elo, reach in [(float(elos[number]), float(reaches[number]))]
+        ),
+        anchor=names[anchor],
+        matches=tuple(
+            summarise(names[a], names[b], by_pair[a, b], schedule.seed, schedule.options)
+            for a, b in itertools.permutations(ranking, 2)
+        ),
+        games_played=sum(sheets.wins.size for sheets in played),
+        seed=schedule.seed,
+        options=schedule.options,
+    )
+
+
+def _field(agents: Iterable[Contender] | Mapping[str, Contender]) -> tuple[list[Entrant], int]:
+    """The entrants under distinct names, and the number of greedy among them."""
+    if isinstance(agents, str | os.PathLike) or not isinstance(agents, Iterable):
+        raise TypeError("agents must be a list of agents, or a dict of them by name")
+    sources = list(agents.values() if isinstance(agents, Mapping) else agents)
+    if len(sources) > MAX_AGENTS:
+        raise ValueError(f"a tournament takes up to {MAX_AGENTS} agents, not {len(sources)}")
+    entrants = [enter(source) for source in sources]
+    if isinstance(agents, Mapping):
+        entrants = [replace(e, name=str(name)) for name, e in zip(agents, entrants, strict=True)]
+    kinds = [type(entrant.agent) for entrant in entrants]
+    anchor = kinds.index(GreedyAgent) if GreedyAgent in kinds else len(entrants)
+    if anchor == len(entrants):
+        entrants.append(enter("greedy"))
+    if len(entrants) < 2:
+        raise ValueError("a tournament needs at least one agent besides greedy")
+
+    taken: set[str] = set()
+    for number, entrant in enumerate(entrants):
+        variants = (f"{entrant.name} ({count})" for count in itertools.count(2))
+        name = next(n for n in itertools.chain([entrant.name], variants) if n not in taken)
+        taken.add(name)
+        entrants[number] = replace(entrant, name=name)
+    return entrants, anchor
