@@ -13,7 +13,7 @@ from tenpennies_env.core.options import ALL_ROUNDS, Options
 from tenpennies_env.core.position import Position
 from tenpennies_env.core.state import Bytes
 from tenpennies_env.envs.spaces import masked_vector_space, state_space
-from tenpennies_env.envs.table import Table, position_option
+from tenpennies_env.envs.table import RENDER_MODES, Table, position_option
 
 
 class TenPenniesEnv(AECEnv):  # type: ignore[misc]
@@ -24,12 +24,13 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         reward: `"win"`, `"score"` or `"money"`.
         on_illegal: `"raise"` leaves the game as it was; `"forfeit"` ends it against the offender.
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
+        render_view: Whose cards are shown: `"all"`, `"actor"` (the seat to act) or a seat's number.
         observation_version: The observation's layout. The default will always be 1.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "tenpennies_v0",
-        "render_modes": ["ansi", "human", "rgb_array"],
+        "render_modes": list(RENDER_MODES),
         "render_fps": 2,
         "is_parallelizable": False,
     }
@@ -46,12 +47,13 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         on_illegal: str = "raise",
         render_mode: str | None = None,
         *,
+        render_view: str | int = "all",
         observation_version: int = 1,
     ) -> None:
         super().__init__()
         check_observation_version(observation_version)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
-        self._table = Table(options, reward, on_illegal)
+        self._table = Table(options, reward, on_illegal, render_mode, render_view)
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(options.players)]
         self.agents: list[str] = []
@@ -82,6 +84,8 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         self._rewards_are_zero = True
+        if self.render_mode == "human":
+            self.render()
 
     def step(self, action: Any) -> None:
         """Play the selected agent's action. Once the game is over, each agent steps with None."""
@@ -102,6 +106,8 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         elif not self._rewards_are_zero:
             self.rewards = dict.fromkeys(self.agents, 0.0)
             self._rewards_are_zero = True
+        if self.render_mode == "human":
+            self.render()
 
     def observe(self, agent: str) -> Observation:
         """What one seat can see, and its action mask."""
@@ -137,6 +143,13 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
     def position(self) -> Position:
         """The whole game as plain JSON data, which `reset` can load."""
         return self._table.game.position()
+
+    def render(self) -> Any:
+        """The table as text (`"ansi"`) or an RGB array (`"rgb_array"`), or printed (`"human"`)."""
+        return self._table.render(self.render_mode, self.possible_agents, self._table.game.actor)
+
+    def close(self) -> None:
+        """There is nothing to release: rendering opens no window."""
 
     def _seat(self, agent: str) -> int:
         if agent not in self.possible_agents:

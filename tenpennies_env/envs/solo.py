@@ -16,7 +16,7 @@ from tenpennies_env.core.options import ALL_ROUNDS, Options
 from tenpennies_env.core.position import Position
 from tenpennies_env.core.state import Bytes
 from tenpennies_env.envs.spaces import state_space, vector_space
-from tenpennies_env.envs.table import Table, position_option
+from tenpennies_env.envs.table import RENDER_MODES, Table, position_option
 
 
 class SoloEnv(gymnasium.Env[Bytes, Any]):
@@ -29,10 +29,10 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
             drawn from for each seat and game.
         seat: The learner's seat. None draws it anew for each game.
 
-    The other arguments are those of `env`.
+    The other arguments are those of `env`. `render_view="actor"` is the learner's view.
     """
 
-    metadata = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 
     def __init__(
         self,
@@ -48,11 +48,12 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
+        render_view: str | int = "all",
         observation_version: int = 1,
     ) -> None:
         check_observation_version(observation_version)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
-        self._table = Table(options, reward, on_illegal)
+        self._table = Table(options, reward, on_illegal, render_mode, render_view)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, players - 1)
         self._pool = opponent_pool(opponents)
         self.render_mode = render_mode
@@ -77,6 +78,8 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
             # A one-round game can end before the learner's first decision.
             self._table.reset(None, None)
             self._take_seats()
+        if self.render_mode == "human":
+            self.render()
         return self._observation(), {"seat": self.seat}
 
     def step(self, action: Any) -> tuple[Bytes, float, bool, bool, dict[str, Any]]:
@@ -90,6 +93,8 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
         info: dict[str, Any] = {"seat": self.seat}
         if game.over:
             info["scores"] = game.scores
+        if self.render_mode == "human":
+            self.render()
         return self._observation(), reward, game.over, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -103,6 +108,12 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
     def position(self) -> Position:
         """The whole game as plain JSON data, which `reset` can load."""
         return self._table.game.position()
+
+    def render(self) -> Any:
+        """The table as text (`"ansi"`) or an RGB array (`"rgb_array"`), or printed (`"human"`)."""
+        names = [f"player_{seat}" for seat in range(self._table.options.players)]
+        names[self.seat] = "learner"
+        return self._table.render(self.render_mode, names, self.seat)
 
     def _take_seats(self) -> None:
         players = self._table.options.players
@@ -121,7 +132,7 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
             opponent = self._seated[game.actor]
             action = opponent.act(game.observe())
             try:
-                self._collect(game.step(action))
+                self._collect(self._table.mover.step(action))
             except (TypeError, ValueError) as error:
                 raise type(error)(f"opponent {type(opponent).__name__}: {error}") from None
 

@@ -1,0 +1,143 @@
+"""Play against agents in the terminal."""
+
+import argparse
+import contextlib
+import dataclasses
+import io
+import itertools
+import os
+import secrets
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tenpennies_env.cli.agent_flags import add_agent_flags, resolve_agent
+from tenpennies_env.cli.game_flags import add_game_flags, given_options
+
+if TYPE_CHECKING:
+    from tenpennies_env.agents.protocol import Agent
+    from tenpennies_env.records.record import Record
+
+PERSON = "you"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--against",
+        nargs="+",
+        metavar="AGENT",
+        help="one agent for all other seats, or one for each (default: champion)",
+    )
+    parser.add_argument("--seat", type=int, help="your seat, counted from 0 (default: 0)")
+    parser.add_argument("--seed", type=int, help="decides the deals (default: a fresh one)")
+    parser.add_argument(
+        "--save",
+        metavar="FILE",
+        help="a new file to keep the game in (default: tenpennies-1.json, or the next free number)",
+    )
+    parser.add_argument(
+        "--resume",
+        nargs="?",
+        const=True,
+        metavar="FILE",
+        help="go on with the game in FILE, or in the file of --save",
+    )
+    add_game_flags(parser)
+    add_agent_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tenpennies_env.cli.sitting import Sitting
+    from tenpennies_env.core.checks import whole_number
+    from tenpennies_env.render.text import terminal_style
+
+    source = arguments.save if arguments.resume is True else arguments.resume
+    if arguments.resume is not None and not source:
+        raise ValueError("name the game to go on with: --resume FILE")
+    record = _saved_game(source, arguments) if source else _new_game(arguments)
+    path = _save_path(arguments.save, source)
+    seat = record.names.index(PERSON) if PERSON in record.names else 0
+    if arguments.seat is not None:
+        seat = whole_number("--seat", arguments.seat, 0, record.options.players - 1)
+
+    others = [other for other in range(record.options.players) if other != seat]
+    if source and not arguments.against:
+        names = [record.names[other] for other in others]
+        agents = [_saved_agent(name, arguments) for name in names]
+    else:
+        names = _opponent_names(arguments.against or ["champion"], len(others))
+        agents = [resolve_agent(name, arguments) for name in names]
+    record = dataclasses.replace(record, names=(*names[:seat], PERSON, *names[seat:]))
+
+    _prepare_input()
+    sitting = Sitting(record, seat, dict(zip(others, agents, strict=True)), path)
+    print("Ten Pennies. Type 'help' for the moves, 'hint' for advice, 'quit' to save and leave.")
+    command = "replay" if sitting.play() else "play --resume"
+    print(terminal_style().fit(f"\nSaved. Next: tenpennies {command} {shlex.quote(str(path))}"))
+
+
+def _new_game(arguments: argparse.Namespace) -> "Record":
+    from tenpennies_env import Options, Record
+
+    options = given_options(arguments)
+    options.setdefault("players", max(2, len(arguments.against or ()) + 1))
+    seed = secrets.randbits(32) if arguments.seed is None else arguments.seed
+    return Record(Options(**options), seed)
+
+
+def _saved_game(source: str, arguments: argparse.Namespace) -> "Record":
+    from tenpennies_env import load_record
+
+    record = load_record(source)
+    saved = dataclasses.asdict(record.options) | {"seed": record.seed}
+    seed = {} if arguments.seed is None else {"seed": arguments.seed}
+    for name, value in (given_options(arguments) | seed).items():
+        if value != saved[name]:
+            raise ValueError(f"the saved game has another value of {name}, which cannot change")
+    if record.game().over:
+        raise ValueError(f"the game in {source!r} is over; watch it with `tenpennies replay`")
+    return record
+
+
+def _save_path(save: str | None, source: str | None) -> Path:
+    """A file that is new, or else the very one that is resumed."""
+    from tenpennies_env.records.files import writable_path
+
+    numbered = (f"tenpennies-{number}.json" for number in itertools.count(1))
+    name = source if save is None else save
+    if name is None:
+        name = next(name for name in numbered if not os.path.lexists(name))
+    target = writable_path(name)
+    if target.exists() and not (source and target.samefile(Path(source).expanduser())):
+        advice = "" if source else "add --resume to go on with it, or "
+        raise FileExistsError(f"{name!r} already exists: {advice}choose another name")
+    return Path(name)
+
+
+def _opponent_names(against: list[str], seats: int) -> list[str]:
+    if len(against) not in (1, seats):
+        raise ValueError(f"--against names {len(against)} agents for {seats} other seat(s)")
+    return against * (seats // len(against))
+
+
+def _saved_agent(name: str, arguments: argparse.Namespace) -> "Agent":
+    """A record may come from anyone, so a name in it never imports or unpickles code."""
+    from tenpennies_env import load_agent
+
+    try:
+        return load_agent(name, deterministic=arguments.deterministic)
+    except (ValueError, OSError):
+        raise ValueError(
+            f"the saved opponent {name!r} is no built-in agent or model file: "
+            "name the opponents with --against"
+        ) from None
+
+
+def _prepare_input() -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        # A stray byte is then a mistyped move, not a crash.
+        sys.stdin.reconfigure(errors="replace")
+    if sys.stdin.isatty():
+        with contextlib.suppress(ImportError):
+            import readline  # noqa: F401 - gives `input` its history and editing keys

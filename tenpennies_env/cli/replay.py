@@ -1,0 +1,104 @@
+"""Step through a recorded game, or make a GIF of it."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from tenpennies_env.cli.game_flags import number_list
+
+if TYPE_CHECKING:
+    from tenpennies_env.render.moments import Moment
+
+_KEYS = "Enter: next, b: back, r: round's end, a number: that move, a: all the rest, q: quit"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", metavar="FILE", help="a record, as `play` or `evaluate` writes")
+    parser.add_argument("--seat", type=int, help="show only what this seat saw (default: all)")
+    parser.add_argument("--rounds", type=number_list, help="only these, as in 5 or 1-3")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--all", action="store_true", help="print every move without asking")
+    output.add_argument("--gif", metavar="FILE", help="write an animation to a new file")
+    parser.add_argument(
+        "--delay", type=float, default=0.9, metavar="SECONDS", help="a GIF's pace (default: 0.9)"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing GIF")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tenpennies_env.core.checks import whole_number
+    from tenpennies_env.records.record import load_record
+    from tenpennies_env.render.moments import moments
+
+    record = load_record(arguments.record)
+    if arguments.seat is not None:
+        whole_number("--seat", arguments.seat, 0, record.options.players - 1)
+    first, last = (record.game(moves).position()["round"] for moves in (0, None))
+    played = [number for number in record.options.rounds if first <= number <= last]
+    if arguments.rounds is not None and not set(arguments.rounds) & set(played):
+        raise ValueError(f"the record has only round(s) {', '.join(map(str, played))}")
+    shown = moments(record, arguments.seat, arguments.rounds, recap=arguments.gif is not None)
+    if arguments.gif is not None:
+        _write_gif(shown, arguments)
+    elif arguments.all:
+        _print_all(list(shown))
+    else:
+        _step_through(list(shown), len(record.moves))
+
+
+def _write_gif(shown: "Iterable[Moment]", arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from tenpennies_env.records.files import writable_path, write_atomically
+    from tenpennies_env.render.gif import animation
+
+    if not 0.02 <= arguments.delay <= 60:
+        raise ValueError(f"--delay must be from 0.02 to 60 seconds, not {arguments.delay}")
+    if not arguments.gif.lower().endswith(".gif"):
+        raise ValueError(f"--gif needs a name that ends in .gif, not {arguments.gif!r}")
+    if writable_path(arguments.gif).exists() and not arguments.overwrite:
+        raise FileExistsError(f"{arguments.gif!r} already exists: add --overwrite to replace it")
+    scenes = [moment.scene for moment in shown]
+    progress = tqdm(scenes, unit="frame", leave=False, disable=None)
+    content = animation(progress, round(1000 * arguments.delay))
+    write_atomically(arguments.gif, content)
+    print(f"Wrote {arguments.gif!a}: {len(scenes)} frames, {len(content) / 1000:,.0f} kB.")
+
+
+def _print_all(shown: "Sequence[Moment]") -> None:
+    """Every move in a line, and the table at each deal and each ending."""
+    from tenpennies_env.render.text import news_text, scene_text, terminal_style
+
+    style = terminal_style()
+    for index, (_, scene) in enumerate(shown):
+        if scene.sheet or not scene.news or index in (0, len(shown) - 1):
+            print(scene_text(scene, style), end="\n\n")
+        else:
+            print(news_text(scene, style))
+
+
+def _step_through(shown: "Sequence[Moment]", moves: int) -> None:
+    from tenpennies_env.render.text import scene_text, terminal_style
+
+    index = 0
+    while index < len(shown):
+        print(f"\n{scene_text(shown[index].scene, terminal_style())}\n\n{_KEYS}")
+        try:
+            key = input(f"move {shown[index].moves} of {moves}> ").strip().lower()
+        except EOFError:
+            print()
+            key = "q" if sys.stdin.isatty() else "a"
+        later = range(index + 1, len(shown))
+        if key in ("q", "quit"):
+            return
+        if key in ("a", "all"):
+            return _print_all(shown[index + 1 :])
+        if key in ("", "n", "next"):
+            index += 1
+        elif key in ("b", "back"):
+            index = max(0, index - 1)
+        elif key in ("r", "round"):
+            index = next((n for n in later if shown[n].scene.sheet), len(shown) - 1)
+        elif key.isdecimal():
+            index = min(sum(moment.moves < int(key) for moment in shown), len(shown) - 1)
