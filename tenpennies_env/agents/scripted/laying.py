@@ -1,0 +1,145 @@
+"""The expert's laying: what goes down now, and what is held back."""
+
+from tenpennies_env.agents.scripted import weights
+from tenpennies_env.agents.scripted.outlook import danger_of, loose_wilds
+from tenpennies_env.core.actions import DISCARD, LAY_OFF, MELD, meld_action
+from tenpennies_env.core.cards import (
+    ALL_SUITS,
+    JOKER,
+    POINTS,
+    RANK_POINTS,
+    RANKS,
+    SUIT_COUNT,
+    SUITS,
+)
+from tenpennies_env.core.compiling import compiled, inlined
+from tenpennies_env.core.contracts import (
+    IS_WILD_RANK,
+    SMALLEST_SET,
+    WILD_KINDS,
+    WILD_LIMIT,
+    WILD_ORDER,
+)
+from tenpennies_env.core.layout import View, number
+from tenpennies_env.core.scoring import points_of
+from tenpennies_env.core.state import Bytes
+from tenpennies_env.core.views import round_of, suits_in
+
+NO_ACTION = -1
+
+
+@compiled
+def choose_lay(view: View, mask: Bytes) -> int:
+    """The next meld or lay-off, or `NO_ACTION` when it is time to discard."""
+    may_lay = 0
+    for action in range(MELD, DISCARD):
+        may_lay |= mask[action]
+    if not may_lay:
+        return NO_ACTION
+    meld = _best_meld(view, mask)
+    if not view.down[0]:
+        return meld
+    naturals = 0 if meld == NO_ACTION else SUIT_COUNT[(meld - MELD) % ALL_SUITS + 1]
+    going_out = _cards_left_after_laying(view) <= 1
+    lays_set = naturals > 1 and (going_out or _set_is_worth_opening(view, meld))
+    if lays_set and naturals == SMALLEST_SET:
+        return meld
+    for card in range(JOKER):
+        if mask[LAY_OFF + card] and not IS_WILD_RANK[round_of(view), card // SUITS]:
+            return LAY_OFF + card
+    if lays_set:
+        return meld
+    return _lay_spare_wilds(view, mask, meld if naturals == 1 else NO_ACTION, going_out)
+
+
+@compiled
+def _best_meld(view: View, mask: Bytes) -> int:
+    """The meld with fewest wilds, then fewest cards that could be laid off, then most points."""
+    best, best_worth = NO_ACTION, 0
+    for rank in range(RANKS):
+        held = suits = suits_in(view.hand, rank)
+        while suits:
+            if mask[meld_action(rank, suits)]:
+                needing_set = suits & ~suits_in(view.open_places, rank)
+                worth = 1000 * SUIT_COUNT[suits] + 100 * SUIT_COUNT[needing_set] + RANK_POINTS[rank]
+                if worth > best_worth:
+                    best, best_worth = meld_action(rank, suits), worth
+            suits = (suits - 1) & held
+    return best
+
+
+@compiled
+def _cards_left_after_laying(view: View) -> int:
+    """The size of the hand of a player who is down, if it laid all that it could."""
+    round_number = round_of(view)
+    wilds, places = view.hand[JOKER], number(view.wild_places)
+    pairs = singles = 0
+    for rank in range(RANKS):
+        copies = cards = 0
+        for card in range(SUITS * rank, SUITS * rank + SUITS):
+            cards += view.hand[card]
+            copies = max(copies, view.hand[card])
+        if IS_WILD_RANK[round_number, rank]:
+            wilds += cards
+            continue
+        for copy in range(copies):
+            suits = stuck = 0
+            for card in range(SUITS * rank, SUITS * rank + SUITS):
+                suits += view.hand[card] > copy
+                stuck += view.hand[card] - view.open_places[card] > copy
+            if suits >= SMALLEST_SET:
+                places += WILD_LIMIT[round_number]
+            else:
+                pairs += stuck == 2
+                singles += stuck == 1
+    paired = min(pairs, wilds)
+    wilds -= paired
+    places += paired * (WILD_LIMIT[round_number] - 1)
+    if WILD_LIMIT[round_number] > 1:
+        carried = min(singles, wilds // 2)
+        singles -= carried
+        wilds -= 2 * carried
+        places += carried * (WILD_LIMIT[round_number] - 2)
+    return int(2 * (pairs - paired) + singles + max(0, wilds - places))
+
+
+@inlined
+def _set_is_worth_opening(view: View, meld: int) -> bool:
+    """A new set sheds its points, but its open places may let another player go out."""
+    rank, suits = (meld - MELD) // ALL_SUITS, (meld - MELD) % ALL_SUITS + 1
+    opened = 0
+    for card in range(SUITS * rank, SUITS * rank + SUITS):
+        if not (view.hand[card] or view.open_places[card]):
+            opened += view.decks - view.laid[card]
+    wilds = SMALLEST_SET - SUIT_COUNT[suits]
+    if number(view.wild_places) == 0 and wilds < WILD_LIMIT[round_of(view)]:
+        opened += loose_wilds(view)
+    shed = SUIT_COUNT[suits] * RANK_POINTS[rank] + wilds * POINTS[_costliest_wild(view)]
+    danger = danger_of(view, 0.0)
+    added_danger = danger_of(view, 1.0 * opened) - danger
+    cost = weights.OPENING_COST * added_danger * points_of(view.hand)
+    return bool(weights.SET_LAID_WORTH + danger * shed >= cost)
+
+
+@inlined
+def _lay_spare_wilds(view: View, mask: Bytes, meld_of_one: int, going_out: bool) -> int:
+    """A wild in hand makes a set of the next pair, so it stays until that is too risky."""
+    wild = _costliest_wild(view)
+    if not going_out:
+        wilds = 0
+        for kind in range(WILD_KINDS[round_of(view)]):
+            wilds += view.hand[WILD_ORDER[kind]]
+        worth = weights.SPARE_WILD_WORTH if wilds == 1 else weights.SECOND_SPARE_WILD_WORTH
+        if danger_of(view, 0.0) * POINTS[wild] < worth:
+            return NO_ACTION
+    if meld_of_one != NO_ACTION:
+        return meld_of_one
+    return LAY_OFF + wild if mask[LAY_OFF + wild] else NO_ACTION
+
+
+@compiled
+def _costliest_wild(view: View) -> int:
+    for kind in range(WILD_KINDS[round_of(view)]):
+        if view.hand[WILD_ORDER[kind]]:
+            return int(WILD_ORDER[kind])
+    return JOKER
