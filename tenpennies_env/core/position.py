@@ -46,8 +46,8 @@ from tenpennies_env.core.state import (
 Position: TypeAlias = dict[str, Any]
 
 POSITION_FORMAT = 1
-# A whole game adds at most 31,360 points, so a total always fits the observation's 16 bits.
-MAX_LOADED_TOTAL = 30_000
+# A whole game gives at most 31,360 points: any real total loads, and still fits in 16 bits later.
+MAX_LOADED_TOTAL = 32_000
 
 _REQUIRED_KEYS = (
     *("format", "round", "dealer", "turn", "actor", "phase", "hands", "stock", "discards"),
