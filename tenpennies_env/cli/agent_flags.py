@@ -22,6 +22,10 @@ AGENT_FORMS = {
     "module:factory": "A class or function of yours that makes an object with act(obs).",
     "FILE.zip": "A saved MaskablePPO model, with --allow-pickle.",
 }
+_MODULE_HINT = (
+    "name your own agent as module:factory, with dots and without '.py': "
+    "bots.mine:make stands for make() in bots/mine.py"
+)
 
 
 def add_agent_flags(parser: argparse.ArgumentParser) -> None:
@@ -67,14 +71,8 @@ def resolve_entrant(text: str, arguments: argparse.Namespace) -> "Entrant":
         raise ValueError(_MODULE_HINT)
     else:
         agent = tp.load_agent(text, deterministic=arguments.deterministic)
-    samples = text in SCRIPTED or not arguments.deterministic
-    return Entrant(text if samples else f"{text} (deterministic)", agent)
-
-
-_MODULE_HINT = (
-    "name your own agent as module:factory, with dots and without '.py': "
-    "bots.mine:make stands for make() in bots/mine.py"
-)
+    marked = arguments.deterministic and text not in SCRIPTED
+    return Entrant(f"{text} (deterministic)" if marked else text, agent)
 
 
 def _import_factory(text: str) -> Callable[[], "Agent"]:

@@ -30,11 +30,7 @@ def add_match_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object, not tables")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write a row for each match")
     parser.add_argument("--overwrite", action="store_true", help="replace output files that exist")
-    parser.add_argument(
-        "--progress",
-        action=argparse.BooleanOptionalAction,
-        help="show a bar on standard error (default: if that is a terminal)",
-    )
+    parser.add_argument("--no-progress", action="store_true", help="show no progress bar")
     add_agent_flags(parser)
     add_game_flags(parser)
 
@@ -45,7 +41,7 @@ def match_settings(arguments: argparse.Namespace) -> dict[str, Any]:
         "games": arguments.games,
         "seed": arguments.seed,
         "workers": arguments.workers,
-        "progress": sys.stderr.isatty() if arguments.progress is None else arguments.progress,
+        "progress": not arguments.no_progress,
         **given_options(arguments),
     }
 

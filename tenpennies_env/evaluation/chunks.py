@@ -1,5 +1,6 @@
 """A chunk of deals: the unit of work, which plays the same in whichever process it lands."""
 
+import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -59,12 +60,14 @@ class Fixtures(NamedTuple):
     def compile(self) -> None:
         """Fill the cache of compiled code, or every worker would compile for itself."""
         game = Game(self.options, 0)
-        tables = Tables(game.copy()._games, WIN, restart=False)
-        tables.step(game.legal_actions()[:1], may_wait=True)
-        for seated in self.lineups:
-            for entrant in refreshed([e for e in seated[:2] if isinstance(e.agent, BuiltInAgent)]):
-                reset_agent(entrant.agent, 0)
-                game.copy().step(entrant.agent.act(game.observe()))
+        first_move = game.legal_actions()[0]
+        Tables(game.copy()._games, WIN).step([first_move])
+        game.copy().step(first_move)
+        agents = [entrant.agent for seated in self.lineups for entrant in seated]
+        for agent in {type(a): a for a in agents if isinstance(a, BuiltInAgent)}.values():
+            twin = copy.copy(agent)
+            twin.reset(0)
+            twin.act(game.observe())
 
 
 def by_seat(seated: Sequence[Entrant], agent_seat: int) -> list[Entrant]:

@@ -2,7 +2,6 @@
 
 import json
 import traceback
-from typing import Any
 
 from tenpennies_env.core.position import Position, write_position
 from tenpennies_env.core.state import State
@@ -42,6 +41,6 @@ def agent_error(name: str, problem: str, seed: int, game: State) -> AgentError:
 
 def raised(error: BaseException) -> str:
     """What was raised and where, in one line: the command line shows no traceback."""
-    frames: list[Any] = traceback.extract_tb(error.__traceback__)[1:]
+    frames = traceback.extract_tb(error.__traceback__)[1:]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
     return f"raised {type(error).__name__}: {error}{place}"

@@ -19,7 +19,7 @@ ELO_PER_LOGIT = 400 / math.log(10)
 
 def fit_ratings(
     pairs: Sequence[tuple[int, int]], wins: Floats, anchor: int
-) -> tuple[Floats, Floats]:
+) -> tuple[list[float], list[float]]:
     """Each agent's rating, and how far its 95% interval reaches to either side.
 
     Args:
@@ -62,6 +62,6 @@ def fit_ratings(
     errors = np.sqrt(np.diag(inverse @ scatter @ inverse))
     reach = errors * (critical_value(deals) if deals > 1 else math.inf)
     return (
-        np.insert(strengths, anchor, 0) * ELO_PER_LOGIT,
-        np.insert(reach, anchor, 0) * ELO_PER_LOGIT,
+        np.insert(strengths * ELO_PER_LOGIT, anchor, 0).tolist(),
+        np.insert(reach * ELO_PER_LOGIT, anchor, 0).tolist(),
     )

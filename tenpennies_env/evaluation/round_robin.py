@@ -53,9 +53,7 @@ def tournament(
     names = [entrant.name for entrant in entrants]
     return Tournament(
         ratings=tuple(
-            Rating(names[number], elo, (elo - reach, elo + reach))
-            for number in ranking
-            for elo, reach in [(float(elos[number]), float(reaches[number]))]
+            Rating(names[n], elos[n], (elos[n] - reaches[n], elos[n] + reaches[n])) for n in ranking
         ),
         anchor=names[anchor],
         matches=tuple(

@@ -1,6 +1,7 @@
 """Checked settings, and playing any number of matches on the deals that they fix."""
 
 import dataclasses
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -50,12 +51,17 @@ class Schedule:
         players = self.options.players
         lineups = [lineup(agent, opponent, players) for agent, opponent in matches]
         fixtures = Fixtures(lineups, self.options, keep_moves=records is not None)
+        fixtures.compile()
         chunks = fixtures.chunks(deal_seeds(self.seed, self.deals))
         parts: list[list[Sheets]] = [[] for _ in matches]
         total = len(matches) * self.deals * players
         deals_done = 0
+        # A log file keeps every redrawing of the bar.
+        pause = 0.1 if self._progress and sys.stderr.isatty() else 2
         with (
-            tqdm(total=total, unit="game", leave=False, disable=not self._progress) as bar,
+            tqdm(
+                total=total, unit="game", leave=False, mininterval=pause, disable=not self._progress
+            ) as bar,
             closing(play_chunks(fixtures, chunks, self._workers)) as results,
         ):
             for chunk, played in zip(chunks, results, strict=True):

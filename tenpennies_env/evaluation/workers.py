@@ -10,6 +10,7 @@ import pickle
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -34,7 +35,6 @@ def play_chunks(
     fixtures: Fixtures, chunks: Sequence[Chunk], workers: int | None
 ) -> Generator[Played, None, None]:
     """Each chunk's games, in order. With `workers=None`, a short job stays in this process."""
-    fixtures.compile()
     most = loky.cpu_count() if workers is None else workers
     if multiprocessing.current_process().daemon:
         most = 1  # such a process may have no children
@@ -70,10 +70,8 @@ def _play_in_pool(
     done = 0
     try:
         with _interrupts_held():
-            futures = [pool.submit(_play_in_worker, chunk) for chunk in chunks]
-        for future in futures:
-            if (played := future.result()) is None:
-                break
+            futures = deque(pool.submit(_play_in_worker, chunk) for chunk in chunks)
+        while futures and (played := futures.popleft().result()) is not None:
             yield played
             done += 1
     except BrokenProcessPool as error:
