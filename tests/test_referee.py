@@ -3,7 +3,7 @@
 from collections import Counter
 
 import pytest
-from referee import Referee, comparable
+from referee import MELDS, Referee, comparable
 from scenes import Wanderer, is_over, started
 
 import tenpennies_env as tp
@@ -38,6 +38,14 @@ MUST_HAPPEN = [
 ]
 
 
+class RankRepeater(Wanderer):
+    """Takes the lowest meld that it can, and so often lays two sets of one rank."""
+
+    def act(self, obs):
+        melds = [action for action in sorted(MELDS) if obs["action_mask"][action]]
+        return melds[0] if melds and self.patience <= 0 else super().act(obs)
+
+
 def refereed_game(seed, options, player, referee_options=None):
     """Play one game under all three rewards, and return what happened in it."""
     envs = {kind: started(seed, reward=kind, **options) for kind in REWARDS}
@@ -64,11 +72,13 @@ def refereed_game(seed, options, player, referee_options=None):
 
 def test_the_engine_agrees_with_the_referee_in_games_that_reach_every_rule():
     events = Counter()
-    games = [(options, {"buying": buying}) for options, buying in GAMES]
-    games += [(HOARDING, {"buying": 1, "patience": 100})] * 12
-    for seed, (options, habits) in enumerate(games):
+    games = [
+        (options, Wanderer(seed, buying=buying)) for seed, (options, buying) in enumerate(GAMES)
+    ]
+    games += [(HOARDING, RankRepeater(seed, buying=1, patience=100)) for seed in range(6)]
+    for seed, (options, player) in enumerate(games):
         try:
-            events += refereed_game(seed, options, Wanderer(seed, **habits))
+            events += refereed_game(seed, options, player)
         except AssertionError as error:
             error.add_note(f"seed {seed}, {options}")
             raise
