@@ -76,6 +76,8 @@ def resolve_entrant(text: str, arguments: argparse.Namespace) -> "Entrant":
 
 
 def _import_factory(text: str) -> Callable[[], "Agent"]:
+    from tenpennies_env.agents.loading import as_agent
+    from tenpennies_env.evaluation.entrants import is_factory
     from tenpennies_env.evaluation.faults import AGENT_FAILURES, raised
 
     module_name, attribute = text.split(":")
@@ -100,18 +102,14 @@ def _import_factory(text: str) -> Callable[[], "Agent"]:
         raise ValueError(f"agent {text!r}: {module!r} has no {attribute!r}") from None
 
     def make() -> "Agent":
-        is_factory = callable(found) and (isinstance(found, type) or not hasattr(found, "act"))
         try:
-            agent: Agent = found() if is_factory else found
+            made = found() if is_factory(found) else found
         except AGENT_FAILURES as error:
             raise ValueError(f"agent {text!r}: calling {attribute}() {raised(error)}") from error
-        if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
-            hint = " Wrap a MaskablePPO model in SB3Agent." if hasattr(agent, "predict") else ""
-            raise TypeError(
-                f"agent {text!r} must give an object with act(obs), not {type(agent).__name__}."
-                + hint
-            )
-        return agent
+        try:
+            return as_agent(made)
+        except (TypeError, ValueError, FileNotFoundError) as error:
+            raise TypeError(f"{text!r} does not give an agent: {error}") from None
 
     return make
 

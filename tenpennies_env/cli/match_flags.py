@@ -63,7 +63,7 @@ def prints_diverted() -> Iterator[None]:
 
 def check_output(path: Path, arguments: argparse.Namespace) -> Path:
     """Refuse, before any game is played, a file that could not or should not be written."""
-    from tenpennies_env.records.files import writable_path
+    from tenpennies_env.files import writable_path
 
     target = writable_path(path)
     if target.exists() and not arguments.overwrite:
@@ -75,7 +75,7 @@ def publish(
     result: "Result", arguments: argparse.Namespace, files: Mapping[Path, Callable[[], str]]
 ) -> None:
     """Write the files, the CSV among them. The result is printed even if one of them fails."""
-    from tenpennies_env.records.files import write_atomically
+    from tenpennies_env.files import write_atomically
 
     table = {arguments.csv: result.to_csv} if arguments.csv else {}
     try:

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from tenpennies_env.agents.catalogue import BUILT_IN
 from tenpennies_env.agents.loading import AgentSource, as_agent
@@ -34,10 +34,14 @@ def enter(source: Contender) -> Entrant:
         return source
     if isinstance(source, str | os.PathLike):
         return Entrant(os.fspath(source), as_agent(source))
-    if callable(source) and (isinstance(source, type) or not hasattr(source, "act")):
+    if is_factory(source):
         agent = as_agent(source())
         return Entrant(_name_of(agent), agent, source)
     return Entrant(_name_of(source), as_agent(source))  # type: ignore[arg-type]
+
+
+def is_factory(source: object) -> TypeGuard[Callable[[], Agent]]:
+    return isinstance(source, type) or (callable(source) and not hasattr(source, "act"))
 
 
 def _name_of(agent: object) -> str:
