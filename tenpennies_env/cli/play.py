@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     _prepare_input()
     sitting = Sitting(record, seat, dict(zip(others, agents, strict=True)), path)
-    print("Ten Pennies. Type 'help' for the moves, 'hint' for advice, 'quit' to save and leave.")
+    print("Ten Pennies. Type 'help' for the moves, 'hint' for advice, 'quit' to leave.")
     command = "replay" if sitting.play() else "play --resume"
     print(terminal_style().fit(f"\nSaved. Next: tenpennies {command} {shlex.quote(str(path))}"))
 
@@ -102,7 +102,7 @@ def _saved_game(source: str, arguments: argparse.Namespace) -> "Record":
 
 def _save_path(save: str | None, source: str | None) -> Path:
     """A file that is new, or else the very one that is resumed."""
-    from tenpennies_env.records.files import writable_path
+    from tenpennies_env.files import writable_path
 
     numbered = (f"tenpennies-{number}.json" for number in itertools.count(1))
     name = source if save is None else save

@@ -10,7 +10,7 @@ from tenpennies_env.cli.game_flags import number_list
 if TYPE_CHECKING:
     from tenpennies_env.render.moments import Moment
 
-_KEYS = "Enter: next, b: back, r: round's end, a number: that move, a: all the rest, q: quit"
+_KEYS = "Enter: next, b: back, r: round's end, a number: that move, a: the rest, q: quit"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _write_gif(shown: "Iterable[Moment]", arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from tenpennies_env.records.files import writable_path, write_atomically
+    from tenpennies_env.files import writable_path, write_atomically
     from tenpennies_env.render.gif import animation
 
     if not 0.02 <= arguments.delay <= 60:

@@ -31,14 +31,14 @@ if TYPE_CHECKING:
     from tenpennies_env.agents.network.agent import NetworkAgent
 
 HELP = """\
-Lay the round's contract, then get rid of your cards. The lowest total score wins.
+Lay the round's contract, then get rid of your cards. The lowest total wins.
 Cards left score 5 (3-9), 10 (10-K), 20 (aces, twos) or 50 (jokers).
   buy, b            pay a penny for the discard and two cards from the stock
   pass, draw, p     decline it; on your own turn you then draw a card
   meld 7, m 7       lay a set of sevens, with as few wilds as can be
   meld 7c 7h        lay just these, and let wilds fill the set up
   lay 7s, l 7s      lay a card off on anyone's set, once you are down
-  discard 10h, d th end your turn
+  discard 10h       end your turn; also d 10h
   hint, moves       the champion's choice; every legal move
   table, scores     show the table again; the score sheet
   quit              save and leave"""
@@ -115,7 +115,8 @@ class Sitting:
         self._save()
         scene, style = self._scene(), self._style
         self._told = len(self._chronicle.events)
-        print("", *filter(None, [table_text(scene, style), news_text(scene, style)]), sep="\n\n")
+        # The person's hand comes last, to stay in view at a long table.
+        print(f"\n{table_text(scene, style, self._seat)}\n\n{news_text(scene, style)}".rstrip())
         legal = self._game.legal_actions()
         while True:
             print(self._choices(scene, legal))
@@ -155,7 +156,7 @@ class Sitting:
         elif command == "moves":
             print(", ".join(style.phrase(move_phrase(action)) for action in legal))
         elif command in ("table", "hand"):
-            print(table_text(scene, style))
+            print(table_text(scene, style, self._seat))
         elif command in ("scores", "score"):
             print(sheet_text(self._chronicle.sheet, scene.seats, style))
         else:

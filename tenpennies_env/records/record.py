@@ -17,7 +17,7 @@ from tenpennies_env.core.checks import suggestion, whole_number
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.layout import OBSERVATION_SIZE
 from tenpennies_env.core.options import Options
-from tenpennies_env.records.files import write_atomically
+from tenpennies_env.files import write_atomically
 
 RECORD_FORMAT = 1
 # Room for about three million moves. A game of eight takes about 5,000.
@@ -155,12 +155,15 @@ def load_record(path: str | os.PathLike[str]) -> Record:
 def _parse(content: bytes) -> Any:
     if len(content) > MAX_FILE_BYTES:
         raise ValueError(f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB")
+    if not content.strip():
+        raise ValueError("the file is empty")
     try:
         # Given bytes, json recognises the byte-order marks and the UTF-16 that Windows writes.
         return json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        raise ValueError(f"it is not valid JSON at {where}: {error.msg}") from None
+        hint = "JSON allows no comments, and no comma after a last item"
+        raise ValueError(f"it is not valid JSON at {where}: {error.msg} ({hint})") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None

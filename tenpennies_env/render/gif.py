@@ -13,6 +13,7 @@ from tenpennies_env.render.shapes import coin
 
 # The last of 64 palette entries stands for "as in the frame before".
 _COLOURS = _UNCHANGED = 63
+_EXACT_COLOURS = 20
 _LEAVE_IN_PLACE = 1
 _SCORING_PAUSE = 4
 
@@ -48,4 +49,9 @@ def _palette(first: Image.Image) -> Image.Image:
     sample.paste(first, (0, 320))
     for index, sprite in enumerate(sprites):
         sample.paste(sprite, (index % 15 * 60, index // 15 * 80), sprite)
-    return sample.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=3)
+    # Quantizing alone would merge the felt's close greens, so the commonest colours stay exact.
+    counted = sorted(sample.getcolors(sample.width * sample.height) or [], reverse=True)
+    exact = np.array([colour for _, colour in counted[:_EXACT_COLOURS]]).ravel().tolist()
+    palette = sample.quantize(_COLOURS - _EXACT_COLOURS, Image.Quantize.MAXCOVERAGE)
+    palette.putpalette([*exact, *(palette.getpalette() or [])][: 3 * _COLOURS])
+    return palette

@@ -51,7 +51,7 @@ def terminal_style() -> Style:
     is_capable = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     # Python writes UTF-8 in the C locale too, but there it says nothing of the terminal.
     is_c_locale = os.environ.get("LC_ALL") in ("C", "POSIX") or (
-        sys.flags.utf8_mode and os.environ.get("LANG") in ("C", "POSIX")
+        sys.flags.utf8_mode and os.environ.get("LANG", "C") in ("C", "POSIX")
     )
     return Style(
         colour=is_capable and not os.environ.get("NO_COLOR"),
@@ -72,7 +72,8 @@ def news_text(scene: Scene, style: Style) -> str:
     return style.fit("\n".join(f"- {style.phrase(phrase)}" for phrase in scene.news))
 
 
-def table_text(scene: Scene, style: Style) -> str:
+def table_text(scene: Scene, style: Style, last_seat: int = -1) -> str:
+    """The seats are listed in the order of play, ending with `last_seat`."""
     top = "none" if scene.top_discard is None else _cards(scene, [scene.top_discard], style)
     title = style.bold(f"Round {scene.round}: {contract_name(scene.round)}")
     lines = [
@@ -81,7 +82,7 @@ def table_text(scene: Scene, style: Style) -> str:
         f"Reshuffles left {scene.reshuffles_left}   Pot {scene.pot}",
     ]
     name_width = max(len(seat.name) for seat in scene.seats)
-    for seat in scene.seats:
+    for seat in scene.seats[last_seat + 1 :] + scene.seats[: last_seat + 1]:
         lines.append(_seat_line(seat, name_width, style))
         sets = [f"[{_cards(scene, cards, style)}]" for cards in seat.sets]
         lines += _wrapped("sets", sets, style)
