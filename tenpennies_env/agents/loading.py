@@ -37,13 +37,15 @@ def load_agent(
         agent: BuiltInAgent = getattr(module, f"{name.capitalize()}Agent")(seed)
         return agent
 
+    path = model_path(name)
+
     from tenpennies_env.agents.network.agent import NetworkAgent
     from tenpennies_env.agents.network.storage import read_model
 
-    return NetworkAgent(read_model(_model_path(name)), seed, deterministic)
+    return NetworkAgent(read_model(path), seed, deterministic)
 
 
-def _model_path(name: str | os.PathLike[str]) -> Path:
+def model_path(name: str | os.PathLike[str]) -> Path:
     if isinstance(name, str) and name in TRAINED:
         return Path(str(resources.files("tenpennies_env.models") / f"{name}.safetensors"))
     text = os.fspath(name)

@@ -53,7 +53,10 @@ def checked_rows(observations: ArrayLike, masks: ArrayLike) -> tuple[Bytes, Byte
             f"an observation has {OBSERVATION_SIZE} values and its mask {ACTIONS}, but these "
             f"rows have the shapes {rows.shape} and {legal.shape}"
         )
-    rows, legal = rows.astype(np.int8, order="C"), legal.astype(np.int8, order="C")
+    given, rows = rows, rows.astype(np.int8, order="C")
+    if given.dtype != np.int8 and not np.array_equal(given, rows):
+        raise ValueError("an observation holds small whole numbers: pass it on unscaled")
+    legal = legal.astype(np.bool_, order="C").view(np.int8)
     if fault := first_fault(rows, legal):
         raise ValueError(fault)
     return rows, legal

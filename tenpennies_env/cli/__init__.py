@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from tenpennies_env import __version__
 from tenpennies_env.cli.notices import announce_compilation
 
-COMMANDS = ("train", "evaluate", "tournament", "play", "replay", "agents")
+COMMANDS = ("train", "evaluate", "tournament", "exploit", "play", "replay", "agents")
 INTERRUPTED = 130
 USER_ERROR = 2
 

@@ -24,7 +24,10 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     target = writable_path(path)
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

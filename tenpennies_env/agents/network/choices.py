@@ -1,0 +1,108 @@
+"""A network's moves. The 304 actions fold into 114 choices, since suits are interchangeable.
+
+There are two for the offer and eight for each rank. Each choice stands for one legal action.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tenpennies_env.core.actions import BUY, DISCARD, DRAW, LAY_OFF, PASS, meld_action
+from tenpennies_env.core.cards import ALL_SUITS, CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
+from tenpennies_env.core.compiling import compiled, inlined, kernel
+from tenpennies_env.core.layout import View
+from tenpennies_env.core.state import Bytes, Floats, Integers
+from tenpennies_env.core.views import unseen
+
+Choices = NDArray[np.int16]
+Logits = NDArray[np.float32]
+
+RANK_ROWS = RANKS + 1
+OFFER_CHOICES = 2
+# Choices 0 to 3 of a rank meld it with one to four naturals.
+LAY_IT_OFF, DISCARD_PLAIN, DISCARD_DUPLICATE, DISCARD_LAYABLE = range(4, 8)
+RANK_CHOICES = 8
+CHOICES = OFFER_CHOICES + RANK_ROWS * RANK_CHOICES
+UNAVAILABLE = -1
+
+
+@inlined
+def _slot(rank: int, choice: int) -> int:
+    return OFFER_CHOICES + RANK_CHOICES * rank + choice
+
+
+@compiled
+def list_choices(view: View, mask: Bytes, choices: Choices) -> None:
+    """Write the action behind each choice, or UNAVAILABLE."""
+    for slot in range(CHOICES):
+        choices[slot] = UNAVAILABLE
+    if mask[DRAW] or mask[PASS]:
+        choices[0] = DRAW if mask[DRAW] else PASS
+    if mask[BUY]:
+        choices[1] = BUY
+    for rank in range(RANKS):
+        _list_melds(view, mask, rank, choices)
+    for card in range(CARDS):
+        if mask[LAY_OFF + card]:
+            choices[_slot(card // SUITS, LAY_IT_OFF)] = LAY_OFF + card
+        if mask[DISCARD + card]:
+            slot = _slot(card // SUITS, _discard_kind(view, card))
+            rival = choices[slot] - DISCARD
+            if rival < 0 or _replaceability(view, card) > _replaceability(view, rival):
+                choices[slot] = DISCARD + card
+
+
+@inlined
+def _list_melds(view: View, mask: Bytes, rank: int, choices: Choices) -> None:
+    """Of melds of one length, take the one that spends most duplicates."""
+    any_legal = 0
+    for suits in range(1, ALL_SUITS + 1):
+        any_legal |= mask[meld_action(rank, suits)]
+    if not any_legal:
+        return
+    doubled = 0
+    for suit in range(SUITS):
+        doubled |= (view.hand[SUITS * rank + suit] > 1) << suit
+    for suits in range(1, ALL_SUITS + 1):
+        if mask[meld_action(rank, suits)]:
+            slot = _slot(rank, SUIT_COUNT[suits] - 1)
+            rival = choices[slot] - meld_action(rank, 0)
+            if rival < 0 or SUIT_COUNT[suits & doubled] > SUIT_COUNT[rival & doubled]:
+                choices[slot] = meld_action(rank, suits)
+
+
+@inlined
+def _discard_kind(view: View, card: int) -> int:
+    if card != JOKER and view.open_places[card] > 0:
+        return DISCARD_LAYABLE
+    return DISCARD_DUPLICATE if view.hand[card] > 1 else DISCARD_PLAIN
+
+
+@compiled
+def _replaceability(view: View, card: int) -> int:
+    return int(100 * view.hand[card] + unseen(view, card))
+
+
+@kernel
+def sample_choices(
+    logits: Logits, choices: Choices, uniforms: Floats, picks: Integers, log_chances: Logits
+) -> None:
+    """Draw one available choice a row from the softmax of its logits."""
+    for row in range(len(logits)):
+        peak, total = -math.inf, 0.0
+        for slot in range(CHOICES):
+            if choices[row, slot] != UNAVAILABLE:
+                peak = max(peak, logits[row, slot])
+        for slot in range(CHOICES):
+            if choices[row, slot] != UNAVAILABLE:
+                total += math.exp(logits[row, slot] - peak)
+        remaining, pick = uniforms[row] * total, 0
+        for slot in range(CHOICES):
+            if choices[row, slot] != UNAVAILABLE:
+                pick = slot
+                remaining -= math.exp(logits[row, slot] - peak)
+                if remaining < 0:
+                    break
+        picks[row] = pick
+        log_chances[row] = logits[row, pick] - peak - math.log(total)

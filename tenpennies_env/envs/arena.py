@@ -1,0 +1,134 @@
+"""A batch of tables with a learner in some seats and agents, who move in batches, in the rest."""
+
+import copy
+import reprlib
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tenpennies_env.agents.protocol import Agent, act_on_rows, reset_agent
+from tenpennies_env.core.kernels import WAIT
+from tenpennies_env.core.options import Options
+from tenpennies_env.core.state import Integers, blank_states, set_options
+from tenpennies_env.core.streams import seed_keys
+from tenpennies_env.core.tables import BatchStep, Tables
+
+# In a seating, in place of an agent's index.
+LEARNER, EMPTY = -1, -2
+
+
+class Pool:
+    """Who may sit down with the learner: each agent with equal chance."""
+
+    def __init__(self, agents: Sequence[Agent]) -> None:
+        self.agents = list(agents)
+
+    def draw(self, random: np.random.Generator, seats: int) -> Integers:
+        """For each of the other seats, an index into `agents`, or LEARNER."""
+        return random.integers(len(self.agents), size=seats)
+
+    def report(self, seating: Integers, scores: Integers) -> None:
+        """Hear how a game ended."""
+
+
+class Arena:
+    """Every step plays one decision at each table, whoever's it is.
+
+    Attributes:
+        now: The tables as they stand. Its arrays are overwritten by the next step.
+        seating: `[tables, seats]`, who sits where.
+    """
+
+    now: BatchStep
+
+    def __init__(
+        self, tables: int, options: Sequence[Options], reward_kind: int, pool: Pool
+    ) -> None:
+        """Tables take their options from `options` in rotation."""
+        self.games = blank_states(tables, options[0])
+        for index, table_options in enumerate(options):
+            set_options(self.games[index :: len(options)], table_options)
+        self.pool = pool
+        self.seating = np.full((tables, self.games["players"].max()), EMPTY)
+        self._tables = Tables(self.games, reward_kind, reuse_arrays=True)
+        self._all = np.arange(tables)
+        self._own_copies: dict[tuple[int, int], Agent] = {}
+
+    def reset(self, seed: int | None) -> None:
+        self.games["seed_key"] = seed_keys(seed, len(self.games))
+        self.games["game_number"] = 0
+        self._random = np.random.default_rng(seed)
+        for agent in self.pool.agents:
+            reset_agent(agent, self._new_seed())
+        self.now = self._tables.start()
+        for table in self._all:
+            self._take_seats(table)
+
+    def stagger(self, agent: Agent, most_moves: Integers) -> None:
+        """Let one agent play each table forward by a random number of moves."""
+        moves = self._random.integers(most_moves)
+        for move in range(moves.max()):
+            actions = act_on_rows(agent, self.now.observation, self.now.action_mask)
+            self.now = self._tables.step(np.where(move < moves, actions, WAIT), may_wait=True)
+
+    def to_act(self) -> Integers:
+        """Who is to act at each table."""
+        return self.seating[self._all, self.now.seat]
+
+    def step(self, learner_actions: ArrayLike | None) -> Integers:
+        """Play the agents' moves and the learner's, one for each table that is waiting for it.
+
+        With None, the learner's tables go on waiting. Returns the seating that played the step.
+        """
+        to_act = self.to_act()
+        actions = np.full(len(to_act), WAIT)
+        if learner_actions is not None:
+            waiting = np.flatnonzero(to_act == LEARNER)
+            actions[waiting] = _action_ids("the learner", learner_actions, len(waiting))
+        for index in np.unique(to_act[to_act != LEARNER]):
+            rows = np.flatnonzero(to_act == index)
+            actions[rows] = self._ask(self.pool.agents[index], rows)
+        self.now = self._tables.step(actions, may_wait=learner_actions is None)
+        seating = self.seating.copy()
+        for table in np.flatnonzero(self.now.done):
+            self.pool.report(seating[table], self.now.final_scores[table])
+            self._take_seats(table)
+        return seating
+
+    def _ask(self, agent: Agent, rows: Integers) -> Integers:
+        observations, masks = self.now.observation[rows], self.now.action_mask[rows]
+        if _may_remember(agent):
+            seated = [self._own_copies[table, self.now.seat[table]] for table in rows]
+            answers = [
+                own.act({"observation": observation, "action_mask": mask})
+                for own, observation, mask in zip(seated, observations, masks, strict=True)
+            ]
+        else:
+            answers = act_on_rows(agent, observations, masks)
+        return _action_ids(f"opponent {type(agent).__name__}", answers, len(rows))
+
+    def _take_seats(self, table: int) -> None:
+        players = self.games["players"][table]
+        seating = self.pool.draw(self._random, players)
+        seating[self._random.integers(players)] = LEARNER
+        self.seating[table, :players] = seating
+        for seat, index in enumerate(seating):
+            if index != LEARNER and _may_remember(self.pool.agents[index]):
+                self._own_copies[table, seat] = copy.deepcopy(self.pool.agents[index])
+                reset_agent(self._own_copies[table, seat], self._new_seed())
+
+    def _new_seed(self) -> int:
+        return int(self._random.integers(2**31))
+
+
+def _action_ids(who: str, answers: ArrayLike, count: int) -> Integers:
+    actions = np.asarray(answers)
+    if actions.shape != (count,) or actions.dtype.kind not in "iu" or (actions < 0).any():
+        raise ValueError(f"{who} must give {count} action ids, not {reprlib.repr(answers)}")
+    return actions
+
+
+def _may_remember(agent: Agent) -> bool:
+    """Such an agent expects one game at a time, so each seat gets a copy of it."""
+    return hasattr(agent, "reset") and not hasattr(agent, "act_batch")

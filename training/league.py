@@ -1,0 +1,87 @@
+"""Whom the learner meets: itself, its past checkpoints and fixed agents, and how it fares."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from tenpennies_env.agents.network.agent import NetworkAgent
+from tenpennies_env.agents.network.model import Model
+from tenpennies_env.agents.protocol import Agent
+from tenpennies_env.core.state import Integers
+from tenpennies_env.envs.arena import LEARNER, Pool
+from tenpennies_env.training.settings import PAST, SELF
+
+# How far one game moves the estimate of the learner's chance against a checkpoint.
+_GAME_WEIGHT = 0.005
+
+
+class League(Pool):
+    """`agents` holds the fixed opponents, and then the past checkpoints.
+
+    Attributes:
+        past: The checkpoints.
+        past_beaten: For each, the learner's recent chance of finishing ahead of it.
+    """
+
+    def __init__(
+        self, entries: Sequence[str], load: Callable[[str], Agent], past_size: int
+    ) -> None:
+        self._entries = list(entries)
+        self._fixed = [name for name in dict.fromkeys(entries) if name not in (SELF, PAST)]
+        super().__init__([load(name) for name in self._fixed])
+        self._past_size = past_size
+        self.past: list[Model] = []
+        self.past_beaten: list[float] = []
+        self._results: defaultdict[str, list[float]] = defaultdict(list)
+        self._scores: list[int] = []
+
+    def draw(self, random: np.random.Generator, seats: int) -> Integers:
+        entries = [self._entries[pick] for pick in random.integers(len(self._entries), size=seats)]
+        return np.array([self._seat(entry, random) for entry in entries])
+
+    def _seat(self, entry: str, random: np.random.Generator) -> int:
+        if entry == SELF or (entry == PAST and not self.past):
+            return LEARNER
+        if entry != PAST:
+            return self._fixed.index(entry)
+        # Checkpoints that the learner loses to come up more often.
+        weights = (1.01 - np.array(self.past_beaten)) ** 2
+        return len(self._fixed) + int(random.choice(len(weights), p=weights / weights.sum()))
+
+    def report(self, seating: Integers, scores: Integers) -> None:
+        own = scores[seating == LEARNER]
+        self._scores += own.tolist()
+        for seat in np.flatnonzero(seating >= 0):
+            ahead = float(np.sign(scores[seat] - own).mean() + 1) / 2
+            slot = seating[seat] - len(self._fixed)
+            self._results[PAST if slot >= 0 else self._fixed[seating[seat]]].append(ahead)
+            if slot >= 0:
+                self.past_beaten[slot] += _GAME_WEIGHT * (ahead - self.past_beaten[slot])
+
+    def remember(self, model: Model, seed: int, beaten: float = 0.5) -> None:
+        """Add a checkpoint. In a full league it replaces the one that is beaten most."""
+        if PAST not in self._entries:
+            return
+        slot = len(self.past)
+        if slot == self._past_size:
+            slot = int(np.argmax(self.past_beaten))
+        self.past[slot : slot + 1] = [model]
+        self.past_beaten[slot : slot + 1] = [beaten]
+        index = len(self._fixed) + slot
+        self.agents[index : index + 1] = [NetworkAgent(model, seed)]
+
+    @property
+    def games_unreported(self) -> int:
+        return len(self._scores)
+
+    def take_results(self) -> dict[str, Any]:
+        """The learner's results in the games that have ended since the last call."""
+        results = {
+            "mean_score": float(np.mean(self._scores)),
+            "ahead_of": {name: float(np.mean(games)) for name, games in self._results.items()},
+        }
+        self._scores.clear()
+        self._results.clear()
+        return results

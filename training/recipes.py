@@ -1,0 +1,66 @@
+"""Recipes: settings in a TOML file."""
+
+import codecs
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from tenpennies_env.core.checks import suggestion
+from tenpennies_env.training.settings import Settings, settings_from
+
+_SHIPPED = Path(__file__).parent
+
+
+def shipped_recipes() -> list[str]:
+    return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
+
+
+def load_recipe(recipe: str | os.PathLike[str], **overrides: Any) -> Settings:
+    """The settings of a shipped recipe, by name, or of a TOML file, with some overridden."""
+    return settings_from(recipe_values(recipe), overrides)
+
+
+def recipe_values(recipe: str | os.PathLike[str]) -> dict[str, Any]:
+    """The settings that a recipe gives, checked."""
+    name = os.fspath(recipe)
+    path = _SHIPPED / f"{name}.toml" if name in shipped_recipes() else Path(name).expanduser()
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"there is no recipe {name!r}.{suggestion(name, shipped_recipes())} Give a TOML "
+            f"file, or one of {', '.join(shipped_recipes())}."
+        )
+    try:
+        values = _normalised(tomllib.loads(_decoded(path.read_bytes())))
+        settings_from(values)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(
+            f"recipe {name!r} is not valid TOML: {error}. Text needs straight quotes, and a "
+            "path with backslashes needs single ones: init = 'runs\\first'"
+        ) from None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"recipe {name!r}: {error}") from None
+    return values
+
+
+def _decoded(content: bytes) -> str:
+    """Text as editors save it: UTF-8 with or without a mark, UTF-16, or Windows' code page."""
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _normalised(written: dict[str, Any]) -> dict[str, Any]:
+    """Keys may be spelled as flags are, and "none" stands for None, which TOML lacks."""
+    values = {}
+    for key, value in written.items():
+        name = key.lower().replace("-", "_")
+        if isinstance(value, dict):
+            raise ValueError(f"[{key}] starts a section, and a recipe has none")
+        if name in values:
+            raise ValueError(f"{name!r} is given twice")
+        values[name] = None if isinstance(value, str) and value.lower() == "none" else value
+    return values

@@ -1,0 +1,145 @@
+"""Everything that a training run can be told. Each field is also a flag and a recipe's key."""
+
+import math
+import os
+import reprlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any
+
+from tenpennies_env.core.checks import one_of, suggestion, true_or_false, whole_number
+from tenpennies_env.core.options import ALL_ROUNDS, Options
+
+DEFAULT_MINUTES = 5.0
+SELF, PAST = "self", "past"
+
+
+def _setting(default: Any, meaning: str, **allowed: Any) -> Any:
+    """A field with its help, and either `whole` or `real` bounds, or `choices`."""
+    return field(default=default, metadata={"help": meaning, **allowed})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A checked set of training settings. `tenpennies train --help` explains each."""
+
+    players: int | Sequence[int] = _setting(2, "table size, or sizes that tables take in rotation")
+    opponents: str | Sequence[str] = _setting(
+        "greedy", "agents, 'self' and 'past', drawn for each seat; repeat one to weight it"
+    )
+    minutes: float | None = _setting(None, "how long to train", real=(1e-3, 1e6))
+    steps: int | None = _setting(None, "or for this many decisions", whole=(1, 10**15))
+    seed: int = _setting(0, "decides the deals and the first weights", whole=(0, 2**63 - 1))
+    init: str | None = _setting(None, "a trained agent to start from; its shape is kept")
+    reward: str = _setting("score", "what is learned", choices=("win", "score", "money"))
+
+    rounds: Sequence[int] = ALL_ROUNDS
+    pennies: int | None = 10
+    reshuffles: int = 3
+    decks: int | None = None
+    buy_own_discard: bool = True
+
+    rank_width: int = _setting(32, "units for each rank", whole=(1, 1024))
+    table_width: int = _setting(64, "units for the table", whole=(1, 4096))
+    blocks: int = _setting(1, "times that ranks and table are mixed", whole=(1, 16))
+    critic_sees_hands: bool = _setting(True, "give the critic figures on the hidden hands")
+
+    tables: int = _setting(512, "games played at once", whole=(1, 65536))
+    rollout: int = _setting(16384, "decisions between updates", whole=(16, 2**22))
+    batch: int = _setting(1024, "decisions in a gradient step", whole=(2, 2**22))
+    epochs: int = _setting(1, "passes over each rollout", whole=(1, 100))
+    learning_rate: float = _setting(3e-3, "Adam's, falling to zero by the end", real=(0, 1))
+    entropy: float = _setting(0.01, "weight of the entropy bonus", real=(0, 10))
+    final_entropy: float | None = _setting(None, "that weight by the end", real=(0, 10))
+    gae_lambda: float = _setting(0.9, "advantage smoothing", real=(0, 1))
+    clip: float = _setting(0.2, "PPO's clip range", real=(1e-3, 10))
+    past_size: int = _setting(4, "checkpoints kept as 'past' opponents", whole=(1, 64))
+    past_every: int = _setting(2_000_000, "steps between those checkpoints", whole=(1, 10**15))
+
+    device: str = _setting("cpu", "torch device: cpu, cuda, cuda:1, mps or auto")
+    precision: str = _setting(
+        "auto", "auto is bf16 where the device has it", choices=("auto", "bf16", "fp32")
+    )
+    threads: int = _setting(1, "torch threads in each process", whole=(1, 256))
+    save_every: float = _setting(30.0, "seconds between checkpoints", real=(0, 1e6))
+
+    def __post_init__(self) -> None:
+        def put(name: str, value: Any) -> None:
+            object.__setattr__(self, name, value)
+
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if value is not None or setting.default is not None:
+                put(setting.name, _checked(setting.name, value, setting.metadata))
+        put(
+            "opponents",
+            tuple(_text("opponents", name) for name in _many("opponents", self.opponents)),
+        )
+        put("init", None if self.init is None else _text("init", self.init))
+        put("device", _text("device", self.device))
+        put("critic_sees_hands", true_or_false("critic_sees_hands", self.critic_sees_hands))
+        options = self._table_options()
+        put("players", tuple(table.players for table in options))
+        for name in ("rounds", "pennies", "reshuffles", "decks", "buy_own_discard"):
+            put(name, getattr(options[0], name))
+        if self.minutes is not None and self.steps is not None:
+            raise ValueError("give minutes or steps, not both")
+        if self.minutes is None and self.steps is None:
+            put("minutes", DEFAULT_MINUTES)
+        if self.tables < len(options):
+            raise ValueError(f"tables must be at least the number of table sizes, {len(options)}")
+        if self.rollout < max(self.batch, 16 * self.tables):
+            raise ValueError(
+                f"rollout ({self.rollout}) must be at least batch ({self.batch}), and at least "
+                f"16 times tables ({self.tables}) so that each seat's trajectory has some length"
+            )
+
+    def _table_options(self) -> list[Options]:
+        shared = (self.rounds, self.pennies, self.reshuffles, self.decks, self.buy_own_discard)
+        return [Options(players, *shared) for players in _many("players", self.players)]
+
+
+def settings_from(*layers: Mapping[str, Any]) -> Settings:
+    """Settings from layers of values, the later overriding the earlier."""
+    known = [setting.name for setting in fields(Settings)]
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key in layer:
+            if key not in known:
+                raise ValueError(f"{key!r} is not a setting.{suggestion(key, known)}")
+        if layer.keys() & {"minutes", "steps"}:
+            merged["minutes"] = merged["steps"] = None
+        merged |= layer
+    return Settings(**merged)
+
+
+def _checked(name: str, value: Any, allowed: Mapping[str, Any]) -> Any:
+    if "choices" in allowed:
+        return one_of(name, value, allowed["choices"])
+    if "whole" in allowed:
+        # Step counts are often written as 1e6.
+        is_whole_float = isinstance(value, float) and value.is_integer()
+        return whole_number(name, int(value) if is_whole_float else value, *allowed["whole"])
+    if "real" in allowed:
+        low, high = allowed["real"]
+        if isinstance(value, bool) or not isinstance(value, Real):
+            raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")
+        if not (math.isfinite(value) and low <= value <= high):
+            raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
+        return float(value)
+    return value
+
+
+def _many(name: str, value: Any) -> Sequence[Any]:
+    if isinstance(value, str) or not isinstance(value, Sequence):
+        return [value]
+    if not value:
+        raise ValueError(f"{name} must not be empty")
+    return value
+
+
+def _text(name: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name} must be a name or a path, not {reprlib.repr(value)}")
+    return str(os.fspath(value))

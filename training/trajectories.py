@@ -1,0 +1,115 @@
+"""A lean rollout buffer in which each seat has its own trajectory.
+
+Decisions are stored in the order that they were made, and each points to the same seat's next.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tenpennies_env.agents.network.features import Encoded, empty_encoding
+from tenpennies_env.core.compiling import kernel
+from tenpennies_env.core.state import Bytes, Floats, Integers
+from tenpennies_env.training.critic import CRITIC_FEATURES
+
+Singles = NDArray[np.float32]
+
+# In place of the index of a seat's next, or latest, decision.
+NONE_YET, GAME_OVER = -1, -2
+
+
+class Trajectories:
+    def __init__(self, size: int, tables: int, seats: int) -> None:
+        # The step that fills the buffer may bring a decision from every table.
+        capacity = size + tables
+        self.encoded = empty_encoding(capacity)
+        self.hands = np.empty((capacity, CRITIC_FEATURES), np.int8)
+        self.picks = np.empty(capacity, np.int64)
+        self.log_chances, self.values, self.rewards, self.advantages = np.empty(
+            (4, capacity), np.float32
+        )
+        self._next = np.empty(capacity, np.int64)
+        self._latest = np.empty((tables, seats), np.int64)
+        self.reset()
+
+    def reset(self) -> None:
+        self.count = 0
+        self.rewards.fill(0)
+        self._next.fill(NONE_YET)
+        self._latest.fill(NONE_YET)
+
+    def add(
+        self,
+        tables: Integers,
+        seats: Integers,
+        encoded: Encoded,
+        hands: Bytes,
+        picks: Integers,
+        log_chances: Singles,
+        values: Singles,
+    ) -> None:
+        """Store one decision from each of the given tables."""
+        rows = slice(self.count, self.count + len(tables))
+        stores = (*self.encoded, self.hands, self.picks, self.log_chances, self.values)
+        for store, new in zip(stores, (*encoded, hands, picks, log_chances, values), strict=True):
+            store[rows] = new
+        _link(tables, seats, self.count, self._latest, self._next)
+        self.count = rows.stop
+
+    def pay(self, rewards: Floats, done: NDArray[np.bool_]) -> None:
+        """Credit each seat's reward to its latest decision, and close finished games."""
+        _pay(rewards, done, self._latest, self._next, self.rewards)
+
+    def finish(self, gamma: float, gae_lambda: float) -> Integers:
+        """Work out advantages, and return the decisions to learn from.
+
+        A seat's last decision in an unfinished game has no outcome yet. It only lends its value.
+        """
+        following = self._next[: self.count]
+        _estimate(following, self.rewards, self.values, gamma, gae_lambda, self.advantages)
+        return np.flatnonzero(following != NONE_YET)
+
+
+@kernel
+def _link(
+    tables: Integers, seats: Integers, first: int, latest: Integers, following: Integers
+) -> None:
+    for row in range(len(tables)):
+        previous = latest[tables[row], seats[row]]
+        if previous != NONE_YET:
+            following[previous] = first + row
+        latest[tables[row], seats[row]] = first + row
+
+
+@kernel
+def _pay(
+    paid: Floats, done: NDArray[np.bool_], latest: Integers, following: Integers, rewards: Singles
+) -> None:
+    for table in range(latest.shape[0]):
+        for seat in range(latest.shape[1]):
+            decision = latest[table, seat]
+            if decision != NONE_YET:
+                rewards[decision] += paid[table, seat]
+                if done[table]:
+                    following[decision] = GAME_OVER
+                    latest[table, seat] = NONE_YET
+
+
+@kernel
+def _estimate(
+    following: Integers,
+    rewards: Singles,
+    values: Singles,
+    gamma: float,
+    gae_lambda: float,
+    advantages: Singles,
+) -> None:
+    """Generalised advantage estimation along each seat's chain."""
+    for decision in range(len(following) - 1, -1, -1):
+        after = following[decision]
+        if after == NONE_YET:
+            advantages[decision] = 0
+        elif after == GAME_OVER:
+            advantages[decision] = rewards[decision] - values[decision]
+        else:
+            outlook = gamma * (values[after] + gae_lambda * advantages[after])
+            advantages[decision] = rewards[decision] + outlook - values[decision]
