@@ -1,6 +1,7 @@
 """A scene as a picture of the table."""
 
 import functools
+import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -99,10 +100,11 @@ def _draw_sets(image: Image.Image, number: int, seat: Seat, room: Box) -> None:
 
 
 def _draw_faces(image: Image.Image, number: int, cards: Sequence[int], places: list[Box]) -> None:
-    for index, (card, place) in enumerate(zip(cards, places, strict=True)):
-        showing = places[index + 1].x - place.x if index + 1 < len(places) else place.width
-        is_covered = 0 < showing < 0.6 * place.width
-        face = card_face(card, place.height, is_wild(number, card), is_covered)
+    steps = [(after.x - place.x) / place.width for place, after in itertools.pairwise(places)]
+    # One answer for the whole fan, whose steps differ by rounding.
+    is_tight = any(0 < step < 0.55 for step in steps)
+    for card, place, step in zip(cards, places, [*steps, 1], strict=False):
+        face = card_face(card, place.height, is_wild(number, card), is_tight and 0 < step < 1)
         _put(image, face, place.x, place.y)
 
 
