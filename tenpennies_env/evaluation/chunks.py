@@ -76,7 +76,7 @@ def by_seat(seated: Sequence[Entrant], agent_seat: int) -> list[Entrant]:
 
 
 def _games_in_chunk(seated: Sequence[Entrant]) -> int:
-    if any(hasattr(entrant.agent, "playouts") for entrant in seated):
+    if any(type(entrant.agent).__name__ == "SearchAgent" for entrant in seated):
         return 1  # a search takes seconds for a game, and gains nothing from a batch
     in_lock_step = all(entrant.plays_batches for entrant in seated)
     return GAMES_IN_LOCK_STEP if in_lock_step else GAMES_ONE_BY_ONE
