@@ -10,14 +10,17 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
-from tenpennies_env.agents.network.choices import UNAVAILABLE, sample_choices
+from tenpennies_env.agents.network.choices import UNAVAILABLE, choices_of, sample_choices
 from tenpennies_env.agents.network.features import Encoded, encode
+from tenpennies_env.agents.protocol import Agent, act_on_rows
+from tenpennies_env.core.actions import ACTIONS
 from tenpennies_env.core.state import Bytes, Integers
+from tenpennies_env.core.views import as_views
 from tenpennies_env.envs.arena import LEARNER, Arena
 from tenpennies_env.training.critic import CRITIC_FEATURES, hidden_hands
 from tenpennies_env.training.policy import IMPOSSIBLE, RankPolicy
 from tenpennies_env.training.team import Team
-from tenpennies_env.training.trajectories import Singles, Trajectories
+from tenpennies_env.training.trajectories import Decisions, Singles, Trajectories
 
 # On a CPU, torch builds and keeps a bf16 kernel for each new batch size. Sizes come in steps.
 _SIZE_STEP = 16
@@ -35,6 +38,9 @@ class Learner(MaskablePPO):
     """
 
     policy: RankPolicy
+    teacher: Agent
+    # The weight of imitating the teacher, beside PPO's own loss.
+    imitation = 0.0
 
     def take_seat(
         self, arena: Arena, team: Team, seed: int, *, critic_sees_hands: bool, bf16: bool
@@ -51,7 +57,14 @@ class Learner(MaskablePPO):
         return self.n_steps * self.n_envs
 
     def _excluded_save_params(self) -> list[str]:
-        return [*super()._excluded_save_params(), "_arena", "_team", "_trajectories", "_usable"]
+        return [
+            *super()._excluded_save_params(),
+            "_arena",
+            "_team",
+            "_trajectories",
+            "_usable",
+            "teacher",
+        ]
 
     def _tensors(self, *arrays: NDArray[Any]) -> list[Tensor]:
         return [torch.from_numpy(array).to(self.device) for array in arrays]
@@ -76,6 +89,7 @@ class Learner(MaskablePPO):
                 callback.update_locals(step | {"infos": []})
                 go_on = callback.on_step()
         if self._team.anyone(not go_on):
+            self.num_timesteps = first_step  # nothing is learned from half a rollout
             return False
         self._usable = buffer.finish(self.gamma, self.gae_lambda)
         callback.on_rollout_end()
@@ -99,9 +113,25 @@ class Learner(MaskablePPO):
         logits, values = self._infer(encoded.ranks, encoded.table, hands)
         picks, log_chances = np.empty(count, np.int64), np.empty(count, np.float32)
         sample_choices(logits, encoded.choices, self._random.random(count), picks, log_chances)
-        self._trajectories.add(tables, now.seat[tables], encoded, hands, picks, log_chances, values)
+        taught = self._ask_teacher(tables) if self.imitation else picks
+        decisions = Decisions(*encoded, hands, picks, taught, log_chances, values)
+        self._trajectories.add(tables, now.seat[tables], decisions)
         actions[free] = encoded.choices[np.arange(count), picks]
         return actions
+
+    def _ask_teacher(self, tables: Integers) -> Integers:
+        """The teacher's choices in the learner's own positions."""
+        observations, masks = (
+            self._arena.now.observation[tables],
+            self._arena.now.action_mask[tables],
+        )
+        actions = np.asarray(act_on_rows(self.teacher, observations, masks))
+        in_range = actions.shape == tables.shape and np.isin(actions, np.arange(ACTIONS)).all()
+        if not in_range or not masks[np.arange(len(tables)), actions.astype(np.int64)].all():
+            raise ValueError("the teacher chose an action that is not legal")
+        taught = np.empty(len(tables), np.int64)
+        choices_of(as_views(observations), actions.astype(np.int64), taught)
+        return taught
 
     def _infer(self, *features: Bytes) -> list[Singles]:
         count = len(features[0])
@@ -130,7 +160,7 @@ class Learner(MaskablePPO):
         names = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
         for name, mean in zip(names, means.tolist(), strict=True):
             self.logger.record(f"train/{name}", mean)
-        values = buffer.values[self._usable]
+        values = buffer.decisions.values[self._usable]
         explained = explained_variance(values, values + buffer.advantages[self._usable])
         self.logger.record("train/explained_variance", explained)
 
@@ -142,9 +172,8 @@ class Learner(MaskablePPO):
 
     def _loss(self, rows: Integers) -> tuple[Tensor, Tensor]:
         buffer = self._trajectories
-        stored = (buffer.hands, buffer.picks, buffer.log_chances, buffer.values, buffer.advantages)
-        ranks, table, choices, hands, picks, old_log_chances, old_values, advantages = (
-            self._tensors(*(array.take(rows, axis=0) for array in (*buffer.encoded, *stored)))
+        ranks, table, choices, hands, picks, taught, old_log_chances, old_values, advantages = (
+            self._tensors(*(kept.take(rows, 0) for kept in (*buffer.decisions, buffer.advantages)))
         )
         with self._autocast():
             logits, values = self.policy.network(ranks, table, hands)
@@ -160,5 +189,7 @@ class Learner(MaskablePPO):
         clipped = ratio.clamp(1 - clip, 1 + clip)
         policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()
         loss = policy_loss + self.vf_coef * value_loss - self.ent_coef * entropy
+        if self.imitation:
+            loss = loss + self.imitation * torch.nn.functional.nll_loss(log_chances, taught)
         divergence = (ratio - 1 - log_ratio).mean()
         return loss, torch.stack([policy_loss, value_loss, entropy, divergence]).detach()

@@ -60,6 +60,13 @@ def _normalised(written: dict[str, Any]) -> dict[str, Any]:
         name = key.lower().replace("-", "_")
         if isinstance(value, dict):
             raise ValueError(f"[{key}] starts a section, and a recipe has none")
+        texts = [
+            item
+            for item in (value if isinstance(value, list) else [value])
+            if isinstance(item, str)
+        ]
+        if any(character < " " for text in texts for character in text):
+            raise ValueError(f"a backslash in {key} was read as an escape: use single quotes")
         if name in values:
             raise ValueError(f"{name!r} is given twice")
         values[name] = None if isinstance(value, str) and value.lower() == "none" else value

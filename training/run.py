@@ -15,7 +15,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from tenpennies_env.agents.loading import load_agent, model_path
 from tenpennies_env.agents.network.model import Shape
 from tenpennies_env.agents.network.storage import read_model
-from tenpennies_env.agents.protocol import Agent
+from tenpennies_env.agents.protocol import Agent, reset_agent
 from tenpennies_env.core.scoring import reward_kind
 from tenpennies_env.envs.arena import Arena
 from tenpennies_env.training.checkpoint import Checkpoint, Progress
@@ -56,13 +56,14 @@ def train(
         resume: Go on from the folder's checkpoint, if it has one.
         progress: Show a progress bar on standard error.
         callback: Stable-Baselines3 callbacks.
-        load_opponent: Turns each name in `settings.opponents` into an agent. Pass your own to
-            train against agents that are not files.
+        load_opponent: Turns the name of each opponent, and of the teacher, into an agent. Pass
+            your own to train against agents that are not files.
     """
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings, not {type(settings).__name__}")
     folder, device = RunFolder(out), pick_device(settings.device)
     league = League(settings.opponents, load_opponent, settings.past_size)
+    teacher = None if settings.teacher is None else load_opponent(settings.teacher)
     keep_freed_memory()
     with ExitStack() as stack:
         team = stack.enter_context(join_team(device))
@@ -70,6 +71,9 @@ def train(
         start = _open_run(stack, folder, settings, resume) if team.is_leader else None
         start = team.from_leader(start)
         learner = _build_learner(settings, league, start, team, device)
+        if teacher is not None:
+            learner.teacher = teacher
+            reset_agent(teacher, settings.seed + team.rank)
         writers = [TensorBoardOutputFormat(str(folder.logs))] if team.is_leader else []
         learner.set_logger(Logger(str(folder.logs) if team.is_leader else None, [*writers]))
         stack.callback(learner.logger.close)

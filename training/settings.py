@@ -32,6 +32,8 @@ class Settings:
     steps: int | None = _setting(None, "or for this many decisions", whole=(1, 10**15))
     seed: int = _setting(0, "decides the deals and the first weights", whole=(0, 2**63 - 1))
     init: str | None = _setting(None, "a trained agent to start from; its shape is kept")
+    teacher: str | None = _setting(None, "an agent to imitate at first")
+    teacher_steps: int = _setting(1_000_000, "steps until that fades out", whole=(1, 10**15))
     reward: str = _setting("score", "what is learned", choices=("win", "score", "money"))
 
     rounds: Sequence[int] = ALL_ROUNDS
@@ -76,8 +78,9 @@ class Settings:
             "opponents",
             tuple(_text("opponents", name) for name in _many("opponents", self.opponents)),
         )
-        put("init", None if self.init is None else _text("init", self.init))
-        put("device", _text("device", self.device))
+        for name in ("init", "teacher", "device"):
+            if getattr(self, name) is not None or name == "device":
+                put(name, _text(name, getattr(self, name)))
         put("critic_sees_hands", true_or_false("critic_sees_hands", self.critic_sees_hands))
         options = self._table_options()
         put("players", tuple(table.players for table in options))

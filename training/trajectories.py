@@ -3,10 +3,13 @@
 Decisions are stored in the order that they were made, and each points to the same seat's next.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.agents.network.features import Encoded, empty_encoding
+from tenpennies_env.agents.network.choices import Choices
+from tenpennies_env.agents.network.features import empty_encoding
 from tenpennies_env.core.compiling import kernel
 from tenpennies_env.core.state import Bytes, Floats, Integers
 from tenpennies_env.training.critic import CRITIC_FEATURES
@@ -17,16 +20,33 @@ Singles = NDArray[np.float32]
 NONE_YET, GAME_OVER = -1, -2
 
 
+class Decisions(NamedTuple):
+    """A row for each decision: what the network saw, what it chose and what a teacher would."""
+
+    ranks: Bytes
+    table: Bytes
+    choices: Choices
+    hands: Bytes
+    picks: Integers
+    taught: Integers
+    log_chances: Singles
+    values: Singles
+
+
 class Trajectories:
     def __init__(self, size: int, tables: int, seats: int) -> None:
         # The step that fills the buffer may bring a decision from every table.
         capacity = size + tables
-        self.encoded = empty_encoding(capacity)
-        self.hands = np.empty((capacity, CRITIC_FEATURES), np.int8)
-        self.picks = np.empty(capacity, np.int64)
-        self.log_chances, self.values, self.rewards, self.advantages = np.empty(
-            (4, capacity), np.float32
+        self.decisions = Decisions(
+            *empty_encoding(capacity),
+            hands=np.empty((capacity, CRITIC_FEATURES), np.int8),
+            picks=np.empty(capacity, np.int64),
+            taught=np.empty(capacity, np.int64),
+            log_chances=np.empty(capacity, np.float32),
+            values=np.empty(capacity, np.float32),
         )
+        self.rewards = np.empty(capacity, np.float32)
+        self.advantages = np.empty(capacity, np.float32)
         self._next = np.empty(capacity, np.int64)
         self._latest = np.empty((tables, seats), np.int64)
         self.reset()
@@ -37,20 +57,10 @@ class Trajectories:
         self._next.fill(NONE_YET)
         self._latest.fill(NONE_YET)
 
-    def add(
-        self,
-        tables: Integers,
-        seats: Integers,
-        encoded: Encoded,
-        hands: Bytes,
-        picks: Integers,
-        log_chances: Singles,
-        values: Singles,
-    ) -> None:
+    def add(self, tables: Integers, seats: Integers, decisions: Decisions) -> None:
         """Store one decision from each of the given tables."""
         rows = slice(self.count, self.count + len(tables))
-        stores = (*self.encoded, self.hands, self.picks, self.log_chances, self.values)
-        for store, new in zip(stores, (*encoded, hands, picks, log_chances, values), strict=True):
+        for store, new in zip(self.decisions, decisions, strict=True):
             store[rows] = new
         _link(tables, seats, self.count, self._latest, self._next)
         self.count = rows.stop
@@ -64,8 +74,8 @@ class Trajectories:
 
         A seat's last decision in an unfinished game has no outcome yet. It only lends its value.
         """
-        following = self._next[: self.count]
-        _estimate(following, self.rewards, self.values, gamma, gae_lambda, self.advantages)
+        following, values = self._next[: self.count], self.decisions.values
+        _estimate(following, self.rewards, values, gamma, gae_lambda, self.advantages)
         return np.flatnonzero(following != NONE_YET)
 
 

@@ -46,6 +46,8 @@ def load_agent(
 
 
 def model_path(name: str | os.PathLike[str]) -> Path:
+    if name in SCRIPTED:
+        raise ValueError(f"{name!r} is scripted and has no weights")
     if isinstance(name, str) and name in TRAINED:
         return Path(str(resources.files("tenpennies_env.models") / f"{name}.safetensors"))
     text = os.fspath(name)

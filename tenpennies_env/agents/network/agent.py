@@ -46,4 +46,5 @@ class NetworkAgent(BuiltInAgent):
         else:
             picks, log_chances = np.empty(rows, np.int64), np.empty(rows, np.float32)
             sample_choices(logits, encoded.choices, self._random.random(rows), picks, log_chances)
-        return encoded.choices[np.arange(rows), picks].astype(np.int64)
+        actions: Integers = encoded.choices[np.arange(rows), picks].astype(np.int64)
+        return actions

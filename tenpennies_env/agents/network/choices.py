@@ -8,10 +8,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.core.actions import BUY, DISCARD, DRAW, LAY_OFF, PASS, meld_action
+from tenpennies_env.core.actions import BUY, DISCARD, DRAW, LAY_OFF, MELD, PASS, meld_action
 from tenpennies_env.core.cards import ALL_SUITS, CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
 from tenpennies_env.core.compiling import compiled, inlined, kernel
-from tenpennies_env.core.layout import View
+from tenpennies_env.core.layout import View, Views
 from tenpennies_env.core.state import Bytes, Floats, Integers
 from tenpennies_env.core.views import unseen
 
@@ -82,6 +82,23 @@ def _discard_kind(view: View, card: int) -> int:
 @compiled
 def _replaceability(view: View, card: int) -> int:
     return int(100 * view.hand[card] + unseen(view, card))
+
+
+@kernel
+def choices_of(views: Views, actions: Integers, picks: Integers) -> None:
+    """The choice that stands for each row's legal action."""
+    for row in range(len(views)):
+        action = actions[row]
+        if action < MELD:
+            picks[row] = action == BUY
+        elif action < LAY_OFF:
+            rank, suits = (action - MELD) // ALL_SUITS, (action - MELD) % ALL_SUITS + 1
+            picks[row] = _slot(rank, SUIT_COUNT[suits] - 1)
+        elif action < DISCARD:
+            picks[row] = _slot((action - LAY_OFF) // SUITS, LAY_IT_OFF)
+        else:
+            card = action - DISCARD
+            picks[row] = _slot(card // SUITS, _discard_kind(views[row], card))
 
 
 @kernel
