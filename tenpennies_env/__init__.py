@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from tenpennies_env.agents.loading import load_agent
     from tenpennies_env.agents.protocol import Agent
     from tenpennies_env.agents.sb3 import SB3Agent
+    from tenpennies_env.agents.scripted.search import SearchAgent
     from tenpennies_env.core.actions import action_id, action_name
     from tenpennies_env.core.cards import card_id, card_name
     from tenpennies_env.core.game import Game
     from tenpennies_env.core.layout import OBSERVATION_VERSION, observation_blocks
     from tenpennies_env.core.options import Options
     from tenpennies_env.core.refusals import IllegalActionError
+    from tenpennies_env.core.sampling import sample_world
     from tenpennies_env.core.tables import BatchStep
     from tenpennies_env.envs.aec import env, raw_env
     from tenpennies_env.envs.batch import BatchEnv
@@ -45,6 +47,7 @@ __all__ = [
     "Options",
     "Record",
     "SB3Agent",
+    "SearchAgent",
     "SoloEnv",
     "Tournament",
     "action_id",
@@ -58,6 +61,7 @@ __all__ = [
     "load_record",
     "observation_blocks",
     "raw_env",
+    "sample_world",
     "tournament",
 ]
 
@@ -66,12 +70,14 @@ _NAMES_BY_MODULE = {
     "agents.loading": ["load_agent"],
     "agents.protocol": ["Agent"],
     "agents.sb3": ["SB3Agent"],
+    "agents.scripted.search": ["SearchAgent"],
     "core.actions": ["action_id", "action_name"],
     "core.cards": ["card_id", "card_name"],
     "core.game": ["Game"],
     "core.layout": ["OBSERVATION_VERSION", "observation_blocks"],
     "core.options": ["Options"],
     "core.refusals": ["IllegalActionError"],
+    "core.sampling": ["sample_world"],
     "core.tables": ["BatchStep"],
     "envs.aec": ["env", "raw_env"],
     "envs.batch": ["BatchEnv"],

@@ -1,7 +1,7 @@
 """The expert's laying: what goes down now, and what is held back."""
 
 from tenpennies_env.agents.scripted import weights
-from tenpennies_env.agents.scripted.outlook import danger_of, loose_wilds
+from tenpennies_env.agents.scripted.outlook import danger_of, loose_wilds, wilds_held
 from tenpennies_env.core.actions import DISCARD, LAY_OFF, MELD, meld_action
 from tenpennies_env.core.cards import (
     ALL_SUITS,
@@ -114,7 +114,7 @@ def _set_is_worth_opening(view: View, meld: int) -> bool:
     wilds = SMALLEST_SET - SUIT_COUNT[suits]
     if number(view.wild_places) == 0 and wilds < WILD_LIMIT[round_of(view)]:
         opened += loose_wilds(view)
-    shed = SUIT_COUNT[suits] * RANK_POINTS[rank] + wilds * POINTS[_costliest_wild(view)]
+    shed = SUIT_COUNT[suits] * RANK_POINTS[rank] + wilds * POINTS[costliest_wild(view)]
     danger = danger_of(view, 0.0)
     added_danger = danger_of(view, 1.0 * opened) - danger
     cost = weights.OPENING_COST * added_danger * points_of(view.hand)
@@ -124,21 +124,17 @@ def _set_is_worth_opening(view: View, meld: int) -> bool:
 @inlined
 def _lay_spare_wilds(view: View, mask: Bytes, meld_of_one: int, going_out: bool) -> int:
     """A wild in hand makes a set of the next pair, so it stays until that is too risky."""
-    wild = _costliest_wild(view)
-    if not going_out:
-        wilds = 0
-        for kind in range(WILD_KINDS[round_of(view)]):
-            wilds += view.hand[WILD_ORDER[kind]]
-        worth = weights.SPARE_WILD_WORTH if wilds == 1 else weights.SECOND_SPARE_WILD_WORTH
-        if danger_of(view, 0.0) * POINTS[wild] < worth:
-            return NO_ACTION
+    wild = costliest_wild(view)
+    risk = danger_of(view, 0.0) * POINTS[wild] * wilds_held(view) ** 2
+    if not going_out and risk < weights.SPARE_WILD_WORTH:
+        return NO_ACTION
     if meld_of_one != NO_ACTION:
         return meld_of_one
     return LAY_OFF + wild if mask[LAY_OFF + wild] else NO_ACTION
 
 
 @compiled
-def _costliest_wild(view: View) -> int:
+def costliest_wild(view: View) -> int:
     for kind in range(WILD_KINDS[round_of(view)]):
         if view.hand[WILD_ORDER[kind]]:
             return int(WILD_ORDER[kind])

@@ -3,69 +3,79 @@
 from typing import NamedTuple
 
 from tenpennies_env.agents.scripted import weights
-from tenpennies_env.core.cards import JOKER, SUITS
+from tenpennies_env.core.cards import ACE, COPIES_IN_DECK, JOKER
 from tenpennies_env.core.compiling import compiled, inlined
-from tenpennies_env.core.contracts import WILD_KINDS, WILD_ORDER
+from tenpennies_env.core.contracts import IS_WILD_RANK, WILD_KINDS, WILD_ORDER
 from tenpennies_env.core.layout import View, number
 from tenpennies_env.core.views import round_of, unseen
 
 
 class Outlook(NamedTuple):
-    """What the observer can expect of the rest of the round."""
+    """What the observer can expect of the rest of the round.
+
+    Attributes:
+        round: The round's number.
+        wilds: The wilds in the observer's hand.
+        danger: How likely the round is to end within the next few turns.
+        from_stock: The chance of drawing a given card that may be in the stock.
+        from_discards: The same for a card in the discard pile, after a reshuffle.
+        held_share: The part of the unseen cards that is in other hands.
+    """
 
     round: int
     wilds: int
-    danger: float  # The chance that the round ends before the next own turn.
-    # How often one copy of a card is expected to reach the observer, by where it is.
+    danger: float
     from_stock: float
-    from_hand: float
     from_discards: float
-    stock_share: float  # The part of the unseen cards that is in the stock.
+    held_share: float
 
 
 @compiled
 def outlook_of(view: View) -> Outlook:
     round_number, stock = round_of(view), number(view.stock_size)
-    wilds = hidden = 0
-    for kind in range(WILD_KINDS[round_number]):
-        wilds += view.hand[WILD_ORDER[kind]]
+    held = 0
     for seat in range(1, view.players):
-        hidden += number(view.hand_size[seat])
+        held += number(view.hand_size[seat])
     danger = danger_of(view, 0.0)
-    turns = 1 / (1 / weights.TURNS_IN_CALM_ROUND + weights.HASTE * danger)
+    aces_wild = IS_WILD_RANK[round_number, ACE]
+    calm_turns = weights.TURNS_IN_WILD_ROUND if aces_wild else weights.TURNS_IN_PLAIN_ROUND
+    turns = 1 / (1 / calm_turns + weights.HASTE * danger)
     draws = turns * view.players
-    from_stock = turns / (draws + stock)
+    from_stock = turns / (draws + stock + held * (view.reshuffles_used == 0))
     from_discards = 0.0
     if view.reshuffles_used < view.reshuffle_limit:
-        from_discards = from_stock * weights.DISCARDED_COPY_COMES * draws / (draws + stock)
-    from_hand = from_stock * weights.HELD_COPY_COMES
-    stock_share = stock / max(1, stock + hidden)
-    return Outlook(round_number, wilds, danger, from_stock, from_hand, from_discards, stock_share)
+        from_discards = from_stock * weights.DISCARDED_COPY_COMES * (draws / (draws + stock)) ** 2
+    held_share = held / max(1, stock + held)
+    return Outlook(round_number, wilds_held(view), danger, from_stock, from_discards, held_share)
 
 
 @compiled
 def danger_of(view: View, extra_lay_offs: float) -> float:
-    """The chance that the round ends before the observer's next turn."""
-    stock = number(view.stock_size)
+    """How likely the round is to end soon, if that many more loose cards could be laid off."""
     danger = 0.0
     if view.reshuffles_used == view.reshuffle_limit:
-        danger = (view.players / max(view.players, stock + 1)) ** 2
-    fit = -1.0
+        turns_left = (number(view.stock_size) + 1) / view.players
+        danger = min(1.0, weights.DANGER_FROM_BLOCKING / turns_left)
+    others_down = 0
+    for seat in range(1, view.players):
+        others_down += view.down[seat]
+    if others_down == 0:
+        return danger
+    by_lay_off = weights.DANGER_FROM_LAY_OFFS * _share_that_fits(view, extra_lay_offs)
     for seat in range(1, view.players):
         if view.down[seat]:
-            if fit < 0:
-                fit = _share_that_fits(view, extra_lay_offs)
-            cards = number(view.hand_size[seat])
+            cards = max(1, number(view.hand_size[seat]))
             # One card and a draw cannot make a new set.
-            out = weights.DANGER_FROM_LAY_OFFS * fit + weights.DANGER_FROM_SETS * (cards > 1)
-            out /= 1 + weights.DANGER_PER_CARD_HELD * (cards - 1) * (cards + 2)
-            danger += (1 - danger) * min(1.0, out)
+            goes_out = by_lay_off + weights.DANGER_FROM_SETS * (cards > 1)
+            goes_out /= 1 + weights.DANGER_LESS_PER_CARD * (cards - 1) * (cards + 2)
+            goes_out /= 1 + weights.DANGER_LESS_PER_PLAYER * (view.players - 2)
+            danger += (1 - danger) * min(1.0, goes_out)
     return danger
 
 
 @inlined
 def _share_that_fits(view: View, extra_lay_offs: float) -> float:
-    """The part of the cards still going round that could be laid off."""
+    """The part of the loose cards, those neither laid nor in this hand, that could be laid off."""
     loose = fitting = 0
     for card in range(JOKER):
         copies = view.decks - view.laid[card] - view.hand[card]
@@ -77,26 +87,42 @@ def _share_that_fits(view: View, extra_lay_offs: float) -> float:
 
 
 @compiled
-def loose_wilds(view: View) -> int:
-    count = view.decks
+def wilds_held(view: View) -> int:
+    wilds = 0
     for kind in range(WILD_KINDS[round_of(view)]):
-        count += view.decks - view.laid[WILD_ORDER[kind]] - view.hand[WILD_ORDER[kind]]
-    return int(count)
+        wilds += view.hand[WILD_ORDER[kind]]
+    return wilds
 
 
-@inlined
+@compiled
+def loose_wilds(view: View) -> int:
+    wilds = 0
+    for kind in range(WILD_KINDS[round_of(view)]):
+        card = WILD_ORDER[kind]
+        wilds += view.decks * COPIES_IN_DECK[card] - view.laid[card] - view.hand[card]
+    return wilds
+
+
+@compiled
 def arrivals(view: View, outlook: Outlook, card: int) -> float:
     """How many copies of a card the observer can expect to draw before the round ends."""
     hidden = unseen(view, card)
-    # After a reshuffle the stock holds nothing but cards that were seen going into it.
-    in_stock = (
-        min(hidden, view.recycled[card]) if view.reshuffles_used else hidden * outlook.stock_share
-    )
-    return float(
-        in_stock * outlook.from_stock
-        + (hidden - in_stock) * outlook.from_hand
-        + view.discards[card] * outlook.from_discards
-    )
+    coming = hidden - _surely_held(view, card, hidden) * (1 - weights.HELD_COPY_COMES)
+    return float(coming * outlook.from_stock + view.discards[card] * outlook.from_discards)
+
+
+@compiled
+def chance_held(view: View, outlook: Outlook, card: int) -> float:
+    """The chance that one given opponent holds an unseen copy of a card."""
+    hidden = unseen(view, card)
+    held = _surely_held(view, card, hidden) if view.reshuffles_used else hidden * outlook.held_share
+    return float(min(1.0, held / (view.players - 1)))
+
+
+@inlined
+def _surely_held(view: View, card: int, hidden: int) -> int:
+    """After a reshuffle the stock has only cards seen going into it: the rest are in hands."""
+    return int(max(0, hidden - view.recycled[card]) * (view.reshuffles_used > 0))
 
 
 @inlined
@@ -110,26 +136,13 @@ def chance_of_wild(view: View, outlook: Outlook) -> float:
     expected = 0.0
     for kind in range(WILD_KINDS[outlook.round]):
         expected += arrivals(view, outlook, WILD_ORDER[kind])
-    return chance_of_one(expected)
+    return chance_of_one(weights.WILD_COMES * expected)
 
 
 @compiled
-def suit_chances(
-    view: View, outlook: Outlook, rank: int, copy: int
-) -> tuple[float, float, float, float]:
-    """For each suit of a rank, the chance of coming to hold copy number `copy`, counted from 1."""
-    first = SUITS * rank
-    return (
-        _chance_to_hold(view, outlook, first, copy),
-        _chance_to_hold(view, outlook, first + 1, copy),
-        _chance_to_hold(view, outlook, first + 2, copy),
-        _chance_to_hold(view, outlook, first + 3, copy),
-    )
-
-
-@inlined
-def _chance_to_hold(view: View, outlook: Outlook, card: int, copy: int) -> float:
-    if view.hand[card] >= copy:
+def chance_to_hold(view: View, outlook: Outlook, card: int, copies: int) -> float:
+    """The chance of coming to hold that many copies of a card."""
+    if view.hand[card] >= copies:
         return 1.0
     chance = chance_of_one(arrivals(view, outlook, card))
-    return chance if view.hand[card] + 1 == copy else chance * chance
+    return chance if view.hand[card] + 1 == copies else chance * chance

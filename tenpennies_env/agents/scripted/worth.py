@@ -1,6 +1,8 @@
 """What a card is worth to a hand: towards the contract, towards later sets, and as a lay-off."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
 
 from tenpennies_env.agents.scripted import weights
 from tenpennies_env.agents.scripted.outlook import (
@@ -8,7 +10,7 @@ from tenpennies_env.agents.scripted.outlook import (
     arrivals,
     chance_of_one,
     chance_of_wild,
-    suit_chances,
+    chance_to_hold,
 )
 from tenpennies_env.core.cards import RANKS, SUITS
 from tenpennies_env.core.compiling import compiled, inlined
@@ -16,20 +18,28 @@ from tenpennies_env.core.contracts import CONTRACT_SETS, CONTRACT_SIZE, IS_WILD_
 from tenpennies_env.core.layout import View
 from tenpennies_env.core.views import suits_in
 
+SuitChances: TypeAlias = tuple[float, float, float, float]
+
 # Nothing counts as certain, so that odds stay finite.
 ALMOST = 0.98
 
 
 class Prospects(NamedTuple):
-    """The observer's hopes of making the contract."""
+    """The observer's hopes of making the contract.
+
+    Attributes:
+        chance: Of making it.
+        with_two, with_three, with_four: The chance of the wilds for a set of that many naturals.
+        none: The chance that no rank makes a contract set.
+        odds: The sum of each rank's odds of making one.
+    """
 
     chance: float
-    # The chance of having the wilds for a contract set with two, three or four naturals.
     with_two: float
     with_three: float
     with_four: float
-    none: float  # The chance that no rank makes a contract set.
-    odds: float  # The sum of each rank's odds of making one.
+    none: float
+    odds: float
 
 
 @compiled
@@ -38,7 +48,7 @@ def prospects_of(view: View, outlook: Outlook, wilds: int) -> Prospects:
     if view.down[0]:
         return Prospects(1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     sets, size = CONTRACT_SETS[outlook.round], CONTRACT_SIZE[outlook.round]
-    free = wilds - (sets - 1) * max(0, size - SUITS)
+    free = wilds - (sets - 1) * max(0, size - SUITS)  # less those that the other set must have
     another = chance_of_wild(view, outlook)
     with_two = _chance_of_wilds(outlook, size - 2, free, another)
     with_three = _chance_of_wilds(outlook, size - 3, free, another)
@@ -47,9 +57,10 @@ def prospects_of(view: View, outlook: Outlook, wilds: int) -> Prospects:
     none, odds = 1.0, 0.0
     for rank in range(RANKS):
         if suits_in(view.hand, rank) and not IS_WILD_RANK[outlook.round, rank]:
-            chance = _chance_of_set(needs, suit_chances(view, outlook, rank, 1))
+            chance = _chance_of_set(needs, _suit_chances(view, outlook, rank, int(np.int64(1))))
             none *= 1 - chance
             odds += chance / (1 - chance)
+    # The contract fails if no rank makes a set, or if just one does where two are needed.
     chance = 1 - none * (1 + odds * (sets - 1))
     return Prospects(chance, with_two, with_three, with_four, none, odds)
 
@@ -63,7 +74,17 @@ def _chance_of_wilds(outlook: Outlook, needed: int, held: int, another: float) -
 
 
 @inlined
-def _how_many(a: float, b: float, c: float) -> tuple[float, float, float]:
+def _suit_chances(view: View, outlook: Outlook, rank: int, copies: int) -> SuitChances:
+    return (
+        chance_to_hold(view, outlook, SUITS * rank, copies),
+        chance_to_hold(view, outlook, SUITS * rank + 1, copies),
+        chance_to_hold(view, outlook, SUITS * rank + 2, copies),
+        chance_to_hold(view, outlook, SUITS * rank + 3, copies),
+    )
+
+
+@inlined
+def how_many(a: float, b: float, c: float) -> tuple[float, float, float]:
     """The chances that exactly one, two and three of three independent things happen."""
     three = a * b * c
     two = a * b + a * c + b * c - 3 * three
@@ -71,8 +92,8 @@ def _how_many(a: float, b: float, c: float) -> tuple[float, float, float]:
 
 
 @inlined
-def _chance_of_set(prospects: Prospects, suits: tuple[float, float, float, float]) -> float:
-    one, two, three = _how_many(suits[0], suits[1], suits[2])
+def _chance_of_set(prospects: Prospects, suits: SuitChances) -> float:
+    one, two, three = how_many(suits[0], suits[1], suits[2])
     without_last = two * prospects.with_two + three * prospects.with_three
     with_last = one * prospects.with_two + two * prospects.with_three + three * prospects.with_four
     return ALMOST * (without_last + suits[3] * (with_last - without_last))
@@ -83,10 +104,14 @@ def natural_worth(
     view: View, outlook: Outlook, prospects: Prospects, card: int, copy: int
 ) -> float:
     """The worth of holding copy number `copy` of a natural card, counted from 1."""
-    suits, suit = suit_chances(view, outlook, card // SUITS, copy), card % SUITS
-    one, two, three = _how_many(suits[suit ^ 1], suits[suit ^ 2], suits[suit ^ 3])
-    pair = weights.PAIR_WITH_WILD_WORTH if outlook.wilds else weights.PAIR_WORTH
-    worth = one * pair + two * weights.TRIPLE_WORTH + three * weights.FOURTH_SUIT_WORTH
+    suits, suit = _suit_chances(view, outlook, card // SUITS, copy), card % SUITS
+    # How many of the other three suits the hand will come to have.
+    one, two, three = how_many(suits[suit ^ 1], suits[suit ^ 2], suits[suit ^ 3])
+    if view.down[0]:
+        worth = one * weights.PAIR_WORTH_WHEN_DOWN + two * weights.TRIPLE_WORTH_WHEN_DOWN
+        worth += three * weights.FOURTH_SUIT_WORTH_WHEN_DOWN
+    else:
+        worth = one * weights.PAIR_WORTH + three * weights.FOURTH_SUIT_WORTH
     if not view.down[0] and copy == 1:
         # The card matters if it completes its own set, and the other ranks fall one set short.
         completes = (
@@ -99,6 +124,7 @@ def natural_worth(
         if CONTRACT_SETS[outlook.round] == 2:
             one_short *= prospects.odds - own / (1 - own)
         worth += weights.CONTRACT_WORTH * completes * one_short
+    # A card that is thrown away can be replaced.
     worth *= 1 - chance_of_one(arrivals(view, outlook, card))
     if view.open_places[card] >= copy:
         worth += weights.LAY_OFF_WORTH * prospects.chance
