@@ -16,7 +16,7 @@ from tenpennies_env.core.layout import VIEW, Views
 from tenpennies_env.core.sampling import sample_world
 from tenpennies_env.core.state import Bytes, Floats, Integers
 
-DEFAULT_PLAYOUTS = 512
+DEFAULT_PLAYOUTS = 256
 MAX_PLAYOUTS = 10_000_000
 MOST_DISCARDS = 5
 MOST_LAYS = 2
