@@ -122,7 +122,7 @@ def test_the_league_favours_checkpoints_that_the_learner_loses_to():
     league.remember(model, 0)
     league.remember(model, 1)
     for _ in range(200):
-        league.report(np.array([LEARNER, 0, 1]), np.array([50, 90, 10]))
+        league.report(np.array([LEARNER, 0, 1]), np.array([50, 90, 10]), rounds=7)
     assert (league.draw(random, 500) == 1).mean() > 0.85
     newest = object()
     league.remember(newest, 2)

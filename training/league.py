@@ -36,6 +36,7 @@ class League(Pool):
         self.past_beaten: list[float] = []
         self._results: defaultdict[str, list[float]] = defaultdict(list)
         self._scores: list[int] = []
+        self._longest_game = 0
 
     def draw(self, random: np.random.Generator, seats: int) -> Integers:
         entries = [self._entries[pick] for pick in random.integers(len(self._entries), size=seats)]
@@ -50,7 +51,10 @@ class League(Pool):
         weights = (1.01 - np.array(self.past_beaten)) ** 2
         return len(self._fixed) + int(random.choice(len(weights), p=weights / weights.sum()))
 
-    def report(self, seating: Integers, scores: Integers) -> None:
+    def report(self, seating: Integers, scores: Integers, rounds: int) -> None:
+        if rounds < self._longest_game:
+            return  # a late start says little about whole games
+        self._longest_game = rounds
         own = scores[seating == LEARNER]
         self._scores += own.tolist()
         for seat in np.flatnonzero(seating >= 0):

@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from tenpennies_env.agents.loading import load_agent, model_path
 from tenpennies_env.agents.network.model import Shape
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.agents.protocol import Agent, reset_agent
+from tenpennies_env.core.options import Options
 from tenpennies_env.core.scoring import reward_kind
 from tenpennies_env.envs.arena import Arena
 from tenpennies_env.training.checkpoint import Checkpoint, Progress
@@ -108,7 +110,8 @@ def _build_learner(
         .tolist()
     )
     shape = Shape(settings.rank_width, settings.table_width, settings.blocks)
-    arena = Arena(settings.tables, settings._table_options(), reward_kind(settings.reward), league)
+    tables = _deal_tables(settings, np.random.default_rng(deal_seed))
+    arena = Arena(tables, reward_kind(settings.reward), league)
     env = ArenaVecEnv(arena, deal_seed)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
@@ -123,6 +126,7 @@ def _build_learner(
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip,
             ent_coef=settings.entropy,
+            vf_coef=settings.value_weight,
             policy_kwargs={"shape": start.model.shape if start else shape},
             device=device,
         )
@@ -135,13 +139,29 @@ def _build_learner(
 
     env.reset()
     # Tables that start together reach each round together, and a rollout would see only one.
-    game_length = _MOVES_PER_SEAT_AND_ROUND * len(settings.rounds) * arena.games["players"]
+    game_length = _MOVES_PER_SEAT_AND_ROUND * np.array([t.players * len(t.rounds) for t in tables])
     arena.stagger(load_agent("greedy"), game_length)
     bf16 = uses_bf16(settings.precision, device)
     learner.take_seat(
         arena, team, move_seed, critic_sees_hands=settings.critic_sees_hands, bf16=bf16
     )
     return learner
+
+
+def _deal_tables(settings: Settings, random: np.random.Generator) -> list[Options]:
+    """Each table's options.
+
+    A learner that spends its pennies early never sees what they are worth later, and so goes on
+    spending them early. Late starts show it.
+    """
+    sizes = settings._table_options()
+    tables = [sizes[table % len(sizes)] for table in range(settings.tables)]
+    if len(settings.rounds) > 1:
+        for table in np.flatnonzero(random.random(len(tables)) < settings.late_starts):
+            rounds = settings.rounds[random.integers(1, len(settings.rounds)) :]
+            pennies = settings.pennies and int(random.integers(settings.pennies + 1))
+            tables[table] = replace(tables[table], rounds=rounds, pennies=pennies)
+    return tables
 
 
 @contextmanager

@@ -33,7 +33,11 @@ class Settings:
     seed: int = _setting(0, "decides the deals and the first weights", whole=(0, 2**63 - 1))
     init: str | None = _setting(None, "a trained agent to start from; its shape is kept")
     teacher: str | None = _setting(None, "an agent to imitate at first")
-    teacher_steps: int = _setting(1_000_000, "steps until that fades out", whole=(1, 10**15))
+    teacher_weight: float = _setting(1.0, "weight of that imitation at the start", real=(0, 100))
+    teacher_steps: int = _setting(1_000_000, "steps until it has faded out", whole=(1, 10**15))
+    late_starts: float = _setting(
+        0.0, "share of tables whose games start in a later round, with any pennies", real=(0, 1)
+    )
     reward: str = _setting("score", "what is learned", choices=("win", "score", "money"))
 
     rounds: Sequence[int] = ALL_ROUNDS
@@ -54,6 +58,7 @@ class Settings:
     learning_rate: float = _setting(3e-3, "Adam's, falling to zero by the end", real=(0, 1))
     entropy: float = _setting(0.01, "weight of the entropy bonus", real=(0, 10))
     final_entropy: float | None = _setting(None, "that weight by the end", real=(0, 10))
+    value_weight: float = _setting(0.5, "weight of the critic's loss", real=(0, 100))
     gae_lambda: float = _setting(0.9, "advantage smoothing", real=(0, 1))
     clip: float = _setting(0.2, "PPO's clip range", real=(1e-3, 10))
     past_size: int = _setting(4, "checkpoints kept as 'past' opponents", whole=(1, 64))

@@ -74,7 +74,8 @@ class Supervisor(BaseCallback):
         if settings.final_entropy is not None:
             self.model.ent_coef = settings.entropy * (1 - done) + settings.final_entropy * done
         if settings.teacher is not None:
-            self.model.imitation = max(0.0, 1 - steps / settings.teacher_steps) ** 2
+            fading = max(0.0, 1 - steps / settings.teacher_steps) ** 2
+            self.model.imitation = settings.teacher_weight * fading
         if self._league.games_unreported >= _GAMES_PER_POINT:
             self._record_results()
         self._bar.update(done - self._bar.n)

@@ -1,6 +1,5 @@
 """The game as a Stable-Baselines3 VecEnv."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -123,6 +122,6 @@ class TableVecEnv(ArenaVecEnv):
     ) -> None:
         check_observation_version(observation_version)
         tables = whole_number("tables", tables, 1, MAX_TABLES)
-        table_options: Sequence[Options] = [Options(players, **options)]
+        table_options = [Options(players, **options)] * tables
         pool = Pool(opponent_pool(opponents))
-        super().__init__(Arena(tables, table_options, reward_kind(reward), pool), seed)
+        super().__init__(Arena(table_options, reward_kind(reward), pool), seed)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tenpennies_env.agents.protocol import Agent, act_on_rows, reset_agent
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.options import Options
-from tenpennies_env.core.state import Integers, blank_states, set_options
+from tenpennies_env.core.state import STATE, Integers, blank_states
 from tenpennies_env.core.streams import seed_keys
 from tenpennies_env.core.tables import BatchStep, Tables
 
@@ -28,8 +28,8 @@ class Pool:
         """For each of the other seats, an index into `agents`, or LEARNER."""
         return random.integers(len(self.agents), size=seats)
 
-    def report(self, seating: Integers, scores: Integers) -> None:
-        """Hear how a game ended."""
+    def report(self, seating: Integers, scores: Integers, rounds: int) -> None:
+        """Hear how a game of so many rounds ended."""
 
 
 class Arena:
@@ -42,13 +42,11 @@ class Arena:
 
     now: BatchStep
 
-    def __init__(
-        self, tables: int, options: Sequence[Options], reward_kind: int, pool: Pool
-    ) -> None:
-        """Tables take their options from `options` in rotation."""
-        self.games = blank_states(tables, options[0])
-        for index, table_options in enumerate(options):
-            set_options(self.games[index :: len(options)], table_options)
+    def __init__(self, options: Sequence[Options], reward_kind: int, pool: Pool) -> None:
+        """There is a table for each of `options`."""
+        tables = len(options)
+        blanks = {each: blank_states(1, each)[0] for each in set(options)}
+        self.games = np.array([blanks[each] for each in options], STATE)
         self.pool = pool
         self.seating = np.full((tables, self.games["players"].max()), EMPTY)
         self._tables = Tables(self.games, reward_kind, reuse_arrays=True)
@@ -92,7 +90,8 @@ class Arena:
         self.now = self._tables.step(actions, may_wait=learner_actions is None)
         seating = self.seating.copy()
         for table in np.flatnonzero(self.now.done):
-            self.pool.report(seating[table], self.now.final_scores[table])
+            rounds = int(self.games["plays_round"][table].sum())
+            self.pool.report(seating[table], self.now.final_scores[table], rounds)
             self._take_seats(table)
         return seating
 
