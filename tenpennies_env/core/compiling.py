@@ -1,4 +1,4 @@
-"""How the package uses numba: one decorator, a cache that cannot go stale, two fast moves."""
+"""How the package uses numba: three decorators, and a cache that cannot go stale."""
 
 import functools
 import hashlib
@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import cgutils, config, types
-from numba.extending import intrinsic
+from numba.core import config
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,10 +39,19 @@ def kernel(function: Function) -> Function:
     if folder is not None:
         usual, config.CACHE_DIR = config.CACHE_DIR, folder
         try:
-            dispatcher.enable_caching()
+            dispatcher._cache = _QuickCache(function)
         finally:
             config.CACHE_DIR = usual
     return cast(Function, dispatcher)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without first importing all of numba's compiler, which doubles start-up."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _jit(function: Callable[..., Any], **options: bool) -> Any:
@@ -70,35 +80,3 @@ def _cache_folder(package: Path) -> str | None:
                 continue
             return str(folder)
     return None
-
-
-def _memory(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Any, Any]:
-    """The address and byte count of a record or a contiguous array."""
-    if isinstance(kind, types.Record):
-        return value, context.get_constant(types.intp, kind.size)
-    if kind.layout != "C":
-        raise TypeError("only contiguous arrays can be moved as one block")
-    array = context.make_array(kind)(context, builder, value)
-    return array.data, builder.mul(array.nitems, array.itemsize)
-
-
-def _clear(typing_context: Any, target: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        cgutils.memset(builder, *_memory(context, builder, target, arguments[0]), 0)
-
-    return types.void(target), generate
-
-
-def _copy_to(typing_context: Any, target: Any, source: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        to, room = _memory(context, builder, target, arguments[0])
-        origin, size = _memory(context, builder, source, arguments[1])
-        count = builder.select(builder.icmp_signed("<", room, size), room, size)
-        cgutils.raw_memcpy(builder, to, origin, count, 1)
-
-    return types.void(target, source), generate
-
-
-# Slice assignment is slow to compile and to run; these become a few vector moves.
-clear: Callable[[Any], None] = intrinsic(_clear)
-copy_to: Callable[[Any, Any], None] = intrinsic(_copy_to)

@@ -1,8 +1,9 @@
 """The cut, the deal and the stock."""
 
 from tenpennies_env.core.cards import CARDS, COPIES_IN_DECK, SUITS
-from tenpennies_env.core.compiling import clear, compiled, copy_to
+from tenpennies_env.core.compiling import compiled
 from tenpennies_env.core.contracts import HAND_SIZE
+from tenpennies_env.core.memory import clear, copy_to
 from tenpennies_env.core.places import (
     add_to_hand,
     left_of,

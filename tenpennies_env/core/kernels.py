@@ -4,18 +4,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.compiling import copy_to, kernel
-from tenpennies_env.core.layout import Views
+from tenpennies_env.core.cards import CARDS
+from tenpennies_env.core.compiling import inlined, kernel
+from tenpennies_env.core.layout import OBSERVATION_SIZE, Views
+from tenpennies_env.core.memory import copy_to, prefetch
 from tenpennies_env.core.moves import apply, start_game
 from tenpennies_env.core.observing import observe, reveal
 from tenpennies_env.core.scoring import pay_rewards
-from tenpennies_env.core.state import OVER, Bytes, Floats, Integers, States
+from tenpennies_env.core.state import OVER, STATE, Bytes, Floats, Integers, States
 
 ILLEGAL = -1
 # In place of an action: leave this table as it is.
 WAIT = -1
 # `step_one` returns the next actor, plus this if a round ended.
 ROUND_ENDED = 16
+
+_LOOKAHEAD = 4
+# The part of a record that every decision touches: up to the first two hands.
+_BUSY_BYTES = STATE.fields["hands"][1] + 2 * CARDS  # type: ignore[index]
 
 
 @kernel
@@ -71,6 +77,8 @@ def step_many(
 ) -> None:
     """Play checked actions at tables `start` to `stop`. The last three arrays come zeroed."""
     for table in range(start, stop):
+        if table + _LOOKAHEAD < stop:
+            _fetch_ahead(games, views, masks, table)
         game = games[table]
         ended_round = 0 if actions[table] == WAIT else apply(game, actions[table])
         if ended_round:
@@ -85,6 +93,18 @@ def step_many(
         observe(game, game.actor, views[table])
         copy_to(masks[table], game.legal)
         seats[table] = game.actor
+
+
+@inlined
+def _fetch_ahead(games: States, views: Views, masks: Bytes, table: int) -> None:
+    """A large batch does not fit in the cache, and would spend most of its time waiting."""
+    later, soon = games[table + _LOOKAHEAD], games[table + _LOOKAHEAD // 2]
+    prefetch(later, _BUSY_BYTES)
+    prefetch(later.known, 2 * CARDS)
+    prefetch(soon.stock[max(0, soon.stock_size - 1) :], 1)
+    prefetch(soon.discards[max(0, soon.discards_size - 1) :], 1)
+    prefetch(views[table + _LOOKAHEAD // 2], OBSERVATION_SIZE)
+    prefetch(masks[table + _LOOKAHEAD // 2], ACTIONS)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from tenpennies_env.core.actions import BUY, DISCARD, DRAW, LAY_OFF, PASS, meld_action
 from tenpennies_env.core.cards import CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
-from tenpennies_env.core.compiling import clear, compiled, inlined
+from tenpennies_env.core.compiling import compiled, inlined
 from tenpennies_env.core.contracts import (
     CONTRACT_SIZE,
     IS_WILD_RANK,
@@ -11,6 +11,7 @@ from tenpennies_env.core.contracts import (
     WILD_LIMIT,
     WILD_ORDER,
 )
+from tenpennies_env.core.memory import clear
 from tenpennies_env.core.places import sets_owed
 from tenpennies_env.core.state import OFFER, PLAY, State
 

@@ -2,10 +2,11 @@
 
 from tenpennies_env.core.actions import BUY, DISCARD, LAY_OFF, MELD
 from tenpennies_env.core.cards import ALL_SUITS, DECK_SIZE, SUIT_COUNT, SUITS
-from tenpennies_env.core.compiling import clear, compiled, inlined
+from tenpennies_env.core.compiling import compiled, inlined
 from tenpennies_env.core.contracts import HAND_SIZE, ROUNDS, WILD_LIMIT, WILD_ORDER
 from tenpennies_env.core.dealing import cut_for_dealer, deal, draw
 from tenpennies_env.core.legal import list_legal, new_set_size
+from tenpennies_env.core.memory import clear
 from tenpennies_env.core.places import (
     add_to_hand,
     add_to_set,

@@ -1,8 +1,9 @@
 """What a seat may see. No other code decides this."""
 
 from tenpennies_env.core.cards import SUITS
-from tenpennies_env.core.compiling import clear, compiled, copy_to, inlined
+from tenpennies_env.core.compiling import compiled, inlined
 from tenpennies_env.core.layout import View, write_number
+from tenpennies_env.core.memory import clear, copy_to
 from tenpennies_env.core.places import left_of, sets_owed
 from tenpennies_env.core.state import UNLIMITED, State
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tenpennies_env.agents.network.choices import CHOICES, RANK_ROWS, Choices, list_choices
 from tenpennies_env.core.cards import CARDS, JOKER, NO_CARD, POINTS, RANK_POINTS, SUIT_COUNT, SUITS
-from tenpennies_env.core.compiling import clear, compiled, inlined, kernel
+from tenpennies_env.core.compiling import compiled, inlined, kernel
 from tenpennies_env.core.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
@@ -20,6 +20,7 @@ from tenpennies_env.core.contracts import (
 )
 from tenpennies_env.core.hands import contract_shortfall, loose_cards, wilds_in
 from tenpennies_env.core.layout import View, Views, number
+from tenpennies_env.core.memory import clear
 from tenpennies_env.core.scoring import points_of
 from tenpennies_env.core.state import OFFER, Bytes, Integers
 from tenpennies_env.core.views import as_views, later_rounds, round_of, top_discard, unseen

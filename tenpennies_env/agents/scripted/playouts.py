@@ -4,10 +4,11 @@ import numpy as np
 
 from tenpennies_env.agents.scripted.expert import expert_action
 from tenpennies_env.agents.scripted.guessing import guess_again
-from tenpennies_env.core.compiling import compiled, copy_to, inlined, kernel
+from tenpennies_env.core.compiling import compiled, inlined, kernel
 from tenpennies_env.core.contracts import ROUNDS
 from tenpennies_env.core.layout import View, Views
 from tenpennies_env.core.legal import list_legal
+from tenpennies_env.core.memory import copy_to
 from tenpennies_env.core.moves import play_in_round
 from tenpennies_env.core.observing import observe
 from tenpennies_env.core.scoring import points_of
