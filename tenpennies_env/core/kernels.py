@@ -20,8 +20,9 @@ WAIT = -1
 ROUND_ENDED = 16
 
 _LOOKAHEAD = 4
+_TWO_HANDS = 2 * CARDS
 # The part of a record that every decision touches: up to the first two hands.
-_BUSY_BYTES = STATE.fields["hands"][1] + 2 * CARDS  # type: ignore[index]
+_BUSY_BYTES = STATE.fields["hands"][1] + _TWO_HANDS  # type: ignore[index]
 
 
 @kernel
@@ -100,7 +101,7 @@ def _fetch_ahead(games: States, views: Views, masks: Bytes, table: int) -> None:
     """A large batch does not fit in the cache, and would spend most of its time waiting."""
     later, soon = games[table + _LOOKAHEAD], games[table + _LOOKAHEAD // 2]
     prefetch(later, _BUSY_BYTES)
-    prefetch(later.known, 2 * CARDS)
+    prefetch(later.known, _TWO_HANDS)
     prefetch(soon.stock[max(0, soon.stock_size - 1) :], 1)
     prefetch(soon.discards[max(0, soon.discards_size - 1) :], 1)
     prefetch(views[table + _LOOKAHEAD // 2], OBSERVATION_SIZE)
