@@ -41,6 +41,7 @@ class Supervisor(BaseCallback):
         self._settings, self._league, self._folder, self._team = settings, league, folder, team
         self._progress = progress
         self._show_bar = show_bar and team.is_leader
+        self._rollouts = 0
         self.interrupted = False
 
     def share_done(self) -> float:
@@ -62,8 +63,11 @@ class Supervisor(BaseCallback):
     def _on_rollout_start(self) -> None:
         settings, progress, steps = self._settings, self._progress, self.model.num_timesteps
         now = time.monotonic()
-        # The leader's clock, so that every process follows one schedule.
-        progress.seconds += self._team.from_leader(now - self._clock)
+        # The first rollout may have compiled for longer than a short run lasts, so it is free.
+        if self._rollouts > 1:
+            # The leader's clock, so that every process follows one schedule.
+            progress.seconds += self._team.from_leader(now - self._clock)
+        self._rollouts += 1
         self._clock = now
         if steps // settings.past_every > progress.steps // settings.past_every:
             self._league.remember(self.model.policy.network.to_model(), steps + self._team.rank)
