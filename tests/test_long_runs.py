@@ -1,13 +1,16 @@
 """A run survives Ctrl-C, a kill and a full disk, and can be shared among processes."""
 
 import errno
+import hashlib
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +18,8 @@ from filelock import FileLock
 from stable_baselines3.common.callbacks import BaseCallback
 
 import tenpennies_env as tp
+from tenpennies_env.agents.network.features import encode
+from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, train
 from tenpennies_env.training.checkpoint import read_checkpoint
@@ -113,6 +118,23 @@ def test_a_run_resumes_after_a_full_disk(files_written, tmp_path, monkeypatch):
     assert not list(tmp_path.glob(".*.part"))
     train(Settings(**LEAGUE, steps=1024), tmp_path, resume=True)
     assert checkpoint(tmp_path).optimizer["0/step"] == 4
+
+
+def test_a_stored_run_of_format_1_plays_and_resumes(tmp_path):
+    stored = Path(__file__).parent / "runs"
+    pinned = json.loads((stored / "format-1.json").read_text())
+    seen = [tp.load_record(path).arrays() for path in sorted(stored.parent.glob("records/*.json"))]
+    observations, masks = (np.concatenate([s[k] for s in seen]) for k in ("observations", "masks"))
+    inputs = b"".join(part.tobytes() for part in encode(observations, masks))
+    assert hashlib.sha256(inputs).hexdigest() == pinned["inputs"]
+    logits = read_model(stored / "format-1").logits(encode(observations[::200], masks[::200]))
+    np.testing.assert_allclose(logits[:, ::20], pinned["logits"], atol=1e-4)
+
+    run = shutil.copytree(stored / "format-1", tmp_path / "run")
+    before = checkpoint(run)
+    steps = before.progress.steps + 512
+    assert main(["train", "--resume", f"--steps={steps}", "--games=0", f"--out={run}"]) == 0
+    assert checkpoint(run).optimizer["0/step"] == before.optimizer["0/step"] + 2
 
 
 def test_a_folder_is_never_overwritten_by_accident(tmp_path):

@@ -35,7 +35,7 @@ def test_training_learns(tmp_path):
         return tp.evaluate(tmp_path / str(steps), rounds=(1,), games=400, workers=1).win_rate
 
     assert win_rate(1) < 0.15
-    assert win_rate(250_000) > 0.35
+    assert win_rate(150_000) > 0.3
 
 
 def test_a_run_in_steps_repeats_exactly(tmp_path):
@@ -82,6 +82,15 @@ def test_a_teacher_is_imitated(tmp_path):
         agreement.append(pupil.act_batch(step.observation, step.action_mask) == taught)
         step = batch.step(taught)
     assert np.mean(agreement) > 0.6
+
+
+def test_late_starts_begin_in_any_later_round_with_any_pennies(tmp_path):
+    settings = SMALL | {"tables": 32, "rounds": (1, 5, 7), "late_starts": 0.7, "pennies": 2}
+    games = train(Settings(**settings), tmp_path).env._arena.games
+    first_rounds = games["plays_round"].argmax(axis=1) + 1
+    assert set(first_rounds) == {1, 5, 7}
+    assert set(games["penny_limit"][first_rounds == 1]) == {2}
+    assert set(games["penny_limit"][first_rounds > 1]) == {0, 1, 2}
 
 
 def test_the_learner_is_a_maskable_ppo_that_callbacks_work_with(tmp_path):

@@ -38,6 +38,7 @@ class Learner(MaskablePPO):
     """
 
     policy: RankPolicy
+    batch_size: int
     teacher: Agent
     # The weight of imitating the teacher, beside PPO's own loss.
     imitation = 0.0
@@ -99,7 +100,7 @@ class Learner(MaskablePPO):
         """Choose and record the learner's action at each of the given tables."""
         now = self._arena.now
         encoded = encode(now.observation, now.action_mask, tables)
-        actions = encoded.choices.max(axis=1).astype(np.int64)
+        actions: Integers = encoded.choices.max(axis=1).astype(np.int64)
         # A forced move teaches nothing, so the network never sees it.
         free = np.count_nonzero(encoded.choices != UNAVAILABLE, axis=1) > 1
         if not free.any():

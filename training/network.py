@@ -29,7 +29,7 @@ class RankNetwork(nn.ModuleDict):
             # Start from an almost uniform policy.
             for name in ("offer_logits", "rank_logits"):
                 for parameter in self[name].parameters():
-                    parameter *= 0.01
+                    parameter.mul_(0.01)
 
     def forward(self, ranks: Tensor, table: Tensor, hands: Tensor) -> tuple[Tensor, Tensor]:
         """Logits and values from fixed-point features. Only the values depend on `hands`."""

@@ -64,12 +64,14 @@ def train(
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings, not {type(settings).__name__}")
     folder, device = RunFolder(out), pick_device(settings.device)
-    league = League(settings.opponents, load_opponent, settings.past_size)
-    teacher = None if settings.teacher is None else load_opponent(settings.teacher)
     keep_freed_memory()
     with ExitStack() as stack:
         team = stack.enter_context(join_team(device))
         stack.enter_context(limited_threads(settings.threads))
+        # Another machine has no run folder to read a resumed run's settings from.
+        settings = team.from_leader(settings)
+        league = League(settings.opponents, load_opponent, settings.past_size)
+        teacher = None if settings.teacher is None else load_opponent(settings.teacher)
         start = _open_run(stack, folder, settings, resume) if team.is_leader else None
         start = team.from_leader(start)
         learner = _build_learner(settings, league, start, team, device)
@@ -158,7 +160,7 @@ def _deal_tables(settings: Settings, random: np.random.Generator) -> list[Option
     tables = [sizes[table % len(sizes)] for table in range(settings.tables)]
     if len(settings.rounds) > 1:
         for table in np.flatnonzero(random.random(len(tables)) < settings.late_starts):
-            rounds = settings.rounds[random.integers(1, len(settings.rounds)) :]
+            rounds = settings.rounds[int(random.integers(1, len(settings.rounds))) :]
             pennies = settings.pennies and int(random.integers(settings.pennies + 1))
             tables[table] = replace(tables[table], rounds=rounds, pennies=pennies)
     return tables

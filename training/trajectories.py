@@ -60,8 +60,8 @@ class Trajectories:
     def add(self, tables: Integers, seats: Integers, decisions: Decisions) -> None:
         """Store one decision from each of the given tables."""
         rows = slice(self.count, self.count + len(tables))
-        for store, new in zip(self.decisions, decisions, strict=True):
-            store[rows] = new
+        for name in Decisions._fields:
+            getattr(self.decisions, name)[rows] = getattr(decisions, name)
         _link(tables, seats, self.count, self._latest, self._next)
         self.count = rows.stop
 

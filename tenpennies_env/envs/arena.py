@@ -60,7 +60,7 @@ class Arena:
         for agent in self.pool.agents:
             reset_agent(agent, self._new_seed())
         self.now = self._tables.start()
-        for table in self._all:
+        for table in range(len(self.games)):
             self._take_seats(table)
 
     def stagger(self, agent: Agent, most_moves: Integers) -> None:
@@ -89,7 +89,7 @@ class Arena:
             actions[rows] = self._ask(self.pool.agents[index], rows)
         self.now = self._tables.step(actions, may_wait=learner_actions is None)
         seating = self.seating.copy()
-        for table in np.flatnonzero(self.now.done):
+        for table in np.flatnonzero(self.now.done).tolist():
             rounds = int(self.games["plays_round"][table].sum())
             self.pool.report(seating[table], self.now.final_scores[table], rounds)
             self._take_seats(table)

@@ -1,5 +1,7 @@
 """The Gymnasium spaces that all environments share."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -7,7 +9,7 @@ from tenpennies_env.core.actions import ACTIONS
 from tenpennies_env.core.layout import OBSERVATION_BLOCKS, STATE_BLOCKS, upper_bounds
 
 
-def vector_space() -> spaces.Box:
+def vector_space() -> spaces.Space[Any]:
     return spaces.Box(0, upper_bounds(OBSERVATION_BLOCKS), dtype=np.int8)
 
 
