@@ -58,7 +58,7 @@ def test_only_the_top_layer_uses_the_public_names(imports):
 
 
 def test_the_core_needs_only_numpy_and_numba(imports):
-    assert imports["core"] - sys.stdlib_module_names == {"numpy", "numba"}
+    assert imports["core"] - sys.stdlib_module_names == {"numpy", "numba", "llvmlite"}
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda file: file.name)

@@ -19,7 +19,7 @@ WAIT = -1
 # `step_one` returns the next actor, plus this if a round ended.
 ROUND_ENDED = 16
 
-_LOOKAHEAD = 4
+_LOOKAHEAD = 8
 _TWO_HANDS = 2 * CARDS
 # The part of a record that every decision touches: up to the first two hands.
 _BUSY_BYTES = STATE.fields["hands"][1] + _TWO_HANDS  # type: ignore[index]

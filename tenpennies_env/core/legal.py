@@ -1,5 +1,8 @@
 """Which actions are legal. `game.legal` is kept current, and is the only judge of a move."""
 
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
 from tenpennies_env.core.actions import BUY, DISCARD, DRAW, LAY_OFF, PASS, meld_action
 from tenpennies_env.core.cards import CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
 from tenpennies_env.core.compiling import compiled, inlined
@@ -11,7 +14,7 @@ from tenpennies_env.core.contracts import (
     WILD_LIMIT,
     WILD_ORDER,
 )
-from tenpennies_env.core.memory import clear
+from tenpennies_env.core.memory import clear, mark_both
 from tenpennies_env.core.places import sets_owed
 from tenpennies_env.core.state import OFFER, PLAY, State
 
@@ -44,43 +47,48 @@ def _fewest_naturals(game: State, wilds: int) -> int:
 
 
 @inlined
+def _ranks_with(game: State, naturals: int) -> int:
+    """A bit mask of the natural ranks that the turn player holds in at least so many suits."""
+    ranks = 0
+    for rank in range(RANKS):
+        is_long = SUIT_COUNT[np.uint8(game.suits_held[game.turn, rank])] >= naturals
+        ranks |= (is_long & (not IS_WILD_RANK[game.round, rank])) << rank
+    return ranks
+
+
+@inlined
 def _allow_melds(game: State) -> None:
     size = new_set_size(game)
     fewest = _fewest_naturals(game, game.wilds_held[game.turn])
     needs_second = sets_owed(game, game.turn) == 2
-    for rank in range(RANKS):
-        held = game.suits_held[game.turn, rank]
-        if SUIT_COUNT[held] < fewest or IS_WILD_RANK[game.round, rank]:
-            continue
-        suits = held
+    ranks = _ranks_with(game, fewest)
+    while ranks:
+        rank = trailing_zeros(ranks)
+        held = suits = int(np.int64(game.suits_held[game.turn, rank]))
         while suits:
-            if fewest <= SUIT_COUNT[suits] <= size and (
-                not needs_second or _second_set_can_follow(game, rank, suits)
-            ):
-                game.legal[meld_action(rank, suits)] = 1
+            fits = (fewest <= SUIT_COUNT[suits]) & (SUIT_COUNT[suits] <= size)
+            if needs_second and fits:
+                fits = _second_set_can_follow(game, rank, suits)
+            game.legal[meld_action(rank, suits)] = fits
             suits = (suits - 1) & held  # the next smaller group of the suits held
+        ranks ^= 1 << rank
 
 
 @compiled
-def _second_set_can_follow(game: State, first_rank: int, first_suits: int) -> bool:
-    wilds_used = new_set_size(game) - SUIT_COUNT[first_suits]
+def _second_set_can_follow(game: State, rank: int, suits: int) -> bool:
+    """After a first set, is there a second: of another rank, or from what is left of this one?"""
+    wilds_used = new_set_size(game) - SUIT_COUNT[suits]
     fewest = _fewest_naturals(game, game.wilds_held[game.turn] - wilds_used)
-    for rank in range(RANKS):
-        naturals = SUIT_COUNT[game.suits_held[game.turn, rank]]
-        if rank == first_rank:
-            for suit in range(SUITS):
-                if first_suits >> suit & 1 and game.hands[game.turn, SUITS * rank + suit] == 1:
-                    naturals -= 1
-        if naturals >= fewest and not IS_WILD_RANK[game.round, rank]:
-            return True
-    return False
+    suits_left = 0
+    for suit in range(SUITS):
+        suits_left += game.hands[game.turn, SUITS * rank + suit] > (suits >> suit & 1)
+    return suits_left >= fewest or _ranks_with(game, fewest) & ~(1 << rank) != 0
 
 
 @inlined
 def _allow_lay_offs(game: State) -> None:
     hand = game.hands[game.turn]
-    for card in range(JOKER):
-        game.legal[LAY_OFF + card] = (hand[card] > 0) & (game.open_places[card] > 0)
+    mark_both(game.legal[LAY_OFF:], hand, game.open_places, JOKER)
     if game.wild_places > 0 and game.wilds_held[game.turn] > 0:
         for kind in range(WILD_KINDS[game.round]):
             game.legal[LAY_OFF + WILD_ORDER[kind]] = hand[WILD_ORDER[kind]] > 0
@@ -89,5 +97,4 @@ def _allow_lay_offs(game: State) -> None:
 @inlined
 def _allow_discards(game: State) -> None:
     hand = game.hands[game.turn]
-    for card in range(CARDS):
-        game.legal[DISCARD + card] = hand[card] > 0
+    mark_both(game.legal[DISCARD:], hand, hand, CARDS)

@@ -1,4 +1,4 @@
-"""Three operations on whole blocks of memory, for compiled code."""
+"""Operations on whole blocks of memory, for compiled code."""
 
 from collections.abc import Callable
 from typing import Any
@@ -35,6 +35,22 @@ def _copy_to(typing_context: Any, target: Any, source: Any) -> Any:
     return types.void(target, source), generate
 
 
+def _mark_both(typing_context: Any, marks: Any, first: Any, second: Any, size: Any) -> Any:
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.IntType(8), size.literal_value)
+        to, *sources = (
+            builder.bitcast(_memory(context, builder, kind, value)[0], vector.as_pointer())
+            for kind, value in zip((marks, first, second), arguments, strict=False)
+        )
+        held = [builder.icmp_signed(">", builder.load(s, align=1), vector(None)) for s in sources]
+        builder.store(builder.zext(builder.and_(*held), vector), to, align=1)
+
+    return types.void(marks, first, second, size), generate
+
+
 def _prefetch(typing_context: Any, target: Any, size: Any) -> Any:
     if not isinstance(size, types.IntegerLiteral):
         return None
@@ -43,7 +59,7 @@ def _prefetch(typing_context: Any, target: Any, size: Any) -> Any:
         start = builder.bitcast(
             _memory(context, builder, target, arguments[0])[0], cgutils.voidptr_t
         )
-        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, keep close, as data
+        hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # to read, into L2, as data
         form = ir.FunctionType(ir.VoidType(), [start.type, *(hint.type for hint in hints)])
         fetch = cgutils.get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
         for offset in range(0, size.literal_value, 64):
@@ -55,5 +71,8 @@ def _prefetch(typing_context: Any, target: Any, size: Any) -> Any:
 # Slice assignment is slow to compile and to run; these become a few vector moves.
 clear: Callable[[Any], None] = intrinsic(_clear)
 copy_to: Callable[[Any, Any], None] = intrinsic(_copy_to)
+# `marks[i] = first[i] > 0 and second[i] > 0` for a constant number of bytes. LLVM would unroll the
+# loop and not vectorise it.
+mark_both: Callable[[Any, Any, Any, int], None] = intrinsic(prefer_literal=True)(_mark_both)
 # Start loading a block's first bytes, a constant number of them, into the processor's cache.
 prefetch: Callable[[Any, int], None] = intrinsic(prefer_literal=True)(_prefetch)

@@ -94,14 +94,10 @@ STATE = np.dtype(
 def blank_states(count: int, options: Options) -> States:
     """Games with their options set and nothing dealt."""
     games = np.zeros(count, STATE)
-    set_options(games, options)
-    return games
-
-
-def set_options(games: States, options: Options) -> None:
     games["players"] = options.players
     games["decks"] = options.deck_count
     games["penny_limit"] = UNLIMITED if options.pennies is None else options.pennies
     games["reshuffle_limit"] = options.reshuffles
     games["buy_own_discard"] = options.buy_own_discard
     games["plays_round"] = [number in options.rounds for number in range(1, ROUNDS + 1)]
+    return games
