@@ -7,6 +7,7 @@ from benchmarks import engine, peers
 from benchmarks.plot import plot_rates
 from benchmarks.timing import median_rates
 from tenpennies_env.core.state import STATE
+from tenpennies_env.files import writable_path
 
 TABLES = 1024
 
@@ -16,10 +17,10 @@ def show(measure: str, result: str) -> None:
 
 
 def measure_engine(quick: bool, plot: Path | None) -> None:
-    # 800 steps are more than a heads-up game, so every round and a restart are in them.
+    # Each script is longer than a game, so every round and a restart are in it.
     games, steps, repeats = (2, 10, 1) if quick else (30, 800, 7)
     heads_up = engine.random_script(TABLES, 2, steps)
-    eight = engine.random_script(TABLES, 8, 4 * steps)
+    eight = engine.random_script(TABLES, 8, 8 * steps)
     many = engine.random_script(10 * TABLES, 2, steps)
     rate = median_rates(
         {
@@ -85,7 +86,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only show that it works")
     parser.add_argument("--only", choices=("engine", "learning"), help="run one half")
-    parser.add_argument("--plot", type=Path, metavar="FILE.png", help="draw the engine's figures")
+    parser.add_argument("--plot", type=writable_path, metavar="FILE.png", help="draw the rates")
     arguments = parser.parse_args()
     if arguments.only != "learning":
         measure_engine(arguments.quick, arguments.plot)

@@ -35,7 +35,7 @@ def ours(seconds: float, games: int) -> Trained:
 
 def ours_to_target(games: int) -> Trained:
     """The first of ever longer runs that reaches the target. Each anneals over its own length."""
-    for seconds in (20, 30, 45, 60, 90, 135, 200, 300):
+    for seconds in (10, 15, 20, 30, 45, 60, 90, 135, 200, 300):
         trained = ours(seconds, games)
         if trained.win_rate >= TARGET_WIN_RATE:
             break

@@ -11,6 +11,7 @@ import gymnasium
 import pettingzoo
 
 if TYPE_CHECKING:
+    from tenpennies_env.agents.faults import AgentError
     from tenpennies_env.agents.loading import load_agent
     from tenpennies_env.agents.protocol import Agent
     from tenpennies_env.agents.sb3 import SB3Agent
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from tenpennies_env.envs.aec import env, raw_env
     from tenpennies_env.envs.batch import BatchEnv
     from tenpennies_env.envs.solo import SoloEnv
-    from tenpennies_env.evaluation.faults import AgentError
     from tenpennies_env.evaluation.matches import compare, evaluate
     from tenpennies_env.evaluation.results import Comparison, Evaluation, Tournament
     from tenpennies_env.evaluation.round_robin import tournament
@@ -82,7 +82,7 @@ _NAMES_BY_MODULE = {
     "envs.aec": ["env", "raw_env"],
     "envs.batch": ["BatchEnv"],
     "envs.solo": ["SoloEnv"],
-    "evaluation.faults": ["AgentError"],
+    "agents.faults": ["AgentError"],
     "evaluation.matches": ["compare", "evaluate"],
     "evaluation.results": ["Comparison", "Evaluation", "Tournament"],
     "evaluation.round_robin": ["tournament"],

@@ -84,11 +84,12 @@ def test_a_seed_repeats_an_agents_moves():
     assert (first != other).any()
 
 
-def test_an_agent_obeys_a_mask_that_the_user_has_narrowed():
+@pytest.mark.parametrize("name", ["random", "greedy", "expert", "champion"])
+def test_an_agent_obeys_a_mask_that_the_user_has_narrowed(name):
     observations, masks = decisions(steps=30)
     only = masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
     narrowed = np.eye(304, dtype=np.int8)[only]
-    assert (tp.load_agent("champion", seed=0).act_batch(observations, narrowed) == only).all()
+    assert (tp.load_agent(name, seed=0).act_batch(observations, narrowed) == only).all()
 
 
 def test_the_shipped_models_play_without_torch():

@@ -1,6 +1,7 @@
 """Training learns, repeats exactly, and keeps each seat's trajectory apart."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -30,7 +31,9 @@ def weights(folder):
 
 def test_training_learns(tmp_path):
     def win_rate(steps):
-        settings = Settings(steps=steps, rounds=(1,), tables=128, rollout=4096, batch=512)
+        settings = Settings(
+            steps=steps, teacher=None, rounds=(1,), tables=128, rollout=4096, batch=512
+        )
         train(settings, tmp_path / str(steps))
         return tp.evaluate(tmp_path / str(steps), rounds=(1,), games=400, workers=1).win_rate
 
@@ -73,7 +76,7 @@ def test_init_starts_from_a_trained_agent(tmp_path):
 
 
 def test_a_teacher_is_imitated(tmp_path):
-    train(Settings(**SMALL | {"steps": 20_000}, teacher="greedy"), tmp_path)
+    train(Settings(**SMALL | {"steps": 20_000}, teacher="greedy", teacher_weight=1), tmp_path)
     pupil, greedy = tp.load_agent(tmp_path, deterministic=True), tp.load_agent("greedy")
     batch, agreement = tp.BatchEnv(16, 2, seed=9, rounds=(1,)), []
     step = batch.reset()
@@ -91,6 +94,14 @@ def test_late_starts_begin_in_any_later_round_with_any_pennies(tmp_path):
     assert set(first_rounds) == {1, 5, 7}
     assert set(games["penny_limit"][first_rounds == 1]) == {2}
     assert set(games["penny_limit"][first_rounds > 1]) == {0, 1, 2}
+
+
+def test_a_users_torch_opponent_works_beside_bf16_and_a_failed_start_frees_the_folder(tmp_path):
+    settings = Settings(**SMALL, opponents="mine", precision="bf16")
+    with pytest.raises(tp.AgentError, match="'mine' raised ZeroDivisionError"):
+        train(settings, tmp_path, load_opponent=lambda _: SimpleNamespace(act=lambda _: 1 / 0))
+    mine = tp.SB3Agent(MaskablePPO("MlpPolicy", tp.SoloEnv(players=2), n_steps=64))
+    assert train(settings, tmp_path, load_opponent=lambda _: mine).num_timesteps == 1024
 
 
 def test_the_learner_is_a_maskable_ppo_that_callbacks_work_with(tmp_path):
@@ -125,7 +136,7 @@ def test_each_seat_has_its_own_trajectory():
 
 
 def test_the_league_favours_checkpoints_that_the_learner_loses_to():
-    league, model = League(["past"], tp.load_agent, past_size=2), object()
+    league, model = League(["past"], tp.load_agent, past_size=2, rounds=7), object()
     random = np.random.default_rng(0)
     assert (league.draw(random, 5) == LEARNER).all()
     league.remember(model, 0)

@@ -85,6 +85,24 @@ def test_bad_actions_are_refused_and_change_nothing(actions):
     np.testing.assert_array_equal(env.action_masks(), masks)
 
 
+def test_a_second_reset_goes_on_from_the_seed():
+    first, second = (TableVecEnv(4, 2, seed=3) for _ in range(2))
+    opening = first.reset(), second.reset()
+    following = first.reset()
+    assert (following == second.reset()).all()
+    assert (following != opening[0]).any()
+
+
+def test_a_failing_opponent_is_named_with_its_position():
+    class Stubborn:
+        def act(self, obs):
+            return 303
+
+    with pytest.raises(tp.AgentError, match="'Stubborn' played an illegal move") as caught:
+        list(play(TableVecEnv(4, 2, Stubborn(), seed=0), 5))
+    assert caught.value.position["phase"] == "offer"
+
+
 def test_stock_maskable_ppo_runs_on_it():
     env = VecMonitor(TableVecEnv(8, 2, rounds=(1,)))
     model = MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1, seed=0).learn(512)

@@ -1,4 +1,4 @@
-"""Training with sb3-contrib's MaskablePPO. All but `Settings` needs the `train` extra."""
+"""Training with sb3-contrib's MaskablePPO. `train` and `TableVecEnv` need the `train` extra."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

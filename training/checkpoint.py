@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from tenpennies_env.agents.network.model import Model, Shape
-from tenpennies_env.agents.network.storage import read_tensors, write_tensors
+from tenpennies_env.agents.network.storage import check_weights, read_tensors, write_tensors
 
 CHECKPOINT_FORMAT = 1
 
@@ -55,8 +55,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
     try:
         shape, beaten = Shape(**header["shape"]), header["past_beaten"]
+        model = Model(shape, group("model"))
         past = [Model(shape, group(f"past_{slot}")) for slot in range(len(beaten))]
-        progress = Progress(**header["progress"])
-    except (KeyError, TypeError) as error:
+        for each in (model, *past):
+            check_weights(each)
+        return Checkpoint(model, group("optimizer"), past, beaten, Progress(**header["progress"]))
+    except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{str(path)!r} is a damaged checkpoint: {error!r}") from None
-    return Checkpoint(Model(shape, group("model")), group("optimizer"), past, beaten, progress)

@@ -1,4 +1,8 @@
-"""What the critic sees and the policy does not: the state of the other players' hands."""
+"""What the critic sees and the policy does not: the other players' hands, and who they are.
+
+A critic that is not told its opponents guesses them from the score. It then takes an early lead for
+a sign of weak opponents, overrates it, and teaches the policy to spend its pennies too soon.
+"""
 
 import numpy as np
 
@@ -7,27 +11,37 @@ from tenpennies_env.core.hands import contract_shortfall, loose_cards
 from tenpennies_env.core.places import left_of, sets_owed
 from tenpennies_env.core.scoring import points_of
 from tenpennies_env.core.state import Bytes, Integers, States
+from tenpennies_env.envs.arena import LEARNER
 
 _PER_HAND = 8
 # The left neighbour's figures, then the mean, least and most of each over all the others.
-CRITIC_FEATURES = 4 * _PER_HAND
+HAND_FEATURES = 4 * _PER_HAND
+# The learner, and the league's first agents. Any further ones share the last place.
+_KINDS = 8
+# The left neighbour's kind, then each kind's share of the other seats.
+CRITIC_FEATURES = HAND_FEATURES + 2 * _KINDS
 
 
-def hidden_hands(games: States, rows: Integers) -> Bytes:
+def critic_features(games: States, seating: Integers, tables: Integers) -> Bytes:
     """Fixed-point figures, on the policy's scale, for the actor at each of the given tables."""
-    features = np.empty((len(rows), 4, _PER_HAND), np.int8)
-    _describe(games, rows, np.empty((2, _PER_HAND), np.int64), features)
-    return features.reshape(len(rows), CRITIC_FEATURES)
+    features = np.zeros((len(tables), CRITIC_FEATURES // _PER_HAND, _PER_HAND), np.int8)
+    _describe(games, seating - LEARNER, tables, np.empty((2, _PER_HAND), np.int64), features)
+    return features.reshape(len(tables), CRITIC_FEATURES)
 
 
 @kernel
-def _describe(games: States, rows: Integers, scratch: Integers, features: Bytes) -> None:
+def _describe(
+    games: States, kinds: Integers, rows: Integers, scratch: Integers, features: Bytes
+) -> None:
     figures, total = scratch[0], scratch[1]
     for index in range(len(rows)):
         game, out = games[rows[index]], features[index]
         seat = game.actor
         for others in range(1, game.players):
             seat = left_of(game, seat)
+            kind = min(kinds[rows[index], seat], _KINDS - 1)
+            out[4, kind] += 32 * (others == 1)
+            out[5, kind] += 32 // (game.players - 1)
             hand = game.hands[seat]
             short = contract_shortfall(hand, game.round, sets_owed(game, seat))
             loose = loose_cards(hand, game.round, game.open_places)
@@ -39,12 +53,12 @@ def _describe(games: States, rows: Integers, scratch: Integers, features: Bytes)
             figures[5] = 4 * loose
             figures[6] = 64 // (2 + loose + 3 * short)
             figures[7] = 32 * (short == 0 and loose <= 1)
-            for kind in range(_PER_HAND):
-                figure = min(figures[kind], 127)
+            for place in range(_PER_HAND):
+                figure = min(figures[place], 127)
                 if others == 1:
-                    total[kind] = 0
-                    out[0, kind] = out[2, kind] = out[3, kind] = figure
-                total[kind] += figure
-                out[1, kind] = total[kind] // others
-                out[2, kind] = min(out[2, kind], figure)
-                out[3, kind] = max(out[3, kind], figure)
+                    total[place] = 0
+                    out[0, place] = out[2, place] = out[3, place] = figure
+                total[place] += figure
+                out[1, place] = total[place] // others
+                out[2, place] = min(out[2, place], figure)
+                out[3, place] = max(out[3, place], figure)

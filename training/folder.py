@@ -59,11 +59,13 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise ValueError(f"{self} is a file, not a folder")
         saved = self.saved_settings()
-        if saved and not resume:
-            raise ValueError(f"{self} already holds a run: resume it, or choose another folder")
         if not saved and any(not _is_leftover(entry) for entry in self.path.glob("*")):
             raise ValueError(f"{self} is not empty and holds no run: choose another folder")
-        before = asdict(settings_from(saved) if saved else settings)
+        if not (self.has_checkpoint() or (self.path / MODEL_FILE).exists()):
+            return  # a run that failed before it had anything to lose
+        if not resume:
+            raise ValueError(f"{self} already holds a run: resume it, or choose another folder")
+        before = asdict(settings_from(saved))
         for name, value in asdict(settings).items():
             if name not in _RESUMABLE_CHANGES and value != before[name]:
                 raise ValueError(

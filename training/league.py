@@ -26,7 +26,7 @@ class League(Pool):
     """
 
     def __init__(
-        self, entries: Sequence[str], load: Callable[[str], Agent], past_size: int
+        self, entries: Sequence[str], load: Callable[[str], Agent], past_size: int, rounds: int
     ) -> None:
         self._entries = list(entries)
         self._fixed = [name for name in dict.fromkeys(entries) if name not in (SELF, PAST)]
@@ -36,7 +36,10 @@ class League(Pool):
         self.past_beaten: list[float] = []
         self._results: defaultdict[str, list[float]] = defaultdict(list)
         self._scores: list[int] = []
-        self._longest_game = 0
+        self._rounds = rounds
+
+    def name_of(self, index: int) -> str:
+        return self._fixed[index] if index < len(self._fixed) else PAST
 
     def draw(self, random: np.random.Generator, seats: int) -> Integers:
         entries = [self._entries[pick] for pick in random.integers(len(self._entries), size=seats)]
@@ -52,15 +55,14 @@ class League(Pool):
         return len(self._fixed) + int(random.choice(len(weights), p=weights / weights.sum()))
 
     def report(self, seating: Integers, scores: Integers, rounds: int) -> None:
-        if rounds < self._longest_game:
+        if rounds < self._rounds:
             return  # a late start says little about whole games
-        self._longest_game = rounds
         own = scores[seating == LEARNER]
         self._scores += own.tolist()
         for seat in np.flatnonzero(seating >= 0):
             ahead = float(np.sign(scores[seat] - own).mean() + 1) / 2
             slot = seating[seat] - len(self._fixed)
-            self._results[PAST if slot >= 0 else self._fixed[seating[seat]]].append(ahead)
+            self._results[self.name_of(seating[seat])].append(ahead)
             if slot >= 0:
                 self.past_beaten[slot] += _GAME_WEIGHT * (ahead - self.past_beaten[slot])
 

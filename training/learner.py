@@ -10,14 +10,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import explained_variance
 from torch import Tensor
 
+from tenpennies_env.agents.faults import ask
 from tenpennies_env.agents.network.choices import UNAVAILABLE, choices_of, sample_choices
 from tenpennies_env.agents.network.features import Encoded, encode
-from tenpennies_env.agents.protocol import Agent, act_on_rows
-from tenpennies_env.core.actions import ACTIONS
+from tenpennies_env.agents.protocol import Agent
 from tenpennies_env.core.state import Bytes, Integers
 from tenpennies_env.core.views import as_views
 from tenpennies_env.envs.arena import LEARNER, Arena
-from tenpennies_env.training.critic import CRITIC_FEATURES, hidden_hands
+from tenpennies_env.training.critic import HAND_FEATURES, critic_features
 from tenpennies_env.training.policy import IMPOSSIBLE, RankPolicy
 from tenpennies_env.training.team import Team
 from tenpennies_env.training.trajectories import Decisions, Singles, Trajectories
@@ -52,6 +52,8 @@ class Learner(MaskablePPO):
         self._random = np.random.default_rng(seed)
         self._critic_sees_hands, self._bf16 = critic_sees_hands, bf16
         self._trajectories = Trajectories(self._rollout_size, *arena.seating.shape)
+        # The stock buffer would hold whole observations and masks, and is never filled.
+        self.rollout_buffer = self._trajectories  # type: ignore[assignment]
 
     @property
     def _rollout_size(self) -> int:
@@ -79,16 +81,15 @@ class Learner(MaskablePPO):
         buffer.reset()
         callback.on_rollout_start()
         go_on = True
-        with torch.no_grad(), self._autocast():
-            while go_on and buffer.count < self._rollout_size:
-                actions = self._decide(np.flatnonzero(arena.to_act() == LEARNER))
-                arena.step(actions)
-                buffer.pay(arena.now.rewards, arena.now.done)
-                collected = min(buffer.count, self._rollout_size)
-                self.num_timesteps = first_step + collected * self._team.size
-                step = {"actions": actions, "rewards": arena.now.rewards, "dones": arena.now.done}
-                callback.update_locals(step | {"infos": []})
-                go_on = callback.on_step()
+        while go_on and buffer.count < self._rollout_size:
+            actions = self._decide(np.flatnonzero(arena.to_act() == LEARNER))
+            arena.step(actions)
+            buffer.pay(arena.now.rewards, arena.now.done)
+            collected = min(buffer.count, self._rollout_size)
+            self.num_timesteps = first_step + collected * self._team.size
+            step = {"actions": actions, "rewards": arena.now.rewards, "dones": arena.now.done}
+            callback.update_locals(step | {"infos": []})
+            go_on = callback.on_step()
         if self._team.anyone(not go_on):
             self.num_timesteps = first_step  # nothing is learned from half a rollout
             return False
@@ -107,36 +108,29 @@ class Learner(MaskablePPO):
             return actions
         tables, encoded = tables[free], Encoded(*(part[free] for part in encoded))
         count = len(tables)
-        if self._critic_sees_hands:
-            hands = hidden_hands(self._arena.games, tables)
-        else:
-            hands = np.zeros((count, CRITIC_FEATURES), np.int8)
-        logits, values = self._infer(encoded.ranks, encoded.table, hands)
+        hidden = critic_features(self._arena.games, self._arena.seating, tables)
+        if not self._critic_sees_hands:
+            hidden[:, :HAND_FEATURES] = 0
+        logits, values = self._infer(encoded.ranks, encoded.table, hidden)
         picks, log_chances = np.empty(count, np.int64), np.empty(count, np.float32)
         sample_choices(logits, encoded.choices, self._random.random(count), picks, log_chances)
         taught = self._ask_teacher(tables) if self.imitation else picks
-        decisions = Decisions(*encoded, hands, picks, taught, log_chances, values)
+        decisions = Decisions(*encoded, hidden, picks, taught, log_chances, values)
         self._trajectories.add(tables, now.seat[tables], decisions)
         actions[free] = encoded.choices[np.arange(count), picks]
         return actions
 
     def _ask_teacher(self, tables: Integers) -> Integers:
         """The teacher's choices in the learner's own positions."""
-        observations, masks = (
-            self._arena.now.observation[tables],
-            self._arena.now.action_mask[tables],
-        )
-        actions = np.asarray(act_on_rows(self.teacher, observations, masks))
-        in_range = actions.shape == tables.shape and np.isin(actions, np.arange(ACTIONS)).all()
-        if not in_range or not masks[np.arange(len(tables)), actions.astype(np.int64)].all():
-            raise ValueError("the teacher chose an action that is not legal")
-        taught = np.empty(len(tables), np.int64)
-        choices_of(as_views(observations), actions.astype(np.int64), taught)
+        now, taught = self._arena.now, np.empty(len(tables), np.int64)
+        actions = ask(self.teacher, "teacher", self._arena.games, now, tables)
+        choices_of(as_views(now.observation[tables]), actions, taught)
         return taught
 
     def _infer(self, *features: Bytes) -> list[Singles]:
         count = len(features[0])
-        outputs = self.policy.network(*self._tensors(*map(_padded, features)))
+        with torch.no_grad(), self._autocast():
+            outputs = self.policy.network(*self._tensors(*map(_padded, features)))
         return [output[:count].cpu().numpy() for output in outputs]
 
     def train(self) -> None:
@@ -155,7 +149,7 @@ class Learner(MaskablePPO):
                 optimizer.step()
                 measures.append(measured)
         means = torch.stack(measures).mean(0)
-        if not means.isfinite().all():
+        if not all(values.isfinite().all() for values in (means, *parameters)):
             raise ValueError("training has diverged: lower learning_rate, or raise batch")
         self._n_updates += self.n_epochs
         names = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
@@ -173,11 +167,11 @@ class Learner(MaskablePPO):
 
     def _loss(self, rows: Integers) -> tuple[Tensor, Tensor]:
         buffer = self._trajectories
-        ranks, table, choices, hands, picks, taught, old_log_chances, old_values, advantages = (
+        ranks, table, choices, hidden, picks, taught, old_log_chances, old_values, advantages = (
             self._tensors(*(kept.take(rows, 0) for kept in (*buffer.decisions, buffer.advantages)))
         )
         with self._autocast():
-            logits, values = self.policy.network(ranks, table, hands)
+            logits, values = self.policy.network(ranks, table, hidden)
         # Adding the mask is several times as fast as masked_fill; unavailable choices are -1.
         log_chances = (logits - choices.clamp(max=0).float() * IMPOSSIBLE).log_softmax(1)
         entropy = -(log_chances.softmax(1) * log_chances).sum(1).mean()

@@ -31,12 +31,12 @@ class RankNetwork(nn.ModuleDict):
                 for parameter in self[name].parameters():
                     parameter.mul_(0.01)
 
-    def forward(self, ranks: Tensor, table: Tensor, hands: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and values from fixed-point features. Only the values depend on `hands`."""
+    def forward(self, ranks: Tensor, table: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits and values from fixed-point features. Only the values depend on `hidden`."""
         device = ranks.device.type
         autocast = torch.is_autocast_enabled(device)
         dtype = torch.get_autocast_dtype(device) if autocast else torch.float32
-        ranks, table, hands = (part.to(dtype).mul_(1 / ONE) for part in (ranks, table, hands))
+        ranks, table, hidden = (part.to(dtype).mul_(1 / ONE) for part in (ranks, table, hidden))
 
         table = self["table_in"](table).relu_()
         ranks = self._rank_layer("rank_in", ranks, "spread_in", table)
@@ -48,7 +48,7 @@ class RankNetwork(nn.ModuleDict):
         offer = self["offer_logits"](self["table_out"](table).relu_())
         logits = torch.cat([offer, self["rank_logits"](ranks).flatten(1)], dim=1)
 
-        critic = self["critic_in"](torch.cat([table, hands], dim=1)).relu_()
+        critic = self["critic_in"](torch.cat([table, hidden], dim=1)).relu_()
         values = self["critic_out"](self["critic_hidden"](critic).relu_())
         return logits.float(), values.float().squeeze(1)
 

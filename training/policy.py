@@ -25,7 +25,7 @@ class RankPolicy(MaskableActorCriticPolicy):
     """The learner calls `network` directly, on stored features.
 
     The methods here take plain observations and all 304 actions, so that `predict` and SB3's
-    evaluation callbacks work on any of the environments. They give the critic no hidden hands.
+    evaluation callbacks work on any of the environments. They tell the critic nothing hidden.
     """
 
     def __init__(
@@ -56,8 +56,11 @@ class RankPolicy(MaskableActorCriticPolicy):
 
     def load_optimizer_arrays(self, arrays: dict[str, NDArray[Any]]) -> None:
         saved = self.optimizer.state_dict()
+        shapes = {str(index): tuple(each.shape) for index, each in enumerate(self.parameters())}
         for key, array in arrays.items():
             index, name = key.split("/")
+            if name != "step" and array.shape != shapes.get(index):
+                raise ValueError(f"the checkpoint is damaged: optimiser entry {key} does not fit")
             saved["state"].setdefault(int(index), {})[name] = torch.tensor(array)
         self.optimizer.load_state_dict(saved)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tenpennies_env.core.checks import suggestion
-from tenpennies_env.training.settings import Settings, settings_from
+from tenpennies_env.training.settings import Settings, check_each, settings_from
 
 _SHIPPED = Path(__file__).parent
 
@@ -32,7 +32,7 @@ def recipe_values(recipe: str | os.PathLike[str]) -> dict[str, Any]:
         )
     try:
         values = _normalised(tomllib.loads(_decoded(path.read_bytes())))
-        settings_from(values)
+        check_each(values)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(
             f"recipe {name!r} is not valid TOML: {error}. Text needs straight quotes, and a "

@@ -6,8 +6,10 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import tensorboard  # noqa: F401 - SB3 would hide its absence until the run had begun
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -45,8 +47,8 @@ def train(
     *,
     resume: bool = False,
     progress: bool = False,
-    callback: BaseCallback | Sequence[BaseCallback] = (),
-    load_opponent: Callable[[str], Agent] = load_agent,
+    callback: BaseCallback | Sequence[BaseCallback] | None = None,
+    load_opponent: Callable[[str], Agent] | None = None,
 ) -> MaskablePPO:
     """Train a policy into the run folder `out`, which `load_agent` then loads.
 
@@ -63,6 +65,9 @@ def train(
     """
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings, not {type(settings).__name__}")
+    extras = callback if isinstance(callback, Sequence) else [callback] if callback else []
+    if not all(isinstance(extra, BaseCallback) for extra in extras):
+        raise TypeError("callback must be a Stable-Baselines3 BaseCallback, or a list of them")
     folder, device = RunFolder(out), pick_device(settings.device)
     keep_freed_memory()
     with ExitStack() as stack:
@@ -70,8 +75,9 @@ def train(
         stack.enter_context(limited_threads(settings.threads))
         # Another machine has no run folder to read a resumed run's settings from.
         settings = team.from_leader(settings)
-        league = League(settings.opponents, load_opponent, settings.past_size)
-        teacher = None if settings.teacher is None else load_opponent(settings.teacher)
+        load = load_opponent or partial(load_agent, deterministic=settings.deterministic)
+        league = League(settings.opponents, load, settings.past_size, len(settings.rounds))
+        teacher = None if settings.teacher is None else load(settings.teacher)
         start = _open_run(stack, folder, settings, resume) if team.is_leader else None
         start = team.from_leader(start)
         learner = _build_learner(settings, league, start, team, device)
@@ -84,7 +90,6 @@ def train(
 
         so_far = start.progress if start else Progress()
         supervisor = Supervisor(settings, league, folder, team, so_far, progress)
-        extras = [callback] if isinstance(callback, BaseCallback) else callback
         with _finishing_on_ctrl_c(supervisor):
             # The supervisor ends the run, whether its budget is in steps or in minutes.
             learner.learn(2**62, [supervisor, *extras], reset_num_timesteps=False)

@@ -29,11 +29,17 @@ class Settings:
         "greedy", "agents, 'self' and 'past', drawn for each seat; repeat one to weight it"
     )
     minutes: float | None = _setting(None, "how long to train", real=(1e-3, 1e6))
-    steps: int | None = _setting(None, "or for this many decisions", whole=(1, 10**15))
+    steps: int | None = _setting(
+        None, "or for how many decisions, in whole rollouts", whole=(1, 10**15)
+    )
     seed: int = _setting(0, "decides the deals and the first weights", whole=(0, 2**63 - 1))
-    init: str | None = _setting(None, "a trained agent to start from; its shape is kept")
-    teacher: str | None = _setting(None, "an agent to imitate at first")
-    teacher_weight: float = _setting(1.0, "weight of that imitation at the start", real=(0, 100))
+    init: str | None = _setting(
+        None, "a trained agent to start from; its widths and blocks override those below"
+    )
+    teacher: str | None = _setting(
+        "auto", "an agent to imitate at first, or none; auto is greedy, or none after init"
+    )
+    teacher_weight: float = _setting(0.3, "weight of that imitation at the start", real=(0, 100))
     teacher_steps: int = _setting(1_000_000, "steps until it has faded out", whole=(1, 10**15))
     late_starts: float = _setting(
         0.0, "share of tables whose games start in a later round, with any pennies", real=(0, 1)
@@ -45,6 +51,8 @@ class Settings:
     reshuffles: int = 3
     decks: int | None = None
     buy_own_discard: bool = True
+    # Trained opponents and teachers play their likeliest move.
+    deterministic: bool = False
 
     rank_width: int = _setting(32, "units for each rank", whole=(1, 1024))
     table_width: int = _setting(64, "units for the table", whole=(1, 4096))
@@ -53,12 +61,12 @@ class Settings:
 
     tables: int = _setting(512, "games played at once", whole=(1, 65536))
     rollout: int = _setting(16384, "decisions between updates", whole=(16, 2**22))
-    batch: int = _setting(1024, "decisions in a gradient step", whole=(2, 2**22))
+    batch: int = _setting(1024, "decisions in a gradient step", whole=(64, 2**22))
     epochs: int = _setting(1, "passes over each rollout", whole=(1, 100))
     learning_rate: float = _setting(3e-3, "Adam's, falling to zero by the end", real=(0, 1))
-    entropy: float = _setting(0.01, "weight of the entropy bonus", real=(0, 10))
+    entropy: float = _setting(0.005, "weight of the entropy bonus", real=(0, 10))
     final_entropy: float | None = _setting(None, "that weight by the end", real=(0, 10))
-    value_weight: float = _setting(0.5, "weight of the critic's loss", real=(0, 100))
+    value_weight: float = _setting(2.0, "weight of the critic's loss", real=(0, 100))
     gae_lambda: float = _setting(0.9, "advantage smoothing", real=(0, 1))
     clip: float = _setting(0.2, "PPO's clip range", real=(1e-3, 10))
     past_size: int = _setting(4, "checkpoints kept as 'past' opponents", whole=(1, 64))
@@ -86,7 +94,11 @@ class Settings:
         for name in ("init", "teacher", "device"):
             if getattr(self, name) is not None or name == "device":
                 put(name, _text(name, getattr(self, name)))
-        put("critic_sees_hands", true_or_false("critic_sees_hands", self.critic_sees_hands))
+        if self.teacher == "auto":
+            # From random weights a learner gives up buying before it can use what it buys.
+            put("teacher", None if self.init else "greedy")
+        for name in ("critic_sees_hands", "deterministic"):
+            put(name, true_or_false(name, getattr(self, name)))
         options = self._table_options()
         put("players", tuple(table.players for table in options))
         for name in ("rounds", "pennies", "reshuffles", "decks", "buy_own_discard"):
@@ -110,16 +122,23 @@ class Settings:
 
 def settings_from(*layers: Mapping[str, Any]) -> Settings:
     """Settings from layers of values, the later overriding the earlier."""
-    known = [setting.name for setting in fields(Settings)]
     merged: dict[str, Any] = {}
     for layer in layers:
-        for key in layer:
-            if key not in known:
-                raise ValueError(f"{key!r} is not a setting.{suggestion(key, known)}")
-        if layer.keys() & {"minutes", "steps"}:
+        check_each(layer)
+        if layer.get("minutes") is not None or layer.get("steps") is not None:
             merged["minutes"] = merged["steps"] = None
-        merged |= layer
+        merged |= {k: v for k, v in layer.items() if v is not None or k not in ("minutes", "steps")}
     return Settings(**merged)
+
+
+def check_each(values: Mapping[str, Any]) -> None:
+    """Check names, and each value by itself. Only all settings together can show a conflict."""
+    known = {setting.name: setting for setting in fields(Settings)}
+    for name, value in values.items():
+        if name not in known:
+            raise ValueError(f"{name!r} is not a setting.{suggestion(name, known)}")
+        if value is not None:
+            _checked(name, value, known[name].metadata)
 
 
 def _checked(name: str, value: Any, allowed: Mapping[str, Any]) -> Any:

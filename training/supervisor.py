@@ -93,6 +93,8 @@ class Supervisor(BaseCallback):
         if self._league.games_unreported and not self._progress.curve:
             self._record_results()
         self._bar.close()
+        # Whoever calls `learn` on the finished model expects it to learn.
+        self.model.lr_schedule = ConstantSchedule(self._settings.learning_rate)
         self.save()
 
     def _record_results(self) -> None:

@@ -26,7 +26,7 @@ class Decisions(NamedTuple):
     ranks: Bytes
     table: Bytes
     choices: Choices
-    hands: Bytes
+    hidden: Bytes
     picks: Integers
     taught: Integers
     log_chances: Singles
@@ -39,7 +39,7 @@ class Trajectories:
         capacity = size + tables
         self.decisions = Decisions(
             *empty_encoding(capacity),
-            hands=np.empty((capacity, CRITIC_FEATURES), np.int8),
+            hidden=np.empty((capacity, CRITIC_FEATURES), np.int8),
             picks=np.empty(capacity, np.int64),
             taught=np.empty(capacity, np.int64),
             log_chances=np.empty(capacity, np.float32),

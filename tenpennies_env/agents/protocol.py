@@ -74,6 +74,13 @@ def checked_row(obs: Mapping[str, Any]) -> tuple[Bytes, Bytes]:
 class BuiltInAgent(ABC):
     """Checks the input, owns a random generator, and leaves the choice to a subclass."""
 
+    def __init_subclass__(cls) -> None:
+        # Evaluation and training call `_choose` directly, and would silently skip an override.
+        if cls.act is not BuiltInAgent.act or cls.act_batch is not BuiltInAgent.act_batch:
+            raise TypeError(
+                "a built-in agent's act cannot be overridden: wrap it in your own class"
+            )
+
     def __init__(self, seed: int | None = None) -> None:
         self.reset(seed)
 
@@ -85,11 +92,18 @@ class BuiltInAgent(ABC):
 
     def act(self, obs: Observation, /) -> int:
         """Choose a legal action."""
-        return int(self._choose(*checked_row(obs))[0])
+        observations, masks = checked_row(obs)
+        action = self._choose(observations, masks)[0]
+        # A caller may have narrowed the mask past what a script would play.
+        return int(action if masks[0, action] else masks.argmax())
 
     def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> Integers:
         """Choose a legal action for each row."""
-        return self._choose(*checked_rows(observations, masks))
+        rows, legal = checked_rows(observations, masks)
+        actions = self._choose(rows, legal)
+        refused = legal[np.arange(len(legal)), actions] == 0
+        actions[refused] = legal[refused].argmax(axis=1)
+        return actions
 
     @abstractmethod
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:

@@ -19,7 +19,7 @@ class SB3Agent(BuiltInAgent):
         deterministic: Play the likeliest action and do not sample.
     """
 
-    def __init__(self, model: Any, seed: int | None = None, deterministic: bool = False) -> None:
+    def __init__(self, model: Any, seed: int | None = None, *, deterministic: bool = False) -> None:
         if not hasattr(
             getattr(getattr(model, "policy", None), "action_dist", None), "apply_masking"
         ):
@@ -40,7 +40,7 @@ class SB3Agent(BuiltInAgent):
         with torch.no_grad():
             tensor, _ = self._policy.obs_to_tensor(observations)
             chances = self._policy.get_distribution(tensor, masks != 0).distribution
-            logits = chances.logits.cpu().numpy()
+            logits = chances.logits.float().cpu().numpy()
         if not self._deterministic:
             logits = logits + self._random.gumbel(size=logits.shape)
         actions: Integers = np.where(masks, logits, -np.inf).argmax(axis=1)

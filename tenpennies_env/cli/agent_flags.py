@@ -76,9 +76,9 @@ def resolve_entrant(text: str, arguments: argparse.Namespace) -> "Entrant":
 
 
 def _import_factory(text: str) -> Callable[[], "Agent"]:
+    from tenpennies_env.agents.faults import AGENT_FAILURES, raised
     from tenpennies_env.agents.loading import as_agent
     from tenpennies_env.evaluation.entrants import is_factory
-    from tenpennies_env.evaluation.faults import AGENT_FAILURES, raised
 
     module_name, attribute = text.split(":")
     if module_name.endswith(".py"):

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from tenpennies_env.agents.faults import AGENT_FAILURES, raised
 from tenpennies_env.agents.loading import load_agent
 from tenpennies_env.agents.protocol import Agent, reset_agent
 from tenpennies_env.cli.typed_moves import move_phrase, read_move
 from tenpennies_env.core.actions import BUY, DISCARD, LAY_OFF, MELD, meld_cards
 from tenpennies_env.core.cards import SUITS
 from tenpennies_env.core.refusals import IllegalActionError, refusal
-from tenpennies_env.evaluation.faults import AGENT_FAILURES, raised
 from tenpennies_env.records.record import Record
 from tenpennies_env.render.chronicle import Chronicle
 from tenpennies_env.render.scene import RANK_LABELS, Scene, scene_of

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import Any
 
+from tenpennies_env.agents.catalogue import BUILT_IN
 from tenpennies_env.cli.agent_flags import add_agent_flags, resolve_agent
 from tenpennies_env.cli.game_flags import add_game_flags, number_list
 from tenpennies_env.training.settings import Settings, settings_from
@@ -56,7 +57,7 @@ def _flag_form(name: str, default: Any, allowed: Mapping[str, Any]) -> dict[str,
         return {"choices": allowed["choices"]}
     if "whole" in allowed or "real" in allowed:
         return {"type": number, "metavar": "N"}
-    return {}
+    return {"type": lambda text: None if text == "none" else text}
 
 
 def number(text: str) -> float:
@@ -86,6 +87,8 @@ def run_training(
     folder = RunFolder(arguments.out)
     names = [setting.name for setting in fields(Settings)]
     flags = {name: getattr(arguments, name) for name in names if name in arguments}
+    if not arguments.deterministic:
+        del flags["deterministic"]
     if "players" in flags:
         flags["players"] = [size for sizes in flags["players"] for size in sizes]
     settings = settings_from(
@@ -99,6 +102,9 @@ def run_training(
     if is_leader:
         # Before the seconds that importing torch takes.
         folder.check_usable(settings, arguments.resume)
+        if arguments.resume and not folder.has_checkpoint():
+            print(f"{folder} has no checkpoint, so the run starts anew.", file=sys.stderr)
+    arguments.deterministic = settings.deterministic
 
     from tenpennies_env.training import train
 
@@ -114,6 +120,8 @@ def run_training(
     if not is_leader:
         return None
     print(f"{folder} holds a policy trained for {learner.num_timesteps:,} steps.", flush=True)
+    if arguments.out in BUILT_IN:
+        print(f"That is also a built-in agent's name, so load yours as ./{arguments.out}")
     return settings
 
 

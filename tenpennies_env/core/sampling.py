@@ -28,18 +28,15 @@ from tenpennies_env.core.contracts import (
 )
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.layout import (
-    OBSERVATION_BLOCKS,
     OBSERVATION_SIZE,
     observation_blocks,
-    upper_bounds,
 )
 from tenpennies_env.core.options import Options
 from tenpennies_env.core.position import POSITION_FORMAT, Position
 from tenpennies_env.core.state import PHASE_NAMES, PLAY, Integers
+from tenpennies_env.core.views import UPPER_BOUNDS
 
 Blocks: TypeAlias = dict[str, Integers]
-
-_UPPER_BOUNDS = upper_bounds(OBSERVATION_BLOCKS)
 
 
 def sample_world(obs: Mapping[str, Any] | ArrayLike, seed: int | None = None) -> Game:
@@ -82,7 +79,7 @@ def _checked_vector(obs: Mapping[str, Any] | ArrayLike) -> Integers:
         raise ValueError(
             f"an observation has {OBSERVATION_SIZE} values, not the shape {vector.shape}"
         )
-    if not ((vector >= 0) & (vector <= _UPPER_BOUNDS) & (vector == np.floor(vector))).all():
+    if not ((vector >= 0) & (vector <= UPPER_BOUNDS) & (vector == np.floor(vector))).all():
         raise ValueError("this is not a Ten Pennies observation: a value is out of range")
     return vector.astype(np.int64)
 

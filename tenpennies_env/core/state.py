@@ -19,7 +19,6 @@ Floats: TypeAlias = NDArray[np.float64]
 
 OFFER, PLAY, OVER = range(3)
 PHASE_NAMES = ("offer", "play", "over")
-NOBODY = -1
 UNLIMITED = -1
 
 MAX_CARDS = MAX_DECKS * DECK_SIZE

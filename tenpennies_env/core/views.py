@@ -9,7 +9,7 @@ from tenpennies_env.core.contracts import ROUNDS
 from tenpennies_env.core.layout import OBSERVATION_BLOCKS, VIEW, View, Views, upper_bounds
 from tenpennies_env.core.state import Bytes
 
-_UPPER_BOUNDS = upper_bounds(OBSERVATION_BLOCKS)
+UPPER_BOUNDS = upper_bounds(OBSERVATION_BLOCKS)
 _FAULTS = (
     None,
     "this is not a Ten Pennies observation: a value is out of range",
@@ -31,8 +31,8 @@ def first_fault(observations: Bytes, masks: Bytes) -> str | None:
 def _find_fault(observations: Bytes, views: Views, masks: Bytes) -> int:
     for row in range(len(views)):
         outside = views[row].players < 2 or views[row].decks < 1 or round_of(views[row]) == 0
-        for index in range(len(_UPPER_BOUNDS)):
-            outside |= np.uint8(observations[row, index]) > np.uint8(_UPPER_BOUNDS[index])
+        for index in range(len(UPPER_BOUNDS)):
+            outside |= np.uint8(observations[row, index]) > np.uint8(UPPER_BOUNDS[index])
         if outside:
             return 1
         any_legal = False

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tenpennies_env.agents.faults import ask
 from tenpennies_env.agents.protocol import Agent, act_on_rows, reset_agent
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.options import Options
@@ -23,6 +24,9 @@ class Pool:
 
     def __init__(self, agents: Sequence[Agent]) -> None:
         self.agents = list(agents)
+
+    def name_of(self, index: int) -> str:
+        return type(self.agents[index]).__name__
 
     def draw(self, random: np.random.Generator, seats: int) -> Integers:
         """For each of the other seats, an index into `agents`, or LEARNER."""
@@ -51,12 +55,17 @@ class Arena:
         self.seating = np.full((tables, self.games["players"].max()), EMPTY)
         self._tables = Tables(self.games, reward_kind, reuse_arrays=True)
         self._all = np.arange(tables)
+        self._staggered = np.zeros(tables, np.bool_)
         self._own_copies: dict[tuple[int, int], Agent] = {}
 
     def reset(self, seed: int | None) -> None:
-        self.games["seed_key"] = seed_keys(seed, len(self.games))
-        self.games["game_number"] = 0
-        self._random = np.random.default_rng(seed)
+        """Start each table's first game of a seed, or with no seed its next game."""
+        if seed is None and hasattr(self, "now"):
+            self.games["game_number"] += 1
+        else:
+            self.games["seed_key"] = seed_keys(seed, len(self.games))
+            self.games["game_number"] = 0
+            self._random = np.random.default_rng(seed)
         for agent in self.pool.agents:
             reset_agent(agent, self._new_seed())
         self.now = self._tables.start()
@@ -64,7 +73,11 @@ class Arena:
             self._take_seats(table)
 
     def stagger(self, agent: Agent, most_moves: Integers) -> None:
-        """Let one agent play each table forward by a random number of moves."""
+        """Let one agent play each table forward by a random number of moves.
+
+        The pool does not hear of these games, as others than those seated have played part of them.
+        """
+        self._staggered[:] = True
         moves = self._random.integers(most_moves)
         for move in range(moves.max()):
             actions = act_on_rows(agent, self.now.observation, self.now.action_mask)
@@ -83,29 +96,27 @@ class Arena:
         actions = np.full(len(to_act), WAIT)
         if learner_actions is not None:
             waiting = np.flatnonzero(to_act == LEARNER)
-            actions[waiting] = _action_ids("the learner", learner_actions, len(waiting))
+            actions[waiting] = _action_ids(learner_actions, len(waiting))
         for index in np.unique(to_act[to_act != LEARNER]):
             rows = np.flatnonzero(to_act == index)
-            actions[rows] = self._ask(self.pool.agents[index], rows)
+            actions[rows] = self._ask(index, rows)
         self.now = self._tables.step(actions, may_wait=learner_actions is None)
         seating = self.seating.copy()
         for table in np.flatnonzero(self.now.done).tolist():
-            rounds = int(self.games["plays_round"][table].sum())
-            self.pool.report(seating[table], self.now.final_scores[table], rounds)
+            if not self._staggered[table]:
+                rounds = int(self.games["plays_round"][table].sum())
+                self.pool.report(seating[table], self.now.final_scores[table], rounds)
+            self._staggered[table] = False
             self._take_seats(table)
         return seating
 
-    def _ask(self, agent: Agent, rows: Integers) -> Integers:
-        observations, masks = self.now.observation[rows], self.now.action_mask[rows]
-        if _may_remember(agent):
-            seated = [self._own_copies[table, self.now.seat[table]] for table in rows]
-            answers = [
-                own.act({"observation": observation, "action_mask": mask})
-                for own, observation, mask in zip(seated, observations, masks, strict=True)
-            ]
-        else:
-            answers = act_on_rows(agent, observations, masks)
-        return _action_ids(f"opponent {type(agent).__name__}", answers, len(rows))
+    def _ask(self, index: int, rows: Integers) -> Integers:
+        agent, name = self.pool.agents[index], self.pool.name_of(index)
+        if not _may_remember(agent):
+            return ask(agent, name, self.games, self.now, rows)
+        copies = (self._own_copies[table, self.now.seat[table]] for table in rows)
+        pairs = zip(copies, rows[:, None], strict=True)
+        return np.concatenate([ask(own, name, self.games, self.now, row) for own, row in pairs])
 
     def _take_seats(self, table: int) -> None:
         players = self.games["players"][table]
@@ -121,10 +132,10 @@ class Arena:
         return int(self._random.integers(2**31))
 
 
-def _action_ids(who: str, answers: ArrayLike, count: int) -> Integers:
+def _action_ids(answers: ArrayLike, count: int) -> Integers:
     actions = np.asarray(answers)
     if actions.shape != (count,) or actions.dtype.kind not in "iu" or (actions < 0).any():
-        raise ValueError(f"{who} must give {count} action ids, not {reprlib.repr(answers)}")
+        raise ValueError(f"the learner must give {count} action ids, not {reprlib.repr(answers)}")
     return actions
 
 

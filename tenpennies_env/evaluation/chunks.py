@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tenpennies_env.agents.faults import AGENT_FAILURES, agent_error, raised
 from tenpennies_env.agents.protocol import Agent, BuiltInAgent, reset_agent
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.options import Options
@@ -13,7 +14,6 @@ from tenpennies_env.core.scoring import WIN
 from tenpennies_env.core.state import STATE, States
 from tenpennies_env.core.tables import Tables
 from tenpennies_env.evaluation.entrants import Entrant, refreshed
-from tenpennies_env.evaluation.faults import AGENT_FAILURES, agent_error, raised
 from tenpennies_env.evaluation.lockstep import LockStep
 from tenpennies_env.evaluation.seeding import agent_seed, global_generators_seeded
 from tenpennies_env.evaluation.sheets import Sheets, read_sheets

@@ -78,13 +78,13 @@ def read_model(path: Path) -> Model:
         )
     try:
         model = Model(Shape(**header.get("shape", {})), weights, header.get("notes", {}))
-        _check_weights(model)
+        check_weights(model)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{str(path)!r} is a damaged model: {error}") from None
     return model
 
 
-def _check_weights(model: Model) -> None:
+def check_weights(model: Model) -> None:
     whole_number("blocks", model.shape.blocks, 1, MAX_BLOCKS)
     for layer, (outputs, inputs) in model.shape.layers().items():
         shapes: dict[str, tuple[int, ...]] = {f"{layer}.weight": (outputs, inputs)}

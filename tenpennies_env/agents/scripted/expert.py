@@ -7,7 +7,7 @@ from tenpennies_env.agents.scripted import weights
 from tenpennies_env.agents.scripted.laying import NO_ACTION, choose_lay, costliest_wild
 from tenpennies_env.agents.scripted.outlook import Outlook, chance_held, outlook_of
 from tenpennies_env.agents.scripted.worth import Prospects, how_many, natural_worth, prospects_of
-from tenpennies_env.core.actions import ACTIONS, BUY, DISCARD, DRAW, PASS
+from tenpennies_env.core.actions import BUY, DISCARD, DRAW, PASS
 from tenpennies_env.core.cards import ACE, NO_CARD, POINTS, SUITS
 from tenpennies_env.core.compiling import compiled, inlined, kernel
 from tenpennies_env.core.contracts import CONTRACT_SETS, HAND_SIZE, IS_WILD_RANK, ROUNDS, WILD_LIMIT
@@ -30,13 +30,7 @@ class ExpertAgent(BuiltInAgent):
 @kernel
 def _choose_rows(views: Views, masks: Bytes, actions: Integers) -> None:
     for row in range(len(views)):
-        action = expert_action(views[row], masks[row])
-        # A caller may have narrowed the mask.
-        for _ in range(ACTIONS):
-            if masks[row, action]:
-                break
-            action = (action + 1) % ACTIONS
-        actions[row] = action
+        actions[row] = expert_action(views[row], masks[row])
 
 
 @compiled

@@ -6,6 +6,7 @@ from tenpennies_env.agents.scripted import weights
 from tenpennies_env.core.cards import ACE, COPIES_IN_DECK, JOKER
 from tenpennies_env.core.compiling import compiled, inlined
 from tenpennies_env.core.contracts import IS_WILD_RANK, WILD_KINDS, WILD_ORDER
+from tenpennies_env.core.hands import wilds_in
 from tenpennies_env.core.layout import View, number
 from tenpennies_env.core.views import round_of, unseen
 
@@ -86,12 +87,9 @@ def _share_that_fits(view: View, extra_lay_offs: float) -> float:
     return float((fitting + extra_lay_offs) / max(1, loose))
 
 
-@compiled
+@inlined
 def wilds_held(view: View) -> int:
-    wilds = 0
-    for kind in range(WILD_KINDS[round_of(view)]):
-        wilds += view.hand[WILD_ORDER[kind]]
-    return wilds
+    return wilds_in(view.hand, round_of(view))
 
 
 @compiled

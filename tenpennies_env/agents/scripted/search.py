@@ -42,7 +42,7 @@ class SearchAgent(BuiltInAgent):
         self._expert = ExpertAgent()
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
-        actions = self._expert._choose(observations, masks)
+        actions = self._expert.act_batch(observations, masks)
         for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
             world = sample_world(observation, int(self._random.integers(1 << 63)))
             if world.actor != 0 or mask[world._legal == 0].any():
