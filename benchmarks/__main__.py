@@ -33,6 +33,7 @@ def measure_engine(quick: bool, plot: Path | None) -> None:
             "writing alone": engine.writing_alone(TABLES, steps),
             "8 players": engine.batch_steps(eight, 8),
             "two threads": engine.batch_steps(heads_up, 2, threads=2),
+            "two processes": engine.two_processes(heads_up, 2),
             "10,240 tables": engine.batch_steps(many, 2),
             "10,240 tables, two threads": engine.batch_steps(many, 2, threads=2),
         },
@@ -51,6 +52,7 @@ def measure_engine(quick: bool, plot: Path | None) -> None:
         ("8 players", "BatchEnv"),
         ("10,240 tables", "BatchEnv"),
         ("two threads", "BatchEnv"),
+        ("two processes", "BatchEnv"),
         ("10,240 tables, two threads", "10,240 tables"),
     ):
         show(f"{name} / {base}", f"{rate[name] / rate[base]:.2f}x the speed")

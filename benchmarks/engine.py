@@ -1,10 +1,12 @@
 """Ten Pennies under random play, with an observation and a mask for each decision."""
 
+import multiprocessing
 import random
 import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
@@ -58,6 +60,22 @@ def batch_steps(
             # Holding the last step while the next is made, as a user's loop does.
             step = batch.step(actions)
         return len(script) * len(step.seat), time.perf_counter() - start
+
+    return burst
+
+
+def _replay(script: np.ndarray, players: int) -> tuple[int, float]:
+    return batch_steps(script, players)()
+
+
+def two_processes(script: np.ndarray, players: int) -> Burst:
+    """The limit for two threads: two processes with half of the tables each, which never wait."""
+    half = script[:, : script.shape[1] // 2].copy()
+    pools = [ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) for _ in range(2)]
+
+    def burst() -> tuple[int, float]:
+        runs = [pool.submit(_replay, half, players) for pool in pools]
+        return 2 * half.size, max(run.result()[1] for run in runs)
 
     return burst
 

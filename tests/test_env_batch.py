@@ -3,12 +3,15 @@
 import copy
 import multiprocessing
 import pickle
+import threading
+import time
 
 import numpy as np
 import pytest
 from scenes import is_over, started
 
 import tenpennies_env as tp
+from tenpennies_env.core.threads import Workers
 
 SHORT = {"players": 2, "rounds": (1, 2), "reward": "score"}
 
@@ -85,6 +88,36 @@ def test_reset_moves_on_and_a_seed_goes_back():
 def test_threads_and_reused_arrays_change_no_result(speed_up):
     plain, fast = (tp.BatchEnv(7, seed=0, **SHORT, **more) for more in ({}, speed_up))
     assert history(fast, fast.reset()) == history(plain, plain.reset())
+
+
+def test_a_step_waits_for_a_slow_thread_and_passes_on_its_error():
+    finished = []
+
+    def kernel(signals, call, share):
+        if share:
+            time.sleep(0.05)
+            finished.append(call)
+            if call == 1:
+                raise IndexError("in a helper")
+        return False
+
+    workers = Workers(2)
+    with pytest.raises(IndexError, match="in a helper"):
+        workers.run(kernel, ())
+    workers.run(kernel, ())
+    assert finished == [1, 2]
+
+
+def test_threads_end_with_their_batch():
+    before = set(threading.enumerate())
+    batch = tp.BatchEnv(4, seed=0, threads=3)
+    batch.reset()
+    helpers = set(threading.enumerate()) - before
+    assert len(helpers) == 2
+    del batch
+    for helper in helpers:
+        helper.join(60)
+        assert not helper.is_alive()
 
 
 @pytest.mark.parametrize("reuse", [False, True])

@@ -6,12 +6,13 @@ from numpy.typing import NDArray
 from tenpennies_env.core.actions import ACTIONS
 from tenpennies_env.core.cards import CARDS
 from tenpennies_env.core.compiling import inlined, kernel
-from tenpennies_env.core.layout import OBSERVATION_SIZE, Views
+from tenpennies_env.core.layout import Views
 from tenpennies_env.core.memory import copy_to, prefetch
 from tenpennies_env.core.moves import apply, start_game
 from tenpennies_env.core.observing import observe, reveal
 from tenpennies_env.core.scoring import pay_rewards
-from tenpennies_env.core.state import OVER, STATE, Bytes, Floats, Integers, States
+from tenpennies_env.core.state import OVER, STATE, Bytes, Floats, Integers, State, States
+from tenpennies_env.core.threads import begin_share, end_share
 
 ILLEGAL = -1
 # In place of an action: leave this table as it is.
@@ -21,8 +22,8 @@ ROUND_ENDED = 16
 
 _LOOKAHEAD = 8
 _TWO_HANDS = 2 * CARDS
-# The part of a record that every decision touches: up to the first two hands.
-_BUSY_BYTES = STATE.fields["hands"][1] + _TWO_HANDS  # type: ignore[index]
+_TURN_BYTES = STATE.fields["paid"][1]  # type: ignore[index]
+_COUNTS_BYTES = STATE.fields["discarded"][1] - _TURN_BYTES  # type: ignore[index]
 
 
 @kernel
@@ -73,13 +74,18 @@ def step_many(
     rewards: Floats,
     done: NDArray[np.bool_],
     final_scores: Integers,
-    start: int,
-    stop: int,
-) -> None:
-    """Play checked actions at tables `start` to `stop`. The last three arrays come zeroed."""
+    signals: Integers,
+    call: int,
+    share: int,
+) -> bool:
+    """Play checked actions at one thread's tables. Rewards, done and scores come zeroed."""
+    start, stop = begin_share(signals, call, share, len(games))
     for table in range(start, stop):
-        if table + _LOOKAHEAD < stop:
-            _fetch_ahead(games, views, masks, table)
+        # A large batch does not fit in the cache. A later game is fetched in three parts, because
+        # the processor stalls if it is asked for all at once.
+        later = games[min(table + _LOOKAHEAD, stop - 1)]
+        prefetch(later, _TURN_BYTES)
+        _fetch_pile_tops(games[min(table + _LOOKAHEAD // 2, stop - 1)])
         game = games[table]
         ended_round = 0 if actions[table] == WAIT else apply(game, actions[table])
         if ended_round:
@@ -91,21 +97,26 @@ def step_many(
                 if restart:
                     game.game_number += 1
                     start_game(game)
+        prefetch(later.paid, _COUNTS_BYTES)
         observe(game, game.actor, views[table])
+        _fetch_two_hands(later)
         copy_to(masks[table], game.legal)
         seats[table] = game.actor
+    return end_share(signals, call, share)
 
 
 @inlined
-def _fetch_ahead(games: States, views: Views, masks: Bytes, table: int) -> None:
-    """A large batch does not fit in the cache, and would spend most of its time waiting."""
-    later, soon = games[table + _LOOKAHEAD], games[table + _LOOKAHEAD // 2]
-    prefetch(later, _BUSY_BYTES)
-    prefetch(later.known, _TWO_HANDS)
-    prefetch(soon.stock[max(0, soon.stock_size - 1) :], 1)
-    prefetch(soon.discards[max(0, soon.discards_size - 1) :], 1)
-    prefetch(views[table + _LOOKAHEAD // 2], OBSERVATION_SIZE)
-    prefetch(masks[table + _LOOKAHEAD // 2], ACTIONS)
+def _fetch_pile_tops(game: State) -> None:
+    prefetch(game.stock[max(0, game.stock_size - 1) :], 1)
+    prefetch(game.discards[max(0, game.discards_size - 1) :], 1)
+
+
+@inlined
+def _fetch_two_hands(game: State) -> None:
+    prefetch(game.discarded, _TWO_HANDS)
+    prefetch(game.hands, _TWO_HANDS)
+    prefetch(game.known, _TWO_HANDS)
+    prefetch(game.recycled, _TWO_HANDS)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Operations on whole blocks of memory, for compiled code."""
+"""Operations on memory that numba lacks, for compiled code."""
 
 from collections.abc import Callable
 from typing import Any
@@ -68,6 +68,22 @@ def _prefetch(typing_context: Any, target: Any, size: Any) -> Any:
     return types.void(target, size), generate
 
 
+def _publish(typing_context: Any, signal: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _memory(context, builder, signal, arguments[0])[0]
+        builder.store_atomic(arguments[1], address, "release", 8)
+
+    return types.void(signal, types.int64), generate
+
+
+def _read_published(typing_context: Any, signal: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _memory(context, builder, signal, arguments[0])[0]
+        return builder.load_atomic(address, "acquire", 8)
+
+    return types.int64(signal), generate
+
+
 # Slice assignment is slow to compile and to run; these become a few vector moves.
 clear: Callable[[Any], None] = intrinsic(_clear)
 copy_to: Callable[[Any, Any], None] = intrinsic(_copy_to)
@@ -76,3 +92,6 @@ copy_to: Callable[[Any, Any], None] = intrinsic(_copy_to)
 mark_both: Callable[[Any, Any, Any, int], None] = intrinsic(prefer_literal=True)(_mark_both)
 # Start loading a block's first bytes, a constant number of them, into the processor's cache.
 prefetch: Callable[[Any, int], None] = intrinsic(prefer_literal=True)(_prefetch)
+# Write and read `signal[0]`. A thread that reads the value also sees every earlier write.
+publish: Callable[[Any, int], None] = intrinsic(_publish)
+read_published: Callable[[Any], int] = intrinsic(_read_published)

@@ -11,6 +11,7 @@ from tenpennies_env.core.layout import HIDDEN, OBSERVATION_SIZE, VIEW
 from tenpennies_env.core.refusals import illegal_action
 from tenpennies_env.core.state import Bytes, Floats, Integers, States
 from tenpennies_env.core.threads import Workers
+from tenpennies_env.core.views import as_views
 
 
 class BatchStep(NamedTuple):
@@ -113,7 +114,7 @@ class Tables:
         step = self._reused or self._new_arrays()
         for sparse in (step.rewards, step.done, step.final_scores):
             sparse.fill(0)
-        views = step.observation.view(VIEW)[:, 0]
+        views = as_views(step.observation)
         arguments = (self.games, actions, self.reward_kind, self._restart, views, *step[1:])
-        self._workers.run(kernels.step_many, arguments, len(self.games))
+        self._workers.run(kernels.step_many, arguments)
         return step
