@@ -82,6 +82,14 @@ def test_ctrl_c_keeps_the_run_and_resume_goes_on_with_its_optimiser_league_and_s
         assert (before.weights["rank_in.weight"] == after.weights["rank_in.weight"]).all()
 
 
+def test_resuming_with_a_budget_that_is_already_spent_changes_nothing(tmp_path):
+    train(Settings(**LEAGUE, steps=1024), tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match=r"1,024 steps.*count the whole run"):
+        train(Settings(**LEAGUE, steps=512), tmp_path, resume=True)
+    assert contents(tmp_path) == before
+
+
 def test_a_killed_run_resumes(tmp_path):
     # It saves at every update, so the kill very likely lands in a save.
     program = (

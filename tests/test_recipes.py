@@ -33,6 +33,7 @@ def test_overrides_win_and_a_budget_replaces_the_other_kind(tmp_path):
         ('init = "runs\\best"', "backslash"),
         ("[ppo]\nclip = 0.1", "section"),
         ("past-size = 1\npast_size = 2", "twice"),
+        ("# only a comment", "no settings"),
     ],
 )
 def test_a_faulty_recipe_is_refused_with_its_cause(text, cause, tmp_path):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tenpennies_env.agents.network.model import Model, Shape
 from tenpennies_env.agents.network.storage import check_weights, read_tensors, write_tensors
+from tenpennies_env.training.settings import Settings
 
 CHECKPOINT_FORMAT = 1
 
@@ -19,6 +20,12 @@ class Progress:
     steps: int = 0
     seconds: float = 0.0
     curve: list[dict[str, Any]] = field(default_factory=list)
+
+    def share_of(self, settings: Settings) -> float:
+        """How much of the run's steps or minutes is spent."""
+        if settings.steps is not None:
+            return min(1.0, self.steps / settings.steps)
+        return min(1.0, self.seconds / (60 * (settings.minutes or 0)))
 
 
 @dataclass

@@ -13,7 +13,12 @@ from filelock import FileLock, Timeout
 from tenpennies_env import __version__
 from tenpennies_env.agents.network.storage import MODEL_FILE, write_model
 from tenpennies_env.files import write_atomically
-from tenpennies_env.training.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from tenpennies_env.training.checkpoint import (
+    Checkpoint,
+    Progress,
+    read_checkpoint,
+    write_checkpoint,
+)
 from tenpennies_env.training.settings import Settings, settings_from
 
 RUN_FORMAT = 1
@@ -91,9 +96,21 @@ class RunFolder:
                     f"{self} has a model but no checkpoint, so it cannot be resumed. Start a new "
                     "run with this one as its init."
                 )
+            if checkpoint is not None:
+                self._check_budget(settings, checkpoint.progress)
             run = {"format": RUN_FORMAT, "version": __version__, "settings": asdict(settings)}
             write_atomically(self._settings, json.dumps(run, indent=2).encode() + b"\n")
             yield checkpoint
+
+    def _check_budget(self, settings: Settings, progress: Progress) -> None:
+        """A new budget that is already spent was meant as "so much more", and would end the run."""
+        saved = self.saved_settings()
+        is_new = (settings.steps, settings.minutes) != (saved.get("steps"), saved.get("minutes"))
+        if is_new and progress.share_of(settings) == 1:
+            raise ValueError(
+                f"{self} has trained for {progress.steps:,} steps and {progress.seconds / 60:.1f} "
+                "minutes. Steps and minutes count the whole run, so give a larger number."
+            )
 
     def save(self, checkpoint: Checkpoint, notes: dict[str, Any]) -> None:
         write_checkpoint(self._checkpoint, checkpoint)

@@ -40,6 +40,8 @@ def recipe_values(recipe: str | os.PathLike[str]) -> dict[str, Any]:
         ) from None
     except (TypeError, ValueError) as error:
         raise ValueError(f"recipe {name!r}: {error}") from None
+    if not values:
+        raise ValueError(f"recipe {name!r} has no settings in it")
     return values
 
 

@@ -44,16 +44,11 @@ class Supervisor(BaseCallback):
         self._rollouts = 0
         self.interrupted = False
 
-    def share_done(self) -> float:
-        if self._settings.steps is not None:
-            return min(1.0, self._progress.steps / self._settings.steps)
-        return min(1.0, self._progress.seconds / (60 * (self._settings.minutes or 0)))
-
     def _on_training_start(self) -> None:
         self._clock = self._saved_at = time.monotonic()
         self._bar = tqdm(
             total=1.0,
-            initial=self.share_done(),
+            initial=self._progress.share_of(self._settings),
             disable=not self._show_bar,
             mininterval=1,
             smoothing=0,
@@ -73,7 +68,7 @@ class Supervisor(BaseCallback):
             self._league.remember(self.model.policy.network.to_model(), steps + self._team.rank)
         progress.steps = steps
 
-        done = self.share_done()
+        done = progress.share_of(settings)
         self.model.lr_schedule = ConstantSchedule(settings.learning_rate * (1 - done))
         if settings.final_entropy is not None:
             self.model.ent_coef = settings.entropy * (1 - done) + settings.final_entropy * done
@@ -87,7 +82,7 @@ class Supervisor(BaseCallback):
             self.save()
 
     def _on_step(self) -> bool:
-        return self.share_done() < 1 and not self.interrupted
+        return self._progress.share_of(self._settings) < 1 and not self.interrupted
 
     def _on_training_end(self) -> None:
         if self._league.games_unreported and not self._progress.curve:

@@ -19,7 +19,7 @@ _FAULTS = (
 
 def as_views(observations: Bytes) -> Views:
     """Contiguous observations, `[rows, n]`, as records over the same memory."""
-    return np.frombuffer(observations, VIEW)
+    return observations.view(VIEW)[:, 0]
 
 
 def first_fault(observations: Bytes, masks: Bytes) -> str | None:
