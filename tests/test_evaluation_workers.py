@@ -56,8 +56,11 @@ def test_a_worker_that_dies_is_reported():
 
 
 STUCK_SCRIPT = """
-import os, time
+import os, signal, time
 import tenpennies_env as tp
+
+# A shell's background job starts with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 class Stuck:
     def act(self, obs):
