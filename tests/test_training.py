@@ -38,7 +38,7 @@ def test_training_learns(tmp_path):
         return tp.evaluate(tmp_path / str(steps), rounds=(1,), games=400, workers=1).win_rate
 
     assert win_rate(1) < 0.15
-    assert win_rate(150_000) > 0.3
+    assert win_rate(250_000) > 0.35
 
 
 def test_a_run_in_steps_repeats_exactly(tmp_path):
