@@ -4,6 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 CONSTRAINTS ?= constraints.txt
 BIN := $(VENV)/bin
+DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 TYPED := .mypy_cache/layout
 
 .PHONY: help demo test lint bench setup test-install test-lowest test-rllib
@@ -12,7 +13,7 @@ help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 demo: $(VENV)/has-train ## Train a policy for two minutes, and measure it against the baselines
-	$(BIN)/tenpennies train --players 2 --minutes 2 --out runs/demo-$(shell date +%Y%m%d-%H%M%S) $(ARGS)
+	$(BIN)/tenpennies train --minutes 2 $(if $(findstring --out,$(ARGS)),,--out $(DEMO_RUN)) $(ARGS)
 
 test: $(VENV)/has-dev ## Run the tests, the examples and the manual's code
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
@@ -31,7 +32,7 @@ bench: $(VENV)/has-bench ## Measure speed against other libraries (ARGS=--quick 
 setup: $(VENV)/has-dev $(VENV)/has-bench ## Install all that test, lint and bench need
 
 test-install: $(VENV)/has-dev ## Install from a wheel and from git, and use each outside the checkout
-	$(BIN)/pytest -m install tests/test_install.py $(ARGS)
+	$(BIN)/pytest -m install tests/project/test_install.py $(ARGS)
 
 test-lowest: ## Run the tests on the lowest versions that pyproject.toml allows
 	$(MAKE) VENV=.venv-lowest CONSTRAINTS=constraints-lowest.txt .venv-lowest/has-test

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks import engine, peers
 from benchmarks.plot import plot_rates
 from benchmarks.timing import median_rates
-from tenpennies_env.core.state import STATE
+from tenpennies_env.core.rules.state import STATE
 from tenpennies_env.files import writable_path
 
 TABLES = 1024

@@ -10,22 +10,26 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
+from tenpennies_env.moved_modules import keep_old_names
+
 if TYPE_CHECKING:
-    from tenpennies_env.agents.faults import AgentError
-    from tenpennies_env.agents.loading import load_agent
+    from tenpennies_env.agents.errors import AgentError
+    from tenpennies_env.agents.network.public_features import Features, features
     from tenpennies_env.agents.protocol import Agent
+    from tenpennies_env.agents.resolver import load_agent
     from tenpennies_env.agents.sb3 import SB3Agent
     from tenpennies_env.agents.scripted.search import SearchAgent
-    from tenpennies_env.core.actions import action_id, action_name
-    from tenpennies_env.core.cards import card_id, card_name
     from tenpennies_env.core.game import Game
-    from tenpennies_env.core.layout import OBSERVATION_VERSION, observation_blocks
-    from tenpennies_env.core.options import Options
-    from tenpennies_env.core.refusals import IllegalActionError
+    from tenpennies_env.core.observation.layout import OBSERVATION_VERSION, observation_blocks
+    from tenpennies_env.core.rules.actions import action_id, action_name
+    from tenpennies_env.core.rules.cards import card_id, card_name
+    from tenpennies_env.core.rules.options import Options
+    from tenpennies_env.core.rules.refusals import IllegalActionError
     from tenpennies_env.core.sampling import sample_world
     from tenpennies_env.core.tables import BatchStep
     from tenpennies_env.envs.aec import env, raw_env
     from tenpennies_env.envs.batch import BatchEnv
+    from tenpennies_env.envs.feature_wrappers import with_features
     from tenpennies_env.envs.solo import SoloEnv
     from tenpennies_env.evaluation.matches import compare, evaluate
     from tenpennies_env.evaluation.results import Comparison, Evaluation, Tournament
@@ -42,6 +46,7 @@ __all__ = [
     "BatchStep",
     "Comparison",
     "Evaluation",
+    "Features",
     "Game",
     "IllegalActionError",
     "Options",
@@ -57,32 +62,36 @@ __all__ = [
     "compare",
     "env",
     "evaluate",
+    "features",
     "load_agent",
     "load_record",
     "observation_blocks",
     "raw_env",
     "sample_world",
     "tournament",
+    "with_features",
 ]
 
 # Each name is imported when first used, so that `tenpennies --help` never waits for numba.
 _NAMES_BY_MODULE = {
-    "agents.loading": ["load_agent"],
+    "agents.resolver": ["load_agent"],
+    "agents.network.public_features": ["Features", "features"],
+    "envs.feature_wrappers": ["with_features"],
     "agents.protocol": ["Agent"],
     "agents.sb3": ["SB3Agent"],
     "agents.scripted.search": ["SearchAgent"],
-    "core.actions": ["action_id", "action_name"],
-    "core.cards": ["card_id", "card_name"],
+    "core.rules.actions": ["action_id", "action_name"],
+    "core.rules.cards": ["card_id", "card_name"],
     "core.game": ["Game"],
-    "core.layout": ["OBSERVATION_VERSION", "observation_blocks"],
-    "core.options": ["Options"],
-    "core.refusals": ["IllegalActionError"],
+    "core.observation.layout": ["OBSERVATION_VERSION", "observation_blocks"],
+    "core.rules.options": ["Options"],
+    "core.rules.refusals": ["IllegalActionError"],
     "core.sampling": ["sample_world"],
     "core.tables": ["BatchStep"],
     "envs.aec": ["env", "raw_env"],
     "envs.batch": ["BatchEnv"],
     "envs.solo": ["SoloEnv"],
-    "agents.faults": ["AgentError"],
+    "agents.errors": ["AgentError"],
     "evaluation.matches": ["compare", "evaluate"],
     "evaluation.results": ["Comparison", "Evaluation", "Tournament"],
     "evaluation.round_robin": ["tournament"],
@@ -103,6 +112,7 @@ def __dir__() -> list[str]:
     return [*__all__, "__version__"]
 
 
+keep_old_names()
 gymnasium.register("tenpennies/TenPenniesSolo-v0", "tenpennies_env.envs.solo:SoloEnv")
 if hasattr(pettingzoo, "register"):  # older releases have no registry
     pettingzoo.register("aec", "tenpennies/TenPennies-v0", "tenpennies_env.envs.aec:env")

@@ -1,33 +1,97 @@
-"""Writing a file whole or not at all."""
+"""Users' paths, and writing a file whole or not at all."""
 
+import hashlib
+import itertools
 import os
+import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
+
+PathName: TypeAlias = str | os.PathLike[str]
+
+# Windows refuses to replace a file while anyone reads it, which is seldom for long.
+_PAUSES_FOR_READERS = (0.01, 0.05, 0.2, 0.5, 1, 1, 2)
 
 
-def writable_path(path: str | os.PathLike[str]) -> Path:
+def user_path(path: PathName) -> Path:
+    """A path with its `~` spelled out."""
+    if "\0" in os.fspath(path):
+        raise ValueError(f"{os.fspath(path)!r} is no path: it holds a null character")
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise FileNotFoundError(
+            f"{os.fspath(path)!r} starts with the home folder of a user who is unknown here. "
+            "For a name that really starts with ~, put ./ before it."
+        ) from None
+
+
+def writable_path(path: PathName) -> Path:
     """Where a file would really go, once it is clear that it can go there."""
-    target = Path(path).expanduser().resolve()
-    if target.is_dir():
-        raise IsADirectoryError(f"{os.fspath(path)!r} is a folder; name a file")
-    if target.exists() and not target.is_file():
-        raise ValueError(f"{os.fspath(path)!r} is not an ordinary file")
+    name = os.fspath(path)
+    target = Path(os.path.realpath(user_path(name)))
+    if target.is_dir() or name.endswith(("/", os.sep)):
+        raise IsADirectoryError(f"{name!r} is a folder; name a file")
+    if os.path.lexists(target) and not target.is_file():
+        raise ValueError(f"{name!r} is not an ordinary file")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"there is no folder {str(target.parent)!r} to write in")
     if not all(os.access(place, os.W_OK) for place in (target.parent, target) if place.exists()):
-        raise PermissionError(f"there is no permission to write {os.fspath(path)!r}")
+        raise PermissionError(f"there is no permission to write {name!r}")
     return target
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_atomically(path: PathName, content: bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one."""
     target = writable_path(path)
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    with _draft(target.parent, content) as draft:
+        for pause in _PAUSES_FOR_READERS:
+            try:
+                return os.replace(draft, target)
+            except PermissionError:
+                time.sleep(pause)
+        os.replace(draft, target)
+
+
+def write_new(path: PathName, content: bytes) -> Path:
+    """Write a file that replaces none: at `path`, or else numbered beside it. Returns where."""
+    wanted = user_path(path)
+    with _draft(wanted.parent, content) as draft:
+        target = next(name for name in _numbered(wanted) if _claim(name))
+        os.replace(draft, target)
+    return target
+
+
+def _numbered(path: Path) -> Iterator[Path]:
+    yield path
+    for number in itertools.count(2):
+        yield path.with_stem(f"{path.stem}-{number}")
+
+
+def _claim(path: Path) -> bool:
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+@contextmanager
+def _draft(folder: Path, content: bytes) -> Iterator[Path]:
+    draft = folder / f".{uuid.uuid4().hex}.part"
     try:
         with draft.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        yield draft
     finally:
         draft.unlink(missing_ok=True)

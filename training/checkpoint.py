@@ -6,20 +6,28 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tenpennies_env.agents.network.model import Model, Shape
-from tenpennies_env.agents.network.storage import check_weights, read_tensors, write_tensors
+from tenpennies_env.agents.network.storage import StoredModel, architecture_of, checked_model
+from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
 from tenpennies_env.training.settings import Settings
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 
 
 @dataclass
 class Progress:
-    """How far a run has come. `curve` has a point for every few hundred games."""
+    """How far a run has come.
+
+    Attributes:
+        curve: A point for every few hundred training games.
+        evaluations: A row for each evaluation, opponent and table size.
+        evaluation_due: The evaluation of these weights was cut short, and is still owed.
+    """
 
     steps: int = 0
     seconds: float = 0.0
     curve: list[dict[str, Any]] = field(default_factory=list)
+    evaluations: list[dict[str, Any]] = field(default_factory=list)
+    evaluation_due: bool = False
 
     def share_of(self, settings: Settings) -> float:
         """How much of the run's steps or minutes is spent."""
@@ -30,9 +38,9 @@ class Progress:
 
 @dataclass
 class Checkpoint:
-    model: Model
+    model: StoredModel
     optimizer: dict[str, NDArray[Any]] = field(default_factory=dict)
-    past: list[Model] = field(default_factory=list)
+    past: list[StoredModel] = field(default_factory=list)
     past_beaten: list[float] = field(default_factory=list)
     progress: Progress = field(default_factory=Progress)
 
@@ -46,7 +54,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     header = {
         "kind": "checkpoint",
         "format": CHECKPOINT_FORMAT,
-        "shape": asdict(checkpoint.model.shape),
+        **architecture_of(checkpoint.model),
         "past_beaten": checkpoint.past_beaten,
         "progress": asdict(checkpoint.progress),
     }
@@ -61,11 +69,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
         return {key.removeprefix(prefix): tensors[key] for key in tensors if key.startswith(prefix)}
 
     try:
-        shape, beaten = Shape(**header["shape"]), header["past_beaten"]
-        model = Model(shape, group("model"))
-        past = [Model(shape, group(f"past_{slot}")) for slot in range(len(beaten))]
-        for each in (model, *past):
-            check_weights(each)
+        model, beaten = checked_model(header, group("model")), header["past_beaten"]
+        past = [checked_model(header, group(f"past_{slot}")) for slot in range(len(beaten))]
         return Checkpoint(model, group("optimizer"), past, beaten, Progress(**header["progress"]))
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{str(path)!r} is a damaged checkpoint: {error!r}") from None

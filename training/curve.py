@@ -1,9 +1,17 @@
-"""The learning curve: the learner's results in its training games."""
+"""A run's learning curve: its results in the training games, and in its evaluations."""
 
 import io
-from typing import Any
+from collections import defaultdict
+from typing import Any, TypeAlias
+
+from tenpennies_env.evaluation.text_report import printable
+from tenpennies_env.plotting import new_figure
+from tenpennies_env.training.checkpoint import Progress
 
 MAX_POINTS = 1000
+
+# Each point is the steps, the seconds and the figure.
+Series: TypeAlias = list[tuple[float, float, float]]
 
 
 def add_point(curve: list[dict[str, Any]], point: dict[str, Any]) -> None:
@@ -17,27 +25,58 @@ def add_point(curve: list[dict[str, Any]], point: dict[str, Any]) -> None:
         del curve[crowded]
 
 
-def curve_png(curve: list[dict[str, Any]]) -> bytes:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import EngFormatter, PercentFormatter
+def win_rates(progress: Progress) -> dict[str, Series]:
+    """The evaluations, by opponent and table size."""
+    found = defaultdict(list)
+    for row in progress.evaluations:
+        label = f"{printable(row['against'])} at {row['players']} seats"
+        found[label].append((row["steps"], row["seconds"], row["win_rate"]))
+    return dict(found)
 
-    figure = Figure(figsize=(10, 3.8), layout="constrained")
-    ahead, score = figure.subplots(1, 2)
-    names = list(dict.fromkeys(name for point in curve for name in point["ahead_of"]))
-    for name in names:
-        points = [point for point in curve if name in point["ahead_of"]]
-        ahead.plot([p["steps"] for p in points], [p["ahead_of"][name] for p in points], ".-", ms=3)
-    if names:
-        for label in ahead.legend(ahead.lines, names, loc="lower right").get_texts():
-            label.set_parse_math(False)
-    ahead.set(title="Games finished ahead of each opponent", ylim=(0, 1))
-    ahead.yaxis.set_major_formatter(PercentFormatter(1))
-    score.plot([p["steps"] for p in curve], [p["mean_score"] for p in curve], ".-", ms=3)
-    score.set(title="Mean score (lower is better)")
-    for axes in (ahead, score):
-        axes.set_xlabel("steps")
+
+def finishes_ahead(progress: Progress) -> dict[str, Series]:
+    """The training games, by opponent."""
+    found = defaultdict(list)
+    for point in progress.curve:
+        for name, share in point["ahead_of"].items():
+            found[printable(name)].append((point["steps"], point["seconds"], share))
+    return dict(found)
+
+
+def mean_scores(progress: Progress) -> Series:
+    return [(point["steps"], point["seconds"], point["mean_score"]) for point in progress.curve]
+
+
+def style_axes(axes: Any, title: str, by_time: bool, is_share: bool) -> None:
+    from matplotlib.ticker import EngFormatter
+
+    axes.set(title=title, xlabel="minutes" if by_time else "steps")
+    if not by_time:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.grid(alpha=0.3)
+    if is_share:
+        axes.set_ylim(0, 1)
+        axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.grid(alpha=0.3)
+
+
+def curve_png(progress: Progress) -> bytes:
+    shares = {
+        "Win rate in evaluations": win_rates(progress),
+        "Training games finished ahead": finishes_ahead(progress),
+    }
+    panels = {title: lines for title, lines in shares.items() if lines}
+    panels["Mean score (lower is better)"] = {"": mean_scores(progress)}
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=100)
+    with new_figure(5 * len(panels), 3.8) as figure:
+        for axes, title in zip(
+            figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
+        ):
+            for points in panels[title].values():
+                axes.plot(
+                    [point[0] for point in points], [point[2] for point in points], ".-", ms=3
+                )
+            if title in shares:
+                axes.legend(axes.lines, list(panels[title]), loc="lower right")
+            style_axes(axes, title, by_time=False, is_share=title in shares)
+        figure.savefig(image, format="png", dpi=100)
     return image.getvalue()

@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.network.agent import NetworkAgent
-from tenpennies_env.agents.network.model import Model
+from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.protocol import Agent
-from tenpennies_env.core.state import Integers
+from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.envs.arena import LEARNER, Pool
-from tenpennies_env.training.settings import PAST, SELF
+from tenpennies_env.training.settings import PAST, SELF, Settings
 
 # How far one game moves the estimate of the learner's chance against a checkpoint.
 _GAME_WEIGHT = 0.005
 
 
 class League(Pool):
-    """`agents` holds the fixed opponents, and then the past checkpoints.
+    """`entrants` holds the fixed opponents, and then the past checkpoints.
 
     Attributes:
         past: The checkpoints.
@@ -26,20 +26,29 @@ class League(Pool):
     """
 
     def __init__(
-        self, entries: Sequence[str], load: Callable[[str], Agent], past_size: int, rounds: int
+        self,
+        settings: Settings,
+        load: Callable[[str], Entrant],
+        as_agent: Callable[[StoredModel, int], Agent],
     ) -> None:
-        self._entries = list(entries)
-        self._fixed = [name for name in dict.fromkeys(entries) if name not in (SELF, PAST)]
+        self._entries = list(settings.opponents)
+        self._fixed = [name for name in dict.fromkeys(self._entries) if name not in (SELF, PAST)]
         super().__init__([load(name) for name in self._fixed])
-        self._past_size = past_size
-        self.past: list[Model] = []
+        self._as_agent, self._past_size, self._rounds = (
+            as_agent,
+            settings.past_size,
+            len(settings.rounds),
+        )
+        self.past: list[StoredModel] = []
         self.past_beaten: list[float] = []
         self._results: defaultdict[str, list[float]] = defaultdict(list)
         self._scores: list[int] = []
-        self._rounds = rounds
 
-    def name_of(self, index: int) -> str:
-        return self._fixed[index] if index < len(self._fixed) else PAST
+    def replace(self, entrants: Sequence[Entrant], seating: Integers) -> range:
+        raise ValueError(
+            "a run's opponents are part of its settings, and cannot be replaced: name 'self' and "
+            "'past' among them for self-play, or give the model a TableVecEnv with set_env"
+        )
 
     def draw(self, random: np.random.Generator, seats: int) -> Integers:
         entries = [self._entries[pick] for pick in random.integers(len(self._entries), size=seats)]
@@ -62,11 +71,11 @@ class League(Pool):
         for seat in np.flatnonzero(seating >= 0):
             ahead = float(np.sign(scores[seat] - own).mean() + 1) / 2
             slot = seating[seat] - len(self._fixed)
-            self._results[self.name_of(seating[seat])].append(ahead)
+            self._results[self.entrants[seating[seat]].name].append(ahead)
             if slot >= 0:
                 self.past_beaten[slot] += _GAME_WEIGHT * (ahead - self.past_beaten[slot])
 
-    def remember(self, model: Model, seed: int, beaten: float = 0.5) -> None:
+    def remember(self, model: StoredModel, seed: int, beaten: float = 0.5) -> None:
         """Add a checkpoint. In a full league it replaces the one that is beaten most."""
         if PAST not in self._entries:
             return
@@ -75,8 +84,7 @@ class League(Pool):
             slot = int(np.argmax(self.past_beaten))
         self.past[slot : slot + 1] = [model]
         self.past_beaten[slot : slot + 1] = [beaten]
-        index = len(self._fixed) + slot
-        self.agents[index : index + 1] = [NetworkAgent(model, seed)]
+        self.entrants[len(self._fixed) + slot] = Entrant(PAST, self._as_agent(model, seed))
 
     @property
     def games_unreported(self) -> int:

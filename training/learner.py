@@ -1,190 +1,181 @@
-"""MaskablePPO with its rollout and update rewritten for a table of several learning seats."""
+"""MaskablePPO, with a faster rollout and update for a league's tables of several learning seats."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.utils import explained_variance
+from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from torch import Tensor
 
-from tenpennies_env.agents.faults import ask
-from tenpennies_env.agents.network.choices import UNAVAILABLE, choices_of, sample_choices
-from tenpennies_env.agents.network.features import Encoded, encode
-from tenpennies_env.agents.protocol import Agent
-from tenpennies_env.core.state import Bytes, Integers
-from tenpennies_env.core.views import as_views
-from tenpennies_env.envs.arena import LEARNER, Arena
-from tenpennies_env.training.critic import HAND_FEATURES, critic_features
-from tenpennies_env.training.policy import IMPOSSIBLE, RankPolicy
-from tenpennies_env.training.team import Team
-from tenpennies_env.training.trajectories import Decisions, Singles, Trajectories
+from tenpennies_env.core.rules.state import Integers
+from tenpennies_env.training.distributed import ProcessGroup
+from tenpennies_env.training.hardware import autocast
+from tenpennies_env.training.policy import RankPolicy, entropy_of, masked_log_chances
+from tenpennies_env.training.rollout_buffer import Trajectories
+from tenpennies_env.training.rollouts import SIZE_STEP, Collector
 
-# On a CPU, torch builds and keeps a bf16 kernel for each new batch size. Sizes come in steps.
-_SIZE_STEP = 16
+_MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
 
 
-def _padded(rows: Bytes) -> Bytes:
-    return np.concatenate([rows, np.zeros((-len(rows) % _SIZE_STEP, *rows.shape[1:]), rows.dtype)])
+class DivergedError(ValueError):
+    """The weights are no longer worth saving."""
+
+
+class LazyBuffer(MaskableRolloutBuffer):
+    """The stock buffer, which takes no memory until a stock rollout begins by resetting it."""
+
+    def reset(self) -> None:
+        if hasattr(self, "_is_made"):
+            super().reset()
+        self._is_made = True
 
 
 class Learner(MaskablePPO):
-    """Steps its arena directly, so that no table waits while opponents move at another.
+    """On any environment but its run's own, and once it has been loaded, it is the stock algorithm.
 
-    A timestep is one decision of the learner with more than one choice, in any process.
-    Call `take_seat` before `learn`.
+    On its own, a timestep is one decision of the learner with more than one choice, in any process.
+
+    Attributes:
+        imitation: The weight of imitating the teacher, beside PPO's own loss.
+        learn_from: The share of each rollout that is learned from, by the size of its advantage.
+        critic_lambda: The critic's targets have this in place of `gae_lambda`, unless it is None.
     """
 
     policy: RankPolicy
     batch_size: int
-    teacher: Agent
-    # The weight of imitating the teacher, beside PPO's own loss.
     imitation = 0.0
+    learn_from = 1.0
+    critic_lambda: float | None = None
+    collector: Collector | None = None
+    _own_env: object = None
+    _trajectories: Trajectories | None = None
 
-    def take_seat(
-        self, arena: Arena, team: Team, seed: int, *, critic_sees_hands: bool, bf16: bool
-    ) -> None:
-        self._arena, self._team = arena, team
+    def take_seat(self, collector: Collector, group: ProcessGroup) -> None:
+        self.collector, self._group, self._own_env = collector, group, self.env
         # With this set, `learn` leaves the tables as they are.
-        self._last_obs = arena.now.observation.copy()
-        self._random = np.random.default_rng(seed)
-        self._critic_sees_hands, self._bf16 = critic_sees_hands, bf16
-        self._trajectories = Trajectories(self._rollout_size, *arena.seating.shape)
-        # The stock buffer would hold whole observations and masks, and is never filled.
-        self.rollout_buffer = self._trajectories  # type: ignore[assignment]
+        self._last_obs = collector.arena.now.observation.copy()
 
-    @property
-    def _rollout_size(self) -> int:
-        return self.n_steps * self.n_envs
+    def leave_run(self) -> None:
+        """Whoever calls `learn` on the finished model does so alone, with logs of their own."""
+        self._setup_lr_schedule()
+        self._group, self._custom_logger, self.imitation = ProcessGroup(alone=True), False, 0.0
+        if self.collector:
+            self.collector.teacher = None
 
     def _excluded_save_params(self) -> list[str]:
-        return [
-            *super()._excluded_save_params(),
-            "_arena",
-            "_team",
-            "_trajectories",
-            "_usable",
-            "teacher",
-        ]
+        ours = ["collector", "_own_env", "_group", "_trajectories", "_usable"]
+        return [*super()._excluded_save_params(), *ours]
 
-    def _tensors(self, *arrays: NDArray[Any]) -> list[Tensor]:
-        return [torch.from_numpy(array).to(self.device) for array in arrays]
-
-    def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16)
-
-    def collect_rollouts(self, env: Any, callback: BaseCallback, *_: Any, **__: Any) -> bool:
+    def collect_rollouts(self, env: Any, callback: BaseCallback, *more: Any, **named: Any) -> bool:
         """Play until the buffer is full. False if a callback has asked to stop."""
-        arena, buffer, first_step = self._arena, self._trajectories, self.num_timesteps
-        buffer.reset()
+        if self.collector is None or env is not self._own_env:
+            self._trajectories = None
+            return super().collect_rollouts(env, callback, *more, **named)
+        if not named.get("use_masking", more[2] if len(more) > 2 else True):
+            raise ValueError("use_masking=False would play illegal moves at these tables")
+        arena, first_step = self.collector.arena, self.num_timesteps
         callback.on_rollout_start()
+        self.policy.set_training_mode(False)
+        size, buffer = self.n_steps * self.n_envs, self._trajectories
+        if buffer is None or buffer.size != size:
+            inputs = self.collector.caller.inputs
+            buffer = self._trajectories = Trajectories(size, arena.seating.shape, inputs)
+        buffer.reset()
         go_on = True
-        while go_on and buffer.count < self._rollout_size:
-            actions = self._decide(np.flatnonzero(arena.to_act() == LEARNER))
-            arena.step(actions)
-            buffer.pay(arena.now.rewards, arena.now.done)
-            collected = min(buffer.count, self._rollout_size)
-            self.num_timesteps = first_step + collected * self._team.size
+        while go_on and buffer.count < size:
+            actions = self.collector.step(buffer)
+            self.num_timesteps = first_step + min(buffer.count, size) * self._group.size
             step = {"actions": actions, "rewards": arena.now.rewards, "dones": arena.now.done}
             callback.update_locals(step | {"infos": []})
             go_on = callback.on_step()
-        if self._team.anyone(not go_on):
+        if self._group.anyone(not go_on):
             self.num_timesteps = first_step  # nothing is learned from half a rollout
             return False
-        self._usable = buffer.finish(self.gamma, self.gae_lambda)
+        self._usable = buffer.finish(self.gamma, self.gae_lambda, self.critic_lambda)
         callback.on_rollout_end()
         return True
-
-    def _decide(self, tables: Integers) -> Integers:
-        """Choose and record the learner's action at each of the given tables."""
-        now = self._arena.now
-        encoded = encode(now.observation, now.action_mask, tables)
-        actions: Integers = encoded.choices.max(axis=1).astype(np.int64)
-        # A forced move teaches nothing, so the network never sees it.
-        free = np.count_nonzero(encoded.choices != UNAVAILABLE, axis=1) > 1
-        if not free.any():
-            return actions
-        tables, encoded = tables[free], Encoded(*(part[free] for part in encoded))
-        count = len(tables)
-        hidden = critic_features(self._arena.games, self._arena.seating, tables)
-        if not self._critic_sees_hands:
-            hidden[:, :HAND_FEATURES] = 0
-        logits, values = self._infer(encoded.ranks, encoded.table, hidden)
-        picks, log_chances = np.empty(count, np.int64), np.empty(count, np.float32)
-        sample_choices(logits, encoded.choices, self._random.random(count), picks, log_chances)
-        taught = self._ask_teacher(tables) if self.imitation else picks
-        decisions = Decisions(*encoded, hidden, picks, taught, log_chances, values)
-        self._trajectories.add(tables, now.seat[tables], decisions)
-        actions[free] = encoded.choices[np.arange(count), picks]
-        return actions
-
-    def _ask_teacher(self, tables: Integers) -> Integers:
-        """The teacher's choices in the learner's own positions."""
-        now, taught = self._arena.now, np.empty(len(tables), np.int64)
-        actions = ask(self.teacher, "teacher", self._arena.games, now, tables)
-        choices_of(as_views(now.observation[tables]), actions, taught)
-        return taught
-
-    def _infer(self, *features: Bytes) -> list[Singles]:
-        count = len(features[0])
-        with torch.no_grad(), self._autocast():
-            outputs = self.policy.network(*self._tensors(*map(_padded, features)))
-        return [output[:count].cpu().numpy() for output in outputs]
 
     def train(self) -> None:
         """PPO's update. Every process takes the same number of steps, on averaged gradients."""
         buffer, optimizer = self._trajectories, self.policy.optimizer
+        if buffer is None or self.collector is None:
+            return super().train()
+        self.policy.set_training_mode(True)
         parameters = list(self.policy.parameters())
         self._update_learning_rate(optimizer)
         measures = []
-        for _ in range(self.n_epochs):
-            for rows in self._minibatches():
-                optimizer.zero_grad()
-                loss, measured = self._loss(rows)
-                loss.backward()  # type: ignore[no-untyped-call]
-                self._team.average_gradients(parameters)
-                torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
-                optimizer.step()
-                measures.append(measured)
+        for rows in self._minibatches(buffer, self.collector.random):
+            optimizer.zero_grad()
+            loss, measured = self._loss(self.collector, buffer, rows)
+            measures.append(measured)
+            if self.target_kl is not None and self._group.anyone(
+                bool(measured[-1] > 1.5 * self.target_kl)
+            ):
+                break
+            loss.backward()  # type: ignore[no-untyped-call]
+            self._group.average_gradients(parameters)
+            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
+            optimizer.step()
+        self._group.average([each for each in self.policy.buffers() if each.is_floating_point()])
         means = torch.stack(measures).mean(0)
         if not all(values.isfinite().all() for values in (means, *parameters)):
-            raise ValueError("training has diverged: lower learning_rate, or raise batch")
-        self._n_updates += self.n_epochs
-        names = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
-        for name, mean in zip(names, means.tolist(), strict=True):
+            raise DivergedError(
+                "training has diverged, to NaN or infinity: lower learning_rate, or raise batch. "
+                "The last checkpoint is from before that."
+            )
+        for name, mean in zip(_MEASURES, means.tolist(), strict=True):
             self.logger.record(f"train/{name}", mean)
-        values = buffer.decisions.values[self._usable]
-        explained = explained_variance(values, values + buffer.advantages[self._usable])
-        self.logger.record("train/explained_variance", explained)
+        values, targets = buffer.decisions.values[self._usable], buffer.targets[self._usable]
+        self.logger.record("train/explained_variance", explained_variance(values, targets))
 
-    def _minibatches(self) -> Integers:
+    def _minibatches(self, buffer: Trajectories, random: np.random.Generator) -> Iterator[Integers]:
         """Shuffled rows, with a few left out or repeated to give a size that recurs."""
-        batches = max(1, self._rollout_size // self.batch_size)
-        size = max(1, round(len(self._usable) / batches / _SIZE_STEP)) * _SIZE_STEP
-        return np.resize(self._random.permutation(self._usable), (batches, size))
+        rows = self._usable
+        if self.learn_from < 1:
+            # Most decisions turn out as the critic expected, and teach little.
+            count = max(1, int(len(rows) * self.learn_from))
+            rows = rows[np.argpartition(-np.abs(buffer.advantages[rows]), count - 1)[:count]]
+        batches = max(1, int(buffer.size * self.learn_from) // self.batch_size)
+        size = max(1, round(len(rows) / batches / SIZE_STEP)) * SIZE_STEP
+        for _ in range(self.n_epochs):
+            self._n_updates += 1
+            yield from np.resize(random.permutation(rows), (batches, size))
 
-    def _loss(self, rows: Integers) -> tuple[Tensor, Tensor]:
-        buffer = self._trajectories
-        ranks, table, choices, hidden, picks, taught, old_log_chances, old_values, advantages = (
-            self._tensors(*(kept.take(rows, 0) for kept in (*buffer.decisions, buffer.advantages)))
-        )
-        with self._autocast():
-            logits, values = self.policy.network(ranks, table, hidden)
-        # Adding the mask is several times as fast as masked_fill; unavailable choices are -1.
-        log_chances = (logits - choices.clamp(max=0).float() * IMPOSSIBLE).log_softmax(1)
-        entropy = -(log_chances.softmax(1) * log_chances).sum(1).mean()
+    def _loss(
+        self, collector: Collector, buffer: Trajectories, rows: Integers
+    ) -> tuple[Tensor, Tensor]:
+        def taken(*arrays: NDArray[Any]) -> list[Tensor]:
+            return [torch.from_numpy(array.take(rows, 0)).to(self.device) for array in arrays]
+
+        kept, progress = buffer.decisions, self._current_progress_remaining
+        with autocast(self.device, collector.bf16):
+            parts = [part.take(rows, 0) for part in buffer.inputs]
+            logits, values = collector.caller(parts, kept.hidden.take(rows, 0))
+        choices, picks, old_log_chances = taken(kept.choices, kept.picks, kept.log_chances)
+        advantages, targets = taken(buffer.advantages, buffer.targets)
+        log_chances = masked_log_chances(logits, choices)
+        entropy = entropy_of(log_chances).mean()
         log_ratio = log_chances.gather(1, picks[:, None])[:, 0] - old_log_chances
         ratio = log_ratio.exp()
 
-        value_loss = torch.nn.functional.mse_loss(values, old_values + advantages)
-        advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
-        clip = self.clip_range(self._current_progress_remaining)  # type: ignore[operator]
+        if self.clip_range_vf is not None:
+            (old_values,), limit = taken(kept.values), FloatSchedule(self.clip_range_vf)(progress)
+            values = old_values + (values - old_values).clamp(-limit, limit)
+        value_loss = torch.nn.functional.mse_loss(values, targets)
+        if self.normalize_advantage:
+            advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
+        clip = FloatSchedule(self.clip_range)(progress)
         clipped = ratio.clamp(1 - clip, 1 + clip)
         policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()
         loss = policy_loss + self.vf_coef * value_loss - self.ent_coef * entropy
         if self.imitation:
-            loss = loss + self.imitation * torch.nn.functional.nll_loss(log_chances, taught)
+            loss = loss + self.imitation * torch.nn.functional.nll_loss(
+                log_chances, taken(kept.taught)[0]
+            )
         divergence = (ratio - 1 - log_ratio).mean()
         return loss, torch.stack([policy_loss, value_loss, entropy, divergence]).detach()

@@ -1,22 +1,34 @@
-"""The trainable network: `agents.network.model` in torch, with a critic."""
+"""The package's network in torch: the twin of `agents.network.model`, with a critic."""
 
 import torch
 from torch import Tensor, nn
 
-from tenpennies_env.agents.network.features import ONE
-from tenpennies_env.agents.network.model import POOL_SCALE, Model, Shape, Weights, has_bias
-from tenpennies_env.training.critic import CRITIC_FEATURES
+from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
+from tenpennies_env.agents.network.model import POOL_SCALE, Shape, has_bias
+from tenpennies_env.training.settings import Settings, check_each
 
 
 class RankNetwork(nn.ModuleDict):
-    """Embeds each rank with shared layers, and mixes the ranks with the table's figures."""
+    """Embeds each rank with shared layers, and mixes the ranks with the table's figures.
 
-    def __init__(self, shape: Shape) -> None:
-        width = shape.table_width
+    Args:
+        rank_width: Units for each rank.
+        table_width: Units for the table.
+        blocks: How often ranks and table are mixed.
+    """
+
+    def __init__(
+        self,
+        rank_width: int = Settings.rank_width,
+        table_width: int = Settings.table_width,
+        blocks: int = Settings.blocks,
+    ) -> None:
+        check_each({"rank_width": rank_width, "table_width": table_width, "blocks": blocks})
+        shape = Shape(rank_width, table_width, blocks)
         critic = {
-            "critic_in": (width, width + CRITIC_FEATURES),
-            "critic_hidden": (width, width),
-            "critic_out": (1, width),
+            "critic_in": (table_width, table_width + HIDDEN_FEATURES),
+            "critic_hidden": (table_width, table_width),
+            "critic_out": (1, table_width),
         }
         super().__init__(
             {
@@ -31,13 +43,12 @@ class RankNetwork(nn.ModuleDict):
                 for parameter in self[name].parameters():
                     parameter.mul_(0.01)
 
-    def forward(self, ranks: Tensor, table: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and values from fixed-point features. Only the values depend on `hidden`."""
-        device = ranks.device.type
-        autocast = torch.is_autocast_enabled(device)
-        dtype = torch.get_autocast_dtype(device) if autocast else torch.float32
-        ranks, table, hidden = (part.to(dtype).mul_(1 / ONE) for part in (ranks, table, hidden))
-
+    def forward(
+        self, ranks: Tensor, table: Tensor, hidden: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Logits `[n, 114]` and values `[n]` from `tp.features`. Only the values use `hidden`."""
+        if hidden is None:
+            hidden = table.new_zeros(len(table), HIDDEN_FEATURES)
         table = self["table_in"](table).relu_()
         ranks = self._rank_layer("rank_in", ranks, "spread_in", table)
         for block in range(self.shape.blocks):
@@ -48,21 +59,10 @@ class RankNetwork(nn.ModuleDict):
         offer = self["offer_logits"](self["table_out"](table).relu_())
         logits = torch.cat([offer, self["rank_logits"](ranks).flatten(1)], dim=1)
 
-        critic = self["critic_in"](torch.cat([table, hidden], dim=1)).relu_()
+        critic = self["critic_in"](torch.cat([table, hidden.to(table.dtype)], dim=1)).relu_()
         values = self["critic_out"](self["critic_hidden"](critic).relu_())
         return logits.float(), values.float().squeeze(1)
 
     def _rank_layer(self, name: str, ranks: Tensor, spread: str, table: Tensor) -> Tensor:
         outputs: Tensor = (self[name](ranks) + self[spread](table)[:, None]).relu_()
         return outputs
-
-    def to_model(self) -> Model:
-        """A copy of the weights that plays without torch."""
-        weights = {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
-        return Model(self.shape, weights)
-
-    def load_weights(self, weights: Weights) -> None:
-        try:
-            self.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})
-        except RuntimeError as error:
-            raise ValueError(f"the saved weights do not fit the network: {error}") from None

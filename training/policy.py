@@ -1,31 +1,51 @@
-"""The rank network as a MaskablePPO policy."""
+"""The rank network, or any with its interface, as a MaskablePPO policy."""
 
+from dataclasses import astuple
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
-from numpy.typing import NDArray
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor
 
-from tenpennies_env.agents.network.features import encode
+from tenpennies_env.agents.network.choices import Choices
 from tenpennies_env.agents.network.model import Shape
+from tenpennies_env.agents.network.torch_agent import Caller, NetworkSource, make_network
 from tenpennies_env.agents.protocol import checked_rows
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.training.critic import CRITIC_FEATURES
+from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.state import Bytes
 from tenpennies_env.training.network import RankNetwork
+from tenpennies_env.training.soap import Soap
 
 IMPOSSIBLE = -1e8
 
+# For `MaskablePPO(RankPolicy, TableVecEnv(256, ...), **PPO_SETTINGS)`.
+PPO_SETTINGS: dict[str, Any] = {
+    "n_steps": 32,
+    "batch_size": 1024,
+    "n_epochs": 1,
+    "learning_rate": 0.002,
+    "gamma": 1.0,
+    "gae_lambda": 0.85,
+    "ent_coef": 0.01,
+    "vf_coef": 2.0,
+}
+
 
 class RankPolicy(MaskableActorCriticPolicy):
-    """The learner calls `network` directly, on stored features.
+    """Takes plain observations and all 304 actions, and works out the features and choices itself.
 
-    The methods here take plain observations and all 304 actions, so that `predict` and SB3's
-    evaluation callbacks work on any of the environments. They tell the critic nothing hidden.
+    Its `policy_kwargs`:
+
+    Args:
+        network: What makes the network, with no arguments. `RankNetwork` by default.
+        optimizer_class, optimizer_kwargs: As in Stable-Baselines3. `Soap` by default.
+        shape: What release 1's archives have in place of the others.
     """
 
     def __init__(
@@ -33,64 +53,109 @@ class RankPolicy(MaskableActorCriticPolicy):
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        shape: Shape,
-        **options: Any,
+        shape: Shape | None = None,
+        *,
+        network: NetworkSource = RankNetwork,
+        optimizer_class: type[torch.optim.Optimizer] = Soap,
+        optimizer_kwargs: dict[str, Any] | None = None,
+        **others: Any,
     ) -> None:
-        self._shape = shape
-        super().__init__(observation_space, action_space, lr_schedule, **options)
+        if shape is not None:
+            network, optimizer_class = partial(RankNetwork, *astuple(shape)), torch.optim.Adam
+        elif others:
+            raise TypeError(
+                f"RankPolicy has no use for {', '.join(others)}. To change its network, pass "
+                'policy_kwargs={"network": a class or function that makes one}.'
+            )
+        if (observation_space.shape, getattr(action_space, "n", 0)) != (
+            (OBSERVATION_SIZE,),
+            ACTIONS,
+        ):
+            raise ValueError("RankPolicy needs a SoloEnv or a TableVecEnv, with plain observations")
+        self._source = network
+        super().__init__(
+            observation_space,
+            action_space,
+            lr_schedule,
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=optimizer_kwargs,
+        )
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = RankNetwork(self._shape)
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
+        self.network = make_network(self._source)
+        arguments = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **arguments)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return super()._get_constructor_parameters() | {"shape": self._shape}
+        usual = super()._get_constructor_parameters()
+        kept = (
+            "observation_space",
+            "action_space",
+            "lr_schedule",
+            "optimizer_class",
+            "optimizer_kwargs",
+        )
+        network = (
+            {"shape": vars(self)["_shape"]} if "_shape" in vars(self) else {"network": self._source}
+        )
+        return {name: usual[name] for name in kept} | network
 
-    def optimizer_arrays(self) -> dict[str, NDArray[Any]]:
-        """Adam's moments and step counts, keyed by parameter number and name."""
-        return {
-            f"{index}/{name}": value.cpu().numpy()
-            for index, moments in self.optimizer.state_dict()["state"].items()
-            for name, value in moments.items()
-        }
+    def _outputs(self, rows: tuple[Bytes, Bytes]) -> tuple[Tensor, Tensor, Tensor]:
+        """Each choice's log-probability and action, and the values."""
+        caller = Caller(self.network)
+        parts, actions = caller.inputs.encode(*rows)
+        logits, values = caller(parts)
+        behind = self._tensor(actions)
+        return masked_log_chances(logits, behind), behind, values[:, None]
 
-    def load_optimizer_arrays(self, arrays: dict[str, NDArray[Any]]) -> None:
-        saved = self.optimizer.state_dict()
-        shapes = {str(index): tuple(each.shape) for index, each in enumerate(self.parameters())}
-        for key, array in arrays.items():
-            index, name = key.split("/")
-            if name != "step" and array.shape != shapes.get(index):
-                raise ValueError(f"the checkpoint is damaged: optimiser entry {key} does not fit")
-            saved["state"].setdefault(int(index), {})[name] = torch.tensor(array)
-        self.optimizer.load_state_dict(saved)
-
-    def _outputs(self, obs: Any, masks: Any) -> tuple[MaskableDistribution, Tensor]:
-        masks = torch.ones(len(obs), ACTIONS) if masks is None else torch.as_tensor(masks)
-        encoded = encode(*checked_rows(obs.cpu().numpy(), masks.cpu().reshape(-1, ACTIONS).numpy()))
-        ranks, table, choices = (torch.from_numpy(part).to(self.device) for part in encoded)
-        logits, values = self.network(ranks, table, table.new_zeros(len(obs), CRITIC_FEATURES))
-        # Unavailable choices are -1, and land in a spare first column.
-        spread = logits.new_full((len(obs), 1 + ACTIONS), IMPOSSIBLE)
-        spread = spread.scatter(1, choices.long() + 1, logits)[:, 1:]
-        return self.action_dist.proba_distribution(spread), values[:, None]
+    def _tensor(self, choices: Choices) -> Tensor:
+        return torch.from_numpy(choices).to(self.device, torch.int64)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        distribution, values = self._outputs(obs, action_masks)
-        actions = distribution.get_actions(deterministic)
-        return actions, values, distribution.log_prob(actions)
+        log_chances, actions, values = self._outputs(_checked(obs, action_masks))
+        if deterministic:
+            picks = log_chances.argmax(1, keepdim=True)
+        else:
+            picks = log_chances.softmax(1).multinomial(1)
+        return actions.gather(1, picks)[:, 0], values, log_chances.gather(1, picks)[:, 0]
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor | None]:
-        distribution, values = self._outputs(obs, action_masks)
-        return values, distribution.log_prob(actions), distribution.entropy()
+        """Any legal action gets the chance of its choice, so an expert's moves can be imitated."""
+        rows = _checked(obs, action_masks)
+        log_chances, _, values = self._outputs(rows)
+        choices = self._tensor(Caller(self.network).inputs.choices_of(*rows))
+        picks = choices.gather(1, actions.long().view(-1, 1))
+        chosen = log_chances.gather(1, picks.clamp(min=0)).masked_fill(picks < 0, IMPOSSIBLE)
+        return values, chosen[:, 0], entropy_of(log_chances)
 
     def get_distribution(
         self, obs: PyTorchObs, action_masks: np.ndarray | None = None
     ) -> MaskableDistribution:
-        return self._outputs(obs, action_masks)[0]
+        log_chances, actions, _ = self._outputs(_checked(obs, action_masks))
+        # Unavailable choices are -1, and land in a spare first column.
+        spread = log_chances.new_full((len(actions), 1 + ACTIONS), IMPOSSIBLE)
+        return self.action_dist.proba_distribution(
+            spread.scatter(1, actions + 1, log_chances)[:, 1:]
+        )
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
-        return self._outputs(obs, None)[1]
+        return self._outputs(_checked(obs, None))[2]
+
+
+def masked_log_chances(logits: Tensor, actions: Tensor) -> Tensor:
+    # Adding the mask is several times as fast as masked_fill; unavailable choices are -1.
+    return (logits - actions.clamp(max=0).float() * IMPOSSIBLE).log_softmax(1)
+
+
+def entropy_of(log_chances: Tensor) -> Tensor:
+    # softmax is quicker than exp here, where most results underflow.
+    return -(log_chances.softmax(1) * log_chances).sum(1)
+
+
+def _checked(obs: Any, masks: Any) -> tuple[Bytes, Bytes]:
+    masks = torch.ones(len(obs), ACTIONS) if masks is None else torch.as_tensor(masks)
+    return checked_rows(obs.cpu().numpy(), masks.cpu().reshape(-1, ACTIONS).numpy())

@@ -1,14 +1,18 @@
 """Recipes: settings in a TOML file."""
 
 import codecs
+import contextlib
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
-from tenpennies_env.core.checks import suggestion
+from tenpennies_env.core.runtime.checks import suggestion
+from tenpennies_env.files import user_path
 from tenpennies_env.training.settings import Settings, check_each, settings_from
 
+MAX_RECIPE_BYTES = 256 * 1024
 _SHIPPED = Path(__file__).parent
 
 
@@ -24,14 +28,17 @@ def load_recipe(recipe: str | os.PathLike[str], **overrides: Any) -> Settings:
 def recipe_values(recipe: str | os.PathLike[str]) -> dict[str, Any]:
     """The settings that a recipe gives, checked."""
     name = os.fspath(recipe)
-    path = _SHIPPED / f"{name}.toml" if name in shipped_recipes() else Path(name).expanduser()
+    is_shipped = name in shipped_recipes() or (
+        name.lower() in shipped_recipes() and not os.path.isfile(name)
+    )
+    path = _SHIPPED / f"{name.lower()}.toml" if is_shipped else user_path(name)
     if not path.is_file():
         raise FileNotFoundError(
             f"there is no recipe {name!r}.{suggestion(name, shipped_recipes())} Give a TOML "
             f"file, or one of {', '.join(shipped_recipes())}."
         )
     try:
-        values = _normalised(tomllib.loads(_decoded(path.read_bytes())))
+        values = _normalised(_parsed(path))
         check_each(values)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(
@@ -43,6 +50,17 @@ def recipe_values(recipe: str | os.PathLike[str]) -> dict[str, Any]:
     if not values:
         raise ValueError(f"recipe {name!r} has no settings in it")
     return values
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_RECIPE_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_RECIPE_BYTES // 1024} KB")
+    text = _decoded(path.read_bytes())
+    # tomllib's time and memory grow with the square of a dotted key's length.
+    if not re.search(r"""(?:\.\s*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')\s*){100}""", text):
+        with contextlib.suppress(RecursionError):
+            return tomllib.loads(text)
+    raise ValueError("it is nested too deeply")
 
 
 def _decoded(content: bytes) -> str:

@@ -1,41 +1,48 @@
 """A training run, from top to bottom."""
 
-import os
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
 
 import numpy as np
 import tensorboard  # noqa: F401 - SB3 would hide its absence until the run had begun
-import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.logger import Logger
 
-from tenpennies_env.agents.loading import load_agent, model_path
-from tenpennies_env.agents.network.model import Shape
+from tenpennies_env.agents.names import model_path
 from tenpennies_env.agents.network.storage import read_model
-from tenpennies_env.agents.protocol import Agent, reset_agent
-from tenpennies_env.core.options import Options
-from tenpennies_env.core.scoring import reward_kind
-from tenpennies_env.envs.arena import Arena
-from tenpennies_env.training.checkpoint import Checkpoint, Progress
-from tenpennies_env.training.folder import RunFolder
-from tenpennies_env.training.hardware import (
-    keep_freed_memory,
-    limited_threads,
-    pick_device,
-    uses_bf16,
+from tenpennies_env.agents.network.torch_agent import (
+    Caller,
+    NetworkSource,
+    load_weights,
+    network_name,
 )
+from tenpennies_env.agents.resolver import AgentSource, load_agent
+from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.core.rules.scoring import reward_kind
+from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.core.tables import BYTES_PER_TABLE
+from tenpennies_env.envs.arena import Arena
+from tenpennies_env.files import PathName
+from tenpennies_env.machine import require_memory
+from tenpennies_env.stop_signals import stops_held_back
+from tenpennies_env.training import hardware
+from tenpennies_env.training.architecture import Architecture, network_source, try_out
+from tenpennies_env.training.checkpoint import Checkpoint, Progress
+from tenpennies_env.training.distributed import ProcessGroup, join_group
 from tenpennies_env.training.league import League
-from tenpennies_env.training.learner import Learner
+from tenpennies_env.training.learner import DivergedError, LazyBuffer, Learner
+from tenpennies_env.training.optimizers import load_optimizer_arrays, optimizer_options
 from tenpennies_env.training.policy import RankPolicy
-from tenpennies_env.training.settings import Settings
-from tenpennies_env.training.supervisor import Supervisor
-from tenpennies_env.training.team import Team, join_team
+from tenpennies_env.training.rollout_buffer import BYTES_BESIDE_INPUTS
+from tenpennies_env.training.rollouts import Collector, Teacher
+from tenpennies_env.training.run_agents import RunAgents
+from tenpennies_env.training.run_folder import RunFile, RunFolder
+from tenpennies_env.training.run_logs import TensorBoardLog
+from tenpennies_env.training.settings import Settings, is_torchrun_restart
+from tenpennies_env.training.supervisor import Run, Supervisor
+from tenpennies_env.training.table_mix import table_mix
 from tenpennies_env.training.vec_env import ArenaVecEnv
 
 _MOVES_PER_SEAT_AND_ROUND = 45
@@ -43,16 +50,18 @@ _MOVES_PER_SEAT_AND_ROUND = 45
 
 def train(
     settings: Settings,
-    out: str | os.PathLike[str],
+    out: PathName,
     *,
     resume: bool = False,
     progress: bool = False,
     callback: BaseCallback | Sequence[BaseCallback] | None = None,
-    load_opponent: Callable[[str], Agent] | None = None,
+    load_opponent: Callable[[str], AgentSource] | None = None,
+    network: NetworkSource | None = None,
+    allow_code: bool = False,
 ) -> MaskablePPO:
     """Train a policy into the run folder `out`, which `load_agent` then loads.
 
-    Ctrl-C saves the run and then raises KeyboardInterrupt.
+    Ctrl-C, SIGTERM, SIGHUP and an opponent's exception save the run before they end it.
 
     Args:
         settings: What to train. Minutes or steps count the whole run, across resumptions.
@@ -61,131 +70,162 @@ def train(
         progress: Show a progress bar on standard error.
         callback: Stable-Baselines3 callbacks.
         load_opponent: Turns the name of each opponent, and of the teacher, into an agent. Pass
-            your own to train against agents that are not files.
+            your own to train against agents that have no name.
+        network: A class or function that makes your own network, with no arguments.
+        allow_code: Open archives, and import what a run folder or a model's header names.
     """
     if not isinstance(settings, Settings):
         raise TypeError(f"settings must be a Settings, not {type(settings).__name__}")
     extras = callback if isinstance(callback, Sequence) else [callback] if callback else []
     if not all(isinstance(extra, BaseCallback) for extra in extras):
         raise TypeError("callback must be a Stable-Baselines3 BaseCallback, or a list of them")
-    folder, device = RunFolder(out), pick_device(settings.device)
-    keep_freed_memory()
+    if network is not None:
+        if settings.network not in (None, network_name(network)):
+            raise ValueError(
+                f"the settings name the network {settings.network!r}, and you gave another"
+            )
+        settings = replace(settings, network=network_name(network))
+    true_or_false("allow_code", allow_code)
+    resume = resume or is_torchrun_restart()
+    folder, device = RunFolder(out), hardware.pick_device(settings.device)
     with ExitStack() as stack:
-        team = stack.enter_context(join_team(device))
-        stack.enter_context(limited_threads(settings.threads))
-        # Another machine has no run folder to read a resumed run's settings from.
-        settings = team.from_leader(settings)
-        load = load_opponent or partial(load_agent, deterministic=settings.deterministic)
-        league = League(settings.opponents, load, settings.past_size, len(settings.rounds))
-        teacher = None if settings.teacher is None else load(settings.teacher)
-        start = _open_run(stack, folder, settings, resume) if team.is_leader else None
-        start = team.from_leader(start)
-        learner = _build_learner(settings, league, start, team, device)
-        if teacher is not None:
-            learner.teacher = teacher
-            reset_agent(teacher, settings.seed + team.rank)
-        writers = [TensorBoardOutputFormat(str(folder.logs))] if team.is_leader else []
-        learner.set_logger(Logger(str(folder.logs) if team.is_leader else None, [*writers]))
-        stack.callback(learner.logger.close)
+        stack.enter_context(hardware.set_up_for_training(device, settings.threads))
+        group = stack.enter_context(join_group(device))
+        # Only the leader need have the run folder.
+        opened = _open_run(stack, folder, settings, resume) if group.is_leader else None
+        settings, saved, start = group.from_leader(opened)  # type: ignore[misc]
 
-        so_far = start.progress if start else Progress()
-        supervisor = Supervisor(settings, league, folder, team, so_far, progress)
-        with _finishing_on_ctrl_c(supervisor):
-            # The supervisor ends the run, whether its budget is in steps or in minutes.
-            learner.learn(2**62, [supervisor, *extras], reset_num_timesteps=False)
+        given = settings.network if network is None else network
+        source = network_source(settings, given, start.model if start else None, allow_code)
+        agents = RunAgents(
+            saved.agents,
+            folder.agents,
+            load_opponent,
+            source,
+            deterministic=settings.deterministic,
+            allow_code=allow_code,
+        )
+        if isinstance(source, str):
+            agents.find_code(source, "network")
+        run = _assemble(settings, folder, group, Architecture(source, device), agents, start)
+        teacher = None if settings.teacher is None else agents.load(settings.teacher)
+        learner = _build_learner(run, start, teacher)
+
+        if group.is_leader:
+            stack.enter_context(folder.locked())
+            folder.checked(settings, resume)  # again: another run may have taken it meanwhile
+            named = {"network": settings.network or saved.settings.get("network")}
+            folder.begin(RunFile(asdict(settings) | named, agents.origins, saved.first_format))
+            agents.keep_copies()
+        logs = [TensorBoardLog(folder.logs, run.progress.steps)] if group.is_leader else []
+        learner.set_logger(Logger(str(folder.logs) if logs else None, [*logs]))
+        stack.callback(learner.logger.close)
+        _learn(learner, Supervisor(run, progress), extras)
     return learner
 
 
 def _open_run(
     stack: ExitStack, folder: RunFolder, settings: Settings, resume: bool
-) -> Checkpoint | None:
-    """Claim the folder, and return where training starts: None is from random weights."""
-    first = None
-    if settings.init is not None and not (resume and folder.has_checkpoint()):
-        first = Checkpoint(read_model(model_path(settings.init)))
-    return stack.enter_context(folder.claim(settings, resume)) or first
+) -> tuple[Settings, RunFile, Checkpoint | None]:
+    """The settings, the run so far, and where training starts: None is from random weights."""
+    settings = folder.checked(settings, resume)
+    if not folder.has_checkpoint():
+        first = None if settings.init is None else read_model(model_path(settings.init))
+        return settings, RunFile(), Checkpoint(first) if first else None
+    stack.enter_context(folder.locked())
+    checkpoint = folder.checkpoint()
+    folder.check_budget(settings, checkpoint.progress)
+    return settings, folder.saved(), checkpoint
 
 
-def _build_learner(
-    settings: Settings, league: League, start: Checkpoint | None, team: Team, device: torch.device
-) -> Learner:
-    steps = start.progress.steps if start else 0
-    # Each process, and each resumption, plays its own deals. The first weights are shared.
-    deal_seed, move_seed = (
-        np.random.SeedSequence([settings.seed, team.rank, steps])
-        .generate_state(2, np.uint64)
-        .tolist()
+def _assemble(
+    settings: Settings,
+    folder: RunFolder,
+    group: ProcessGroup,
+    architecture: Architecture,
+    agents: RunAgents,
+    start: Checkpoint | None,
+) -> Run:
+    stored, in_batch = try_out(
+        architecture, hardware.uses_bf16(settings.precision, architecture.device)
     )
-    shape = Shape(settings.rank_width, settings.table_width, settings.blocks)
-    tables = _deal_tables(settings, np.random.default_rng(deal_seed))
-    arena = Arena(tables, reward_kind(settings.reward), league)
+    needed = (settings.rollout + settings.tables) * (stored + BYTES_BESIDE_INPUTS)
+    needed += settings.tables * BYTES_PER_TABLE
+    if architecture.device.type == "cpu":
+        needed += max(settings.batch, settings.tables) * in_batch
+    require_memory(needed, "these settings", "lower rollout, batch, tables or the network's size")
+    league = League(settings, agents.load, architecture.agent)
+    yardsticks = (
+        [agents.load(name) for name in settings.eval_against] if settings.eval_every else []
+    )
+    progress = start.progress if start else Progress()
+    return Run(settings, folder, group, architecture, league, yardsticks, progress)
+
+
+def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) -> Learner:
+    settings, device, steps = run.settings, run.architecture.device, run.progress.steps
+    # Each process, and each resumption, plays its own deals. The first weights are shared.
+    seeds = np.random.SeedSequence([settings.seed, run.group.rank, steps])
+    deal_seed, move_seed, torch_seed = seeds.generate_state(3, np.uint64).tolist()
+    tables = table_mix(settings, np.random.default_rng(deal_seed))
+    arena = Arena(tables, reward_kind(settings.reward), run.league)
     env = ArenaVecEnv(arena, deal_seed)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed)
-        learner = Learner(
-            RankPolicy,
-            env,
-            learning_rate=settings.learning_rate,
-            n_steps=settings.rollout // settings.tables,
-            batch_size=settings.batch,
-            n_epochs=settings.epochs,
-            gamma=1.0,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip,
-            ent_coef=settings.entropy,
-            vf_coef=settings.value_weight,
-            policy_kwargs={"shape": start.model.shape if start else shape},
-            device=device,
-        )
+    hardware.seed_torch(device, settings.seed)
+    learner = Learner(
+        RankPolicy,
+        env,
+        learning_rate=settings.learning_rate,
+        n_steps=settings.rollout // settings.tables,
+        batch_size=settings.batch,
+        n_epochs=settings.epochs,
+        gamma=1.0,
+        gae_lambda=settings.gae_lambda,
+        clip_range=settings.clip,
+        ent_coef=settings.entropy,
+        vf_coef=settings.value_weight,
+        rollout_buffer_class=LazyBuffer,
+        policy_kwargs={
+            "network": run.architecture.source,
+            **optimizer_options(settings.optimizer, device),
+        },
+        device=device,
+    )
     learner.num_timesteps = steps
+    learner.learn_from, learner.critic_lambda = settings.learn_from, settings.critic_lambda
     if start:
-        learner.policy.network.load_weights(start.model.weights)
-        learner.policy.load_optimizer_arrays(start.optimizer)
+        load_weights(learner.policy.network, start.model.weights)
+        load_optimizer_arrays(learner.policy.optimizer, start.optimizer)
         for slot, (model, beaten) in enumerate(zip(start.past, start.past_beaten, strict=True)):
-            league.remember(model, deal_seed + slot, beaten)
+            run.league.remember(model, deal_seed + slot, beaten)
 
     env.reset()
     # Tables that start together reach each round together, and a rollout would see only one.
     game_length = _MOVES_PER_SEAT_AND_ROUND * np.array([t.players * len(t.rounds) for t in tables])
     arena.stagger(load_agent("greedy"), game_length)
-    bf16 = uses_bf16(settings.precision, device)
-    learner.take_seat(
-        arena, team, move_seed, critic_sees_hands=settings.critic_sees_hands, bf16=bf16
+    collector = Collector(
+        arena,
+        Caller(learner.policy.network),
+        move_seed,
+        critic_sees_hands=settings.critic_sees_hands,
+        bf16=hardware.uses_bf16(settings.precision, device),
     )
+    collector.warm_up()
+    if teacher is not None:
+        collector.teacher = Teacher(teacher, arena, settings.seed + run.group.rank)
+    learner.take_seat(collector, run.group)
+    hardware.seed_torch(device, torch_seed)  # for dropout
     return learner
 
 
-def _deal_tables(settings: Settings, random: np.random.Generator) -> list[Options]:
-    """Each table's options.
-
-    A learner that spends its pennies early never sees what they are worth later, and so goes on
-    spending them early. Late starts show it.
-    """
-    sizes = settings._table_options()
-    tables = [sizes[table % len(sizes)] for table in range(settings.tables)]
-    if len(settings.rounds) > 1:
-        for table in np.flatnonzero(random.random(len(tables)) < settings.late_starts):
-            rounds = settings.rounds[int(random.integers(1, len(settings.rounds))) :]
-            pennies = settings.pennies and int(random.integers(settings.pennies + 1))
-            tables[table] = replace(tables[table], rounds=rounds, pennies=pennies)
-    return tables
-
-
-@contextmanager
-def _finishing_on_ctrl_c(supervisor: Supervisor) -> Iterator[None]:
-    """Hold back a first Ctrl-C until the run is saved. A second one stops it at once."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def note_interruption(*_: object) -> None:
-        supervisor.interrupted = True
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    usual = signal.signal(signal.SIGINT, note_interruption)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    if supervisor.interrupted:
-        raise KeyboardInterrupt
+def _learn(learner: Learner, supervisor: Supervisor, extras: Sequence[BaseCallback]) -> None:
+    with stops_held_back(supervisor.stop):
+        try:
+            # The supervisor ends the run, whether its budget is in steps or in minutes.
+            learner.learn(2**62, [supervisor, *extras], reset_num_timesteps=False)
+        except DivergedError:
+            raise
+        except Exception:
+            supervisor.save_after_failure()
+            raise
+        finally:
+            learner.leave_run()

@@ -8,11 +8,22 @@ from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
 
-from tenpennies_env.core.checks import one_of, suggestion, true_or_false, whole_number
-from tenpennies_env.core.options import ALL_ROUNDS, Options
+from tenpennies_env.agents.catalogue import BUILT_IN
+from tenpennies_env.core.rules.options import OPTION_NAMES, Options
+from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
 
 DEFAULT_MINUTES = 5.0
 SELF, PAST = "self", "past"
+DOES_NOT_AFFECT_LEARNING = (
+    *("device", "precision", "threads", "save_every", "snapshot_every"),
+    *("eval_every", "eval_against", "eval_games", "eval_seed"),
+)
+# Where they differ from today's. A run that began with them goes on with them.
+RELEASE_1_DEFAULTS: dict[str, Any] = {
+    "optimizer": "adam",
+    "learn_from": 1.0,
+    "critic_lambda": None,
+}
 
 
 def _setting(default: Any, meaning: str, **allowed: Any) -> Any:
@@ -46,14 +57,15 @@ class Settings:
     )
     reward: str = _setting("score", "what is learned", choices=("win", "score", "money"))
 
-    rounds: Sequence[int] = ALL_ROUNDS
-    pennies: int | None = 10
-    reshuffles: int = 3
-    decks: int | None = None
-    buy_own_discard: bool = True
+    rounds: Sequence[int] = Options.rounds
+    pennies: int | None = Options.pennies
+    reshuffles: int = Options.reshuffles
+    decks: int | None = Options.decks
+    buy_own_discard: bool = Options.buy_own_discard
     # Trained opponents and teachers play their likeliest move.
     deterministic: bool = False
 
+    network: str | None = _setting(None, "your own network, as module:class")
     rank_width: int = _setting(32, "units for each rank", whole=(1, 1024))
     table_width: int = _setting(64, "units for the table", whole=(1, 4096))
     blocks: int = _setting(1, "times that ranks and table are mixed", whole=(1, 16))
@@ -63,14 +75,25 @@ class Settings:
     rollout: int = _setting(16384, "decisions between updates", whole=(16, 2**22))
     batch: int = _setting(1024, "decisions in a gradient step", whole=(64, 2**22))
     epochs: int = _setting(1, "passes over each rollout", whole=(1, 100))
-    learning_rate: float = _setting(3e-3, "Adam's, falling to zero by the end", real=(0, 1))
+    learn_from: float = _setting(
+        0.5, "share of each rollout that is learned from, largest advantages first", real=(0.01, 1)
+    )
+    optimizer: str = _setting("soap", "what takes the gradient steps", choices=("soap", "adam"))
+    learning_rate: float = _setting(3e-3, "at the start; it falls to zero", real=(0, 1))
     entropy: float = _setting(0.005, "weight of the entropy bonus", real=(0, 10))
     final_entropy: float | None = _setting(None, "that weight by the end", real=(0, 10))
     value_weight: float = _setting(2.0, "weight of the critic's loss", real=(0, 100))
     gae_lambda: float = _setting(0.9, "advantage smoothing", real=(0, 1))
+    critic_lambda: float | None = _setting(None, "or this for the critic's targets", real=(0, 1))
     clip: float = _setting(0.2, "PPO's clip range", real=(1e-3, 10))
     past_size: int = _setting(4, "checkpoints kept as 'past' opponents", whole=(1, 64))
     past_every: int = _setting(2_000_000, "steps between those checkpoints", whole=(1, 10**15))
+
+    eval_every: int | None = _setting(None, "steps between evaluations", whole=(1, 10**15))
+    eval_against: str | Sequence[str] = _setting("greedy", "the opponents in evaluations")
+    eval_games: int = _setting(1000, "for each opponent and table size", whole=(1, 10**7))
+    eval_seed: int = _setting(900, "decides the evaluations' deals", whole=(0, 2**63 - 1))
+    snapshot_every: int | None = _setting(None, "steps between kept models", whole=(1, 10**15))
 
     device: str = _setting("cpu", "torch device: cpu, cuda, cuda:1, mps or auto")
     precision: str = _setting(
@@ -87,13 +110,13 @@ class Settings:
             value = getattr(self, setting.name)
             if value is not None or setting.default is not None:
                 put(setting.name, _checked(setting.name, value, setting.metadata))
-        put(
-            "opponents",
-            tuple(_text("opponents", name) for name in _many("opponents", self.opponents)),
-        )
-        for name in ("init", "teacher", "device"):
-            if getattr(self, name) is not None or name == "device":
-                put(name, _text(name, getattr(self, name)))
+        for name in ("opponents", "eval_against"):
+            put(name, tuple(_word(name, each) for each in _many(name, getattr(self, name))))
+        put("eval_against", tuple(dict.fromkeys(self.eval_against)))
+        for name in ("init", "teacher", "network"):
+            word = None if getattr(self, name) is None else _word(name, getattr(self, name))
+            put(name, None if word == "none" else word)
+        put("device", _word("device", self.device).lower())
         if self.teacher == "auto":
             # From random weights a learner gives up buying before it can use what it buys.
             put("teacher", None if self.init else "greedy")
@@ -101,12 +124,20 @@ class Settings:
             put(name, true_or_false(name, getattr(self, name)))
         options = self._table_options()
         put("players", tuple(table.players for table in options))
-        for name in ("rounds", "pennies", "reshuffles", "decks", "buy_own_discard"):
+        for name in OPTION_NAMES[1:]:
             put(name, getattr(options[0], name))
         if self.minutes is not None and self.steps is not None:
             raise ValueError("give minutes or steps, not both")
         if self.minutes is None and self.steps is None:
             put("minutes", DEFAULT_MINUTES)
+        evaluation = {
+            "eval_against": ("greedy",),
+            "eval_games": Settings.eval_games,
+            "eval_seed": Settings.eval_seed,
+        }
+        for name, default in evaluation.items():
+            if self.eval_every is None and getattr(self, name) != default:
+                raise ValueError(f"{name} needs eval_every, the steps between evaluations")
         if self.tables < len(options):
             raise ValueError(f"tables must be at least the number of table sizes, {len(options)}")
         if self.rollout < max(self.batch, 16 * self.tables):
@@ -118,6 +149,21 @@ class Settings:
     def _table_options(self) -> list[Options]:
         shared = (self.rounds, self.pennies, self.reshuffles, self.decks, self.buy_own_discard)
         return [Options(players, *shared) for players in _many("players", self.players)]
+
+    def _table_sizes(self) -> list[Options]:
+        """The options at each distinct size, smallest first."""
+        return sorted(set(self._table_options()), key=lambda table: table.players)
+
+
+def agent_names(values: Mapping[str, Any]) -> set[str]:
+    """All that some settings name, of agents and networks."""
+    keys = [key for key in ("opponents", "teacher", "eval_against", "network") if values.get(key)]
+    return {str(name) for key in keys for name in _many(key, values[key])}
+
+
+def is_torchrun_restart() -> bool:
+    """Whether torchrun has started this process again, after a failure of the same job."""
+    return os.environ.get("TORCHELASTIC_RESTART_COUNT", "0") != "0"
 
 
 def settings_from(*layers: Mapping[str, Any]) -> Settings:
@@ -166,7 +212,10 @@ def _many(name: str, value: Any) -> Sequence[Any]:
     return value
 
 
-def _text(name: str, value: Any) -> str:
+def _word(name: str, value: Any) -> str:
+    """A name or a path. The settings' own words may come in any letter case."""
     if not isinstance(value, str | os.PathLike):
         raise TypeError(f"{name} must be a name or a path, not {reprlib.repr(value)}")
-    return str(os.fspath(value))
+    text = str(os.fspath(value))
+    is_word = isinstance(value, str) and text.lower() in (SELF, PAST, "none", "auto", *BUILT_IN)
+    return text.lower() if is_word and not os.path.lexists(text) else text

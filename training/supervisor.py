@@ -1,118 +1,198 @@
-"""What happens between updates: the schedule, the league, progress and checkpoints."""
+"""What happens between updates: the schedule, the league, evaluations and checkpoints."""
 
 import time
-from dataclasses import asdict
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import ConstantSchedule
-from tqdm import tqdm
 
-from tenpennies_env.files import write_atomically
+from tenpennies_env.agents.network.storage import StoredModel
+from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.evaluation.matches import evaluate
+from tenpennies_env.evaluation.text_report import printable
+from tenpennies_env.progress import progress_bar
+from tenpennies_env.training.architecture import Architecture
 from tenpennies_env.training.checkpoint import Checkpoint, Progress
-from tenpennies_env.training.curve import add_point, curve_png
-from tenpennies_env.training.folder import RunFolder
+from tenpennies_env.training.curve import add_point
+from tenpennies_env.training.distributed import ProcessGroup
 from tenpennies_env.training.league import League
 from tenpennies_env.training.learner import Learner
+from tenpennies_env.training.optimizers import optimizer_arrays
+from tenpennies_env.training.run_folder import RunFolder
+from tenpennies_env.training.run_logs import write_reports
 from tenpennies_env.training.settings import Settings
-from tenpennies_env.training.team import Team
 
 _GAMES_PER_POINT = 400
 
 
-class Supervisor(BaseCallback):
-    """Acts before each rollout, when the weights and the optimiser are between updates.
+@dataclass
+class Run:
+    """The parts of a run that last from its first step to its last."""
 
-    Attributes:
-        interrupted: Set it to stop at the next step.
-    """
+    settings: Settings
+    folder: RunFolder
+    group: ProcessGroup
+    architecture: Architecture
+    league: League
+    yardsticks: Sequence[Entrant]
+    progress: Progress
+
+
+class Supervisor(BaseCallback):
+    """Acts before each rollout, when the weights and the optimiser are between updates."""
 
     model: Learner
 
-    def __init__(
-        self,
-        settings: Settings,
-        league: League,
-        folder: RunFolder,
-        team: Team,
-        progress: Progress,
-        show_bar: bool,
-    ) -> None:
+    def __init__(self, run: Run, show_bar: bool) -> None:
         super().__init__()
-        self._settings, self._league, self._folder, self._team = settings, league, folder, team
-        self._progress = progress
-        self._show_bar = show_bar and team.is_leader
+        self._run, self._settings, self._progress = run, run.settings, run.progress
+        self._show_bar = show_bar and run.group.is_leader
         self._rollouts = 0
-        self.interrupted = False
+        self._saved_steps = run.progress.steps
+        self._stopping = False
+
+    def stop(self) -> None:
+        """End at the next step."""
+        self._stopping = True
 
     def _on_training_start(self) -> None:
         self._clock = self._saved_at = time.monotonic()
-        self._bar = tqdm(
-            total=1.0,
+        self._bar = progress_bar(
+            1.0,
+            self._show_bar,
             initial=self._progress.share_of(self._settings),
-            disable=not self._show_bar,
-            mininterval=1,
             smoothing=0,
             bar_format="Training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
         )
 
     def _on_rollout_start(self) -> None:
-        settings, progress, steps = self._settings, self._progress, self.model.num_timesteps
-        now = time.monotonic()
+        run, settings, progress = self._run, self._settings, self._progress
         # The first rollout may have compiled for longer than a short run lasts, so it is free.
         if self._rollouts > 1:
             # The leader's clock, so that every process follows one schedule.
-            progress.seconds += self._team.from_leader(now - self._clock)
+            progress.seconds += run.group.from_leader(time.monotonic() - self._clock)
         self._rollouts += 1
-        self._clock = now
-        if steps // settings.past_every > progress.steps // settings.past_every:
-            self._league.remember(self.model.policy.network.to_model(), steps + self._team.rank)
-        progress.steps = steps
+        before, progress.steps = progress.steps, self.model.num_timesteps
+
+        def has_passed(interval: int | None) -> bool:
+            return interval is not None and progress.steps // interval > before // interval
 
         done = progress.share_of(settings)
-        self.model.lr_schedule = ConstantSchedule(settings.learning_rate * (1 - done))
-        if settings.final_entropy is not None:
-            self.model.ent_coef = settings.entropy * (1 - done) + settings.final_entropy * done
-        if settings.teacher is not None:
-            fading = max(0.0, 1 - steps / settings.teacher_steps) ** 2
-            self.model.imitation = settings.teacher_weight * fading
-        if self._league.games_unreported >= _GAMES_PER_POINT:
+        self._follow_schedule(done)
+        if has_passed(settings.past_every):
+            run.league.remember(self._weights(), progress.steps + run.group.rank)
+        if run.league.games_unreported >= _GAMES_PER_POINT:
             self._record_results()
         self._bar.update(done - self._bar.n)
-        if now - self._saved_at >= settings.save_every:
-            self.save()
+        if run.group.is_leader and has_passed(settings.snapshot_every):
+            run.folder.save_snapshot(self._weights(), self._notes())
+        if run.yardsticks and (has_passed(settings.eval_every) or done == 1):
+            progress.evaluation_due = True
+        is_milestone = progress.evaluation_due or has_passed(settings.snapshot_every)
+        if progress.evaluation_due:
+            self._evaluate()
+        # Evaluating is not training, so it uses none of the run's minutes.
+        self._clock = time.monotonic()
+        if done < 1 and (is_milestone or self._clock - self._saved_at >= settings.save_every):
+            try:
+                self.save()
+            except PermissionError as error:
+                warnings.warn(
+                    f"this save failed, and the next will try again: {error}", stacklevel=1
+                )
+
+    def _follow_schedule(self, done: float) -> None:
+        settings, model = self._settings, self.model
+        model.lr_schedule = ConstantSchedule(settings.learning_rate * (1 - done))
+        if settings.final_entropy is not None:
+            model.ent_coef = settings.entropy * (1 - done) + settings.final_entropy * done
+        if settings.teacher is not None and model.collector:
+            fading = max(0.0, 1 - self._progress.steps / settings.teacher_steps) ** 2
+            model.imitation = settings.teacher_weight * fading
+            if not model.imitation:
+                model.collector.teacher = None
 
     def _on_step(self) -> bool:
-        return self._progress.share_of(self._settings) < 1 and not self.interrupted
+        return self._progress.share_of(self._settings) < 1 and not self._stopping
 
     def _on_training_end(self) -> None:
-        if self._league.games_unreported and not self._progress.curve:
+        if self._run.league.games_unreported and not self._progress.curve:
             self._record_results()
         self._bar.close()
-        # Whoever calls `learn` on the finished model expects it to learn.
-        self.model.lr_schedule = ConstantSchedule(self._settings.learning_rate)
         self.save()
 
+    def save_after_failure(self) -> None:
+        """Keep what has been learned since the last save. With nothing, the folder stays free."""
+        if self._rollouts:
+            self._bar.close()
+        is_finite = all(weight.isfinite().all() for weight in self.model.policy.parameters())
+        if is_finite and self._progress.steps > self._saved_steps:
+            self.save()
+
     def _record_results(self) -> None:
-        progress, results = self._progress, self._league.take_results()
+        progress, results = self._progress, self._run.league.take_results()
         add_point(progress.curve, {"steps": progress.steps, "seconds": progress.seconds, **results})
         self.logger.record("games/mean_score", results["mean_score"])
         notes = [f"{progress.steps / 1e6:.1f}M steps"]
         for name, share in results["ahead_of"].items():
-            self.logger.record(f"games/ahead_of/{name}", share)
+            self.logger.record(f"games/ahead_of/{printable(name)}", share)
             notes.append(f"{share:.0%} vs {name!r}")
         self._bar.set_postfix_str(", ".join(notes), refresh=False)
 
+    def _evaluate(self) -> None:
+        settings, progress = self._settings, self._progress
+        is_done = progress.evaluations and progress.evaluations[-1]["steps"] == progress.steps
+        if self._run.group.is_leader and not is_done:
+            agent, rows = self._run.architecture.agent(self._weights()), []
+            how: dict[str, Any] = {
+                "games": settings.eval_games,
+                "seed": settings.eval_seed,
+                "workers": 1,
+            }
+            for options in settings._table_sizes():
+                for opponent in self._run.yardsticks:
+                    if self._stopping:
+                        return
+                    result = evaluate(agent, opponent, **how, **asdict(options))
+                    rows.append(
+                        {
+                            "steps": progress.steps,
+                            "seconds": round(progress.seconds, 3),
+                            "against": opponent.name,
+                            "players": options.players,
+                            "games": result.games,
+                            "seed": result.seed,
+                            "win_rate": result.win_rate,
+                            "win_rate_ci_low": result.win_rate_ci[0],
+                            "win_rate_ci_high": result.win_rate_ci[1],
+                            "mean_score": result.mean_score,
+                            "score_margin": result.score_margin,
+                        }
+                    )
+            progress.evaluations += rows
+            for row in rows:
+                tag = f"evaluation/{printable(str(row['against']))}/{row['players']}_seats"
+                self.logger.record(f"{tag}/win_rate", row["win_rate"])
+                self.logger.record(f"{tag}/score_margin", row["score_margin"])
+            self.logger.dump(progress.steps)
+        progress.evaluation_due = False
+
+    def _weights(self) -> StoredModel:
+        return self._run.architecture.stored(self.model.policy.network)
+
+    def _notes(self) -> dict[str, object]:
+        return {"steps": self._progress.steps, "settings": asdict(self._settings)}
+
     def save(self) -> None:
-        self._saved_at = time.monotonic()
-        if not self._team.is_leader:
-            return
-        policy, league, progress = self.model.policy, self._league, self._progress
-        checkpoint = Checkpoint(
-            policy.network.to_model(),
-            policy.optimizer_arrays(),
-            league.past,
-            league.past_beaten,
-            progress,
-        )
-        self._folder.save(checkpoint, {"steps": progress.steps, "settings": asdict(self._settings)})
-        write_atomically(self._folder.curve, curve_png(progress.curve))
+        run, self._saved_at = self._run, time.monotonic()
+        if run.group.is_leader:
+            optimizer, league = optimizer_arrays(self.model.policy.optimizer), run.league
+            state = Checkpoint(
+                self._weights(), optimizer, league.past, league.past_beaten, run.progress
+            )
+            run.folder.save(state, self._notes())
+            self._saved_steps = run.progress.steps
+            write_reports(run.folder, run.progress)

@@ -1,57 +1,135 @@
 """The game as a Stable-Baselines3 VecEnv."""
 
+import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import Wrapper, spaces
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from tenpennies_env.agents.loading import Opponents, opponent_pool
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.checks import whole_number
-from tenpennies_env.core.layout import check_observation_version
-from tenpennies_env.core.options import Options
-from tenpennies_env.core.scoring import reward_kind
-from tenpennies_env.core.state import Bytes
+from tenpennies_env.agents.resolver import Opponents, as_given, resolve_all
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.kernels import observe_one
+from tenpennies_env.core.observation.layout import VIEW, check_observation_version
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.refusals import IllegalActionError
+from tenpennies_env.core.rules.scoring import reward_kind
+from tenpennies_env.core.rules.state import STATE, Floats, States, options_of
+from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.arena import LEARNER, Arena, Pool
-from tenpennies_env.envs.batch import MAX_TABLES
-from tenpennies_env.envs.spaces import vector_space
+from tenpennies_env.envs.batch import MAX_TABLES, require_room
+from tenpennies_env.envs.library_habits import (
+    ignored_option,
+    looks_like_an_argument,
+    position_option,
+    warn_of_vec_normalize,
+    with_maskable_hint,
+    wrappers_resetting,
+)
+from tenpennies_env.envs.spaces import INT8, checked_dtype, vector_space
 
 
 class ArenaVecEnv(VecEnv):
     """Shows an arena's learner one decision a table, playing everyone else in between."""
 
-    def __init__(self, arena: Arena, seed: int | None) -> None:
-        self._arena = arena
+    # On the class, for environments that release 1 pickled.
+    _dtype = INT8
+    _opponents: Opponents = ()
+    _episodes: Floats | None = None
+
+    def __init__(self, arena: Arena, seed: int | None, dtype: np.dtype[Any] = INT8) -> None:
+        self._arena, self._dtype = arena, dtype
         self._first_seed = None if seed is None else whole_number("seed", seed, 0)
         self.render_mode = None
-        super().__init__(len(arena.games), vector_space(), spaces.Discrete(ACTIONS))
+        super().__init__(len(arena.games), vector_space(dtype), spaces.Discrete(ACTIONS))
 
-    def reset(self) -> Bytes:
+    @property
+    def opponents(self) -> Opponents:
+        """As they were given. New ones sit down for each table's next game."""
+        return self._opponents
+
+    @opponents.setter
+    def opponents(self, opponents: Opponents) -> None:
+        self.set_opponents(opponents)
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """The same as assigning `opponents`."""
+        self._arena.replace_opponents(resolve_all(opponents))
+        self._opponents = as_given(opponents)
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """For the next `reset`: a `position` for every table, or a list with one dict for each."""
+        if isinstance(options, list) and len(options) != self.num_envs:
+            raise ValueError(f"there are {len(options)} options for {self.num_envs} tables")
+        each = options if isinstance(options, list) else [options or {}]
+        for key in (key for given in each for key in given if key != "position"):
+            raise ValueError(ignored_option(key))
+        self._starts(each)
+        super().set_options(options)
+
+    def _starts(self, options: Sequence[dict[str, Any]]) -> dict[int, States]:
+        starts = {}
+        for table, position in enumerate(map(position_option, options)):
+            if position is not None:
+                game = Game(options_of(self._arena.games[table]), position=position)
+                if game.over:
+                    raise ValueError("a table cannot start from a game that is over")
+                starts[table] = game.states
+        return starts
+
+    def reset(self) -> NDArray[Any]:
+        warn_of_vec_normalize(wrappers_resetting(), self._dtype)
         seed, self._first_seed = self._first_seed, None
-        self._arena.reset(seed if self._seeds[0] is None else self._seeds[0])
+        self._arena.reset(
+            seed if self._seeds[0] is None else self._seeds[0], self._starts(self._options)
+        )
         self._reset_seeds()
-        self._unreported = np.zeros(self.num_envs)
+        self._reset_options()
+        self._unreported, self._episodes = np.zeros(self.num_envs), None
         self._play_to_learner(None)
-        return self._arena.now.observation.copy()
+        return self._arena.now.observation.astype(self._dtype)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = np.asarray(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        rewards, done, infos = self._play_to_learner(self._actions)
-        return self._arena.now.observation.copy(), rewards, done, infos
+        self._started()
+        try:
+            rewards, done, infos = self._play_to_learner(self._actions)
+        except IllegalActionError as error:
+            raise with_maskable_hint(error) from None
+        if self._episodes is None:
+            self._episodes, self._first_step_at = np.zeros((2, self.num_envs)), time.time()
+        self._episodes += rewards, np.ones(self.num_envs)
+        for table in done.nonzero()[0]:
+            paid, steps = self._episodes[:, table].tolist()
+            seconds = round(time.time() - self._first_step_at, 6)
+            infos[table]["episode"] = {"r": round(paid, 6), "l": int(steps), "t": seconds}
+            self._episodes[:, table] = 0
+        return self._arena.now.observation.astype(self._dtype), rewards, done, infos
+
+    def _started(self) -> Arena:
+        if not self._arena.has_started:
+            raise ValueError("there are no games yet: call reset() first")
+        return self._arena
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions at each table."""
-        return self._arena.now.action_mask.astype(np.bool_)
+        return self._started().now.action_mask.astype(np.bool_)
 
     def _play_to_learner(
         self, actions: NDArray[Any] | None
     ) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
         arena = self._arena
-        has_acted = actions is not None
+        has_acted, endings = actions is not None, arena.endings()
+        if has_acted and np.count_nonzero(arena.seating == LEARNER) > self.num_envs:
+            raise ValueError(
+                "the learner has several seats at these tables, which only its own `learn` can "
+                "keep apart: make a TableVecEnv"
+            )
         rewards = np.zeros(self.num_envs, np.float32)
         done = np.zeros(self.num_envs, np.bool_)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -63,8 +141,14 @@ class ArenaVecEnv(VecEnv):
                 # A short game can end before the learner has acted in it. That one is dropped.
                 if has_acted and not done[table]:
                     rewards[table], done[table] = self._unreported[table], True
-                    infos[table]["seat"] = int(is_learner[table].argmax())
-                    infos[table]["scores"] = arena.now.final_scores[table].tolist()
+                    seat, last_view = int(is_learner[table].argmax()), np.empty(1, VIEW)
+                    observe_one(endings[table : table + 1], seat, last_view)
+                    infos[table] = {
+                        "seat": seat,
+                        "scores": arena.now.final_scores[table].tolist(),
+                        "terminal_observation": last_view.view(np.int8).astype(self._dtype),
+                        "TimeLimit.truncated": False,
+                    }
                 self._unreported[table] = 0
         if has_acted:
             rewards[~done], self._unreported[~done] = self._unreported[~done], 0
@@ -77,13 +161,32 @@ class ArenaVecEnv(VecEnv):
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise ValueError(
+                f"the tables share their attributes: set {attr_name!r} for all of them"
+            )
+        if attr_name != "opponents" and (
+            looks_like_an_argument(attr_name)
+            or hasattr(VecEnv, attr_name)
+            or attr_name == "render_mode"
+        ):
+            raise ValueError(
+                f"setting {attr_name!r} would have no effect: only 'opponents' can change once "
+                "the tables are made"
+            )
         setattr(self, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> Any:
+        if method_name in ("set_opponents", "set_wrapper_attr") and (args or kwargs):
+            name, value = ["opponents", *args, *kwargs.values()][-2:]
+            self.set_attr(name, value, indices)
+            return [None] * self.num_envs
         if method_name != "action_masks":
-            raise AttributeError(f"the tables have no method {method_name!r}, only action_masks")
+            raise AttributeError(
+                f"the tables have no method {method_name!r}, only action_masks and set_opponents"
+            )
         masks = self.action_masks()
         return masks if indices is None else masks[list(self._get_indices(indices))]
 
@@ -96,8 +199,8 @@ class ArenaVecEnv(VecEnv):
 class TableVecEnv(ArenaVecEnv):
     """Many `SoloEnv`s in one: each slot is one seat's trajectory, and opponents move in batches.
 
-    A finished game's info has the learner's `seat` and all `scores`. Games are never truncated,
-    so there is no `terminal_observation`.
+    A finished game's info has the learner's `seat`, all `scores`, the `terminal_observation`, and
+    the `episode` statistics that a Monitor would add.
 
     Args:
         tables: The number of slots.
@@ -105,23 +208,28 @@ class TableVecEnv(ArenaVecEnv):
         opponents: As for `SoloEnv`.
         seed: Decides deals and seats, unless the model has a seed of its own.
         reward: `"win"`, `"score"` or `"money"`.
-        observation_version: As for `env`.
+        observation_version, observation_dtype: As for `env`.
         options: The other arguments of `Options`.
     """
 
     def __init__(
         self,
         tables: int = 256,
-        players: int = 4,
+        players: int = Options.players,
         opponents: Opponents = "greedy",
         *,
         seed: int | None = None,
         reward: str = "win",
         observation_version: int = 1,
+        observation_dtype: DTypeLike = "int8",
         **options: Any,
     ) -> None:
         check_observation_version(observation_version)
         tables = whole_number("tables", tables, 1, MAX_TABLES)
+        dtype = checked_dtype(observation_dtype)
+        # Each table's last ending is kept too.
+        require_room(tables, dtype, extra_bytes=STATE.itemsize)
         table_options = [Options(players, **options)] * tables
-        pool = Pool(opponent_pool(opponents))
-        super().__init__(Arena(table_options, reward_kind(reward), pool), seed)
+        pool = Pool(resolve_all(opponents))
+        super().__init__(Arena(table_options, reward_kind(reward), pool), seed, dtype)
+        self._opponents = as_given(opponents)

@@ -12,3 +12,11 @@ TRAINED = {
     "champion": "The strongest network, trained in a league at 2 to 8 seats.",
 }
 BUILT_IN = SCRIPTED | TRAINED
+# What the number counts in a name such as `search:500`.
+BUDGETS = {"search": "play-outs"}
+OTHER_FORMS = {
+    "PATH": "A model file, or the run folder of `tenpennies train`.",
+    "search:N": "Search with a budget of N play-outs.",
+    "module:factory": "A class or function of yours that makes an object with act(obs).",
+    "FILE.zip": "A saved MaskablePPO model, with --allow-code.",
+}

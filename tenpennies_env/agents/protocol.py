@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.checks import whole_number
-from tenpennies_env.core.layout import OBSERVATION_SIZE, Observation
-from tenpennies_env.core.state import Bytes, Integers
-from tenpennies_env.core.views import first_fault
+from tenpennies_env.core.observation.layout import GAME_OVER_AT, OBSERVATION_SIZE, Observation
+from tenpennies_env.core.observation.reading import NOT_A_MASK, first_fault
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.runtime.checks import whole_number
 
 
 @runtime_checkable
@@ -53,13 +53,21 @@ def checked_rows(observations: ArrayLike, masks: ArrayLike) -> tuple[Bytes, Byte
             f"an observation has {OBSERVATION_SIZE} values and its mask {ACTIONS}, but these "
             f"rows have the shapes {rows.shape} and {legal.shape}"
         )
-    given, rows = rows, rows.astype(np.int8, order="C")
-    if given.dtype != np.int8 and not np.array_equal(given, rows):
-        raise ValueError("an observation holds small whole numbers: pass it on unscaled")
-    legal = legal.astype(np.bool_, order="C").view(np.int8)
+    rows = _as_bytes(rows, "an observation holds small whole numbers: pass it on unscaled")
+    legal = _as_bytes(legal, NOT_A_MASK)
     if fault := first_fault(rows, legal):
         raise ValueError(fault)
     return rows, legal
+
+
+def _as_bytes(given: NDArray[Any], fault: str) -> Bytes:
+    """A private copy, so that nothing changes between its check and its use."""
+    if given.dtype.char in "b?":
+        return given.astype(np.int8, order="C")
+    with np.errstate(invalid="ignore"):
+        if given.dtype.kind not in "iufO" or not (given == (cast := given.astype(np.int8))).all():
+            raise ValueError(fault)
+    return np.ascontiguousarray(cast)
 
 
 def checked_row(obs: Mapping[str, Any]) -> tuple[Bytes, Bytes]:
@@ -72,9 +80,18 @@ def checked_row(obs: Mapping[str, Any]) -> tuple[Bytes, Bytes]:
 
 
 class BuiltInAgent(ABC):
-    """Checks the input, owns a random generator, and leaves the choice to a subclass."""
+    """Checks the input, owns a random generator, and leaves the choice to a subclass.
+
+    Attributes:
+        name: In results.
+        gains_from_batches: False if many rows at once are no quicker than one by one.
+    """
+
+    name: str
+    gains_from_batches = True
 
     def __init_subclass__(cls) -> None:
+        cls.name = vars(cls).get("name", cls.__name__)
         # Evaluation and training call `_choose` directly, and would silently skip an override.
         if cls.act is not BuiltInAgent.act or cls.act_batch is not BuiltInAgent.act_batch:
             raise TypeError(
@@ -91,16 +108,26 @@ class BuiltInAgent(ABC):
         )
 
     def act(self, obs: Observation, /) -> int:
-        """Choose a legal action."""
+        """Choose a legal action, or 0 if the game is over."""
         observations, masks = checked_row(obs)
+        if observations[0, GAME_OVER_AT]:
+            return int(masks.argmax())
         action = self._choose(observations, masks)[0]
         # A caller may have narrowed the mask past what a script would play.
         return int(action if masks[0, action] else masks.argmax())
 
     def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> Integers:
-        """Choose a legal action for each row."""
+        """Choose a legal action for each row, and 0 for a game that is over.
+
+        Gymnasium's vectors show a finished game for one step, and ignore the action for it.
+        """
         rows, legal = checked_rows(observations, masks)
-        actions = self._choose(rows, legal)
+        playing = rows[:, GAME_OVER_AT] == 0
+        if playing.all():
+            actions = self._choose(rows, legal)
+        else:
+            actions = np.zeros(len(rows), np.int64)
+            actions[playing] = self._choose(rows[playing], legal[playing])
         refused = legal[np.arange(len(legal)), actions] == 0
         actions[refused] = legal[refused].argmax(axis=1)
         return actions

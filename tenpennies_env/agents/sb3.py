@@ -1,25 +1,50 @@
 """A user's own MaskablePPO model as an agent."""
 
+import re
+import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tenpennies_env.agents.global_generators import generators_kept
+from tenpennies_env.agents.importing import ALLOW_CODE
 from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.layout import OBSERVATION_SIZE
-from tenpennies_env.core.state import Bytes, Integers
+from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.runtime.checks import true_or_false
+
+INT8_AND_VEC_NORMALIZE = (
+    "VecNormalize on int8 observations makes Stable-Baselines3 store most inputs as 0, and learn "
+    'from those. Make the environment with observation_dtype="float32".'
+)
 
 
 class SB3Agent(BuiltInAgent):
     """Wraps a MaskablePPO that was trained on `SoloEnv` or `TableVecEnv`.
 
+    It follows the model as that goes on learning, and plays it in evaluation mode.
+
     Args:
         model: The model, already loaded.
         seed: Seeds its sampling, which leaves torch's global generator alone.
         deterministic: Play the likeliest action and do not sample.
+        vec_normalize: The `VecNormalize` that it was trained in, if it is no longer its
+            environment.
     """
 
-    def __init__(self, model: Any, seed: int | None = None, *, deterministic: bool = False) -> None:
+    # `VecNormalize`'s running statistics, its epsilon and its limit.
+    _scaling: tuple[Any, float, float] | None = None
+
+    def __init__(
+        self,
+        model: Any,
+        seed: int | None = None,
+        *,
+        deterministic: bool = False,
+        vec_normalize: Any = None,
+    ) -> None:
         if not hasattr(
             getattr(getattr(model, "policy", None), "action_dist", None), "apply_masking"
         ):
@@ -32,16 +57,80 @@ class SB3Agent(BuiltInAgent):
             )
         super().__init__(seed)
         self._policy = model.policy
-        self._deterministic = deterministic
+        self._deterministic = true_or_false("deterministic", deterministic)
+        self._scaling = _scaling_of(model, vec_normalize)
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         import torch
 
-        with torch.no_grad():
-            tensor, _ = self._policy.obs_to_tensor(observations)
+        from tenpennies_env.agents.network.torch_agent import evaluation_mode
+
+        inputs: Any = observations
+        if self._scaling:
+            seen, epsilon, limit = self._scaling
+            scaled = (observations - seen.mean) / np.sqrt(seen.var + epsilon)
+            inputs = scaled.clip(-limit, limit).astype(np.float32)
+        with evaluation_mode(self._policy):
+            tensor = torch.as_tensor(inputs, device=self._policy.device)
             chances = self._policy.get_distribution(tensor, masks != 0).distribution
             logits = chances.logits.float().cpu().numpy()
         if not self._deterministic:
             logits = logits + self._random.gumbel(size=logits.shape)
         actions: Integers = np.where(masks, logits, -np.inf).argmax(axis=1)
         return actions
+
+    def __getstate__(self) -> dict[str, Any]:
+        # After an update this holds tensors that cannot be copied. Each use makes it anew.
+        self._policy.action_dist.distribution = None
+        return vars(self)
+
+
+def _scaling_of(model: Any, given: Any) -> tuple[Any, float, float] | None:
+    if given is not None and not hasattr(given, "norm_obs"):
+        raise TypeError(f"vec_normalize must be a VecNormalize, not {type(given).__name__}")
+    normaliser = model.get_vec_normalize_env() if given is None else given
+    if normaliser is not None and normaliser.norm_obs:
+        if model.observation_space.dtype == np.int8:
+            warnings.warn(INT8_AND_VEC_NORMALIZE, stacklevel=3)
+        return normaliser.obs_rms, normaliser.epsilon, normaliser.clip_obs
+    # An archive keeps no statistics, but it does keep the last inputs that the model was given.
+    last = getattr(model, "_last_obs", None)
+    if last is not None and not np.array_equal(last, np.round(last)):
+        raise ValueError(
+            "this model learned from scaled observations, and would play wrongly on plain ones. "
+            "Give it its statistics: SB3Agent(model, vec_normalize=...), or save them beside "
+            "model.zip as model_vecnormalize.pkl. For a scaling of your own, write an agent "
+            "that applies it."
+        )
+    return None
+
+
+def load_archive(path: Path, deterministic: bool, allow_code: bool) -> SB3Agent:
+    if not allow_code:
+        raise ValueError(
+            f"opening {str(path)!r} can run code: Stable-Baselines3 files are pickles, and can "
+            f"run any code that they hold. {ALLOW_CODE}"
+        )
+    try:
+        from sb3_contrib import MaskablePPO
+        from stable_baselines3.common.save_util import load_from_pkl
+    except ImportError:
+        raise ImportError("a .zip model needs: pip install 'tenpennies-env[train]'") from None
+    try:
+        # Loading a model that has a seed would seed the caller's generators with it.
+        with generators_kept():
+            model = MaskablePPO.load(path, device="cpu", custom_objects={"seed": None})
+    except Exception as error:  # a damaged pickle can raise anything
+        raise ValueError(f"{str(path)!r} is not a saved MaskablePPO model: {error}") from error
+    statistics = _statistics_file(path)
+    try:
+        normaliser = load_from_pkl(statistics) if statistics.is_file() else None
+    except Exception as error:
+        raise ValueError(f"{str(statistics)!r} is not a saved VecNormalize: {error}") from error
+    return SB3Agent(model, deterministic=deterministic, vec_normalize=normaliser)
+
+
+def _statistics_file(archive: Path) -> Path:
+    """As `CheckpointCallback` names it: `run_5_steps.zip` has `run_vecnormalize_5_steps.pkl`."""
+    stem = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\g<0>", archive.stem, count=1)
+    return archive.with_name(f"{stem}.pkl")

@@ -7,21 +7,27 @@ inside `run`, so that `--help` loads neither numba nor torch.
 import argparse
 import importlib
 import os
-import sys
+import signal
+import traceback
 from collections.abc import Sequence
 
 from tenpennies_env import __version__
+from tenpennies_env.blame import is_refusal
 from tenpennies_env.cli.notices import announce_compilation
+from tenpennies_env.cli.repeated_flags import Parser
+from tenpennies_env.cli.streams import sturdy_streams
+from tenpennies_env.progress import notice
+from tenpennies_env.stop_signals import terminations_raised
 
-COMMANDS = ("train", "evaluate", "tournament", "exploit", "play", "replay", "agents")
-INTERRUPTED = 130
-USER_ERROR = 2
+COMMANDS = ("train", "plot", "evaluate", "tournament", "exploit", "play", "replay", "agents")
+# These only show something, so they have lost nothing if their reader goes away.
+_VIEWERS = ("replay", "agents")
+INTERNAL_ERROR, USER_ERROR = 1, 2
+INTERRUPTED, READER_GONE = 128 + signal.SIGINT, 141
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="tenpennies", description="Train, evaluate and play Ten Pennies agents."
-    )
+    parser = Parser(prog="tenpennies", description="Train, evaluate and play Ten Pennies agents.")
     parser.add_argument("--version", action="version", version=f"tenpennies-env {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in COMMANDS:
@@ -38,18 +44,25 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake gets one message on standard error and exit code 2."""
     arguments = build_parser().parse_args(argv)
-    try:
-        with announce_compilation():
-            return int(arguments.run(arguments) or 0)
-    except KeyboardInterrupt:
-        print("\nInterrupted.", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`. Python would complain again when it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except (ValueError, TypeError, OSError, ImportError) as error:
-        if os.environ.get("TENPENNIES_DEBUG"):
-            raise
-        print(f"tenpennies {arguments.command}: error: {error}", file=sys.stderr)
-        return USER_ERROR
+    with sturdy_streams():
+        try:
+            with terminations_raised(), announce_compilation():
+                return int(arguments.run(arguments) or 0)
+        except KeyboardInterrupt as stop:
+            notice("\nInterrupted.")
+            return int(getattr(stop, "exit_code", INTERRUPTED))
+        except BrokenPipeError:
+            return 0 if arguments.command in _VIEWERS else READER_GONE
+        except Exception as error:
+            if os.environ.get("TENPENNIES_DEBUG"):
+                raise
+            from tenpennies_env.agents.errors import AgentError
+
+            if is_refusal(error) or isinstance(error, AgentError | OSError | MemoryError):
+                notice(f"tenpennies {arguments.command}: error: {str(error) or 'out of memory'}")
+                return USER_ERROR
+            notice(
+                f"{traceback.format_exc()}\ntenpennies {arguments.command}: internal error. Unless "
+                "the lines above end in your own code, this is a bug: please report it with them."
+            )
+            return INTERNAL_ERROR

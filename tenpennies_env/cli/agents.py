@@ -2,8 +2,7 @@
 
 import argparse
 
-from tenpennies_env.agents.catalogue import BUILT_IN
-from tenpennies_env.cli.agent_flags import AGENT_FORMS
+from tenpennies_env.agents.catalogue import BUILT_IN, OTHER_FORMS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,8 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    width = max(map(len, BUILT_IN | AGENT_FORMS))
-    for heading, lines in (("Built in:", BUILT_IN), ("\nAlso:", AGENT_FORMS)):
+    width = max(map(len, BUILT_IN | OTHER_FORMS))
+    for heading, lines in (("Built in:", BUILT_IN), ("\nAlso:", OTHER_FORMS)):
         print(heading)
         for name, line in lines.items():
             print(f"  {name:{width}}  {line}")

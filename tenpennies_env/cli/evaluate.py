@@ -1,29 +1,34 @@
 """Measure an agent against an opponent, on duplicate deals."""
 
 import argparse
-from pathlib import Path
 
-from tenpennies_env.cli.agent_flags import resolve_entrant
+from tenpennies_env.cli.agent_flags import entrant
 from tenpennies_env.cli.match_flags import (
     add_match_flags,
-    check_output,
     match_settings,
-    prints_diverted,
     publish,
 )
+from tenpennies_env.cli.outputs import check_output
+from tenpennies_env.cli.streams import prints_diverted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", metavar="AGENT", help="takes one seat, and each seat in turn")
     parser.add_argument(
-        "--against", default="greedy", metavar="AGENT", help="in the other seats (default: greedy)"
+        "agent", nargs="?", metavar="AGENT", help="takes one seat, and each seat in turn"
+    )
+    parser.add_argument(
+        "--against",
+        nargs="+",
+        default=["greedy"],
+        metavar="AGENT",
+        help="one agent for all other seats, or one for each (default: greedy)",
     )
     extra = parser.add_mutually_exclusive_group()
     extra.add_argument(
         "--compare", metavar="AGENT", help="plays the same deals, to measure the difference"
     )
     extra.add_argument(
-        "--records", type=Path, metavar="DIR", help="save each game in this new or empty folder"
+        "--records", metavar="DIR", help="save each game in this new or empty folder"
     )
     add_match_flags(parser)
 
@@ -32,16 +37,22 @@ def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.evaluation.matches import compare, evaluate
     from tenpennies_env.evaluation.results import Result
 
-    if arguments.csv:
-        check_output(arguments.csv, arguments)
+    if arguments.csv is not None:
+        check_output(arguments.csv, arguments.overwrite)
+    if arguments.agent is None:
+        # `--against B A` has put the agent at the end of the list.
+        if len(arguments.against) < 2:
+            raise ValueError("name the agent to measure, as in: evaluate expert --against greedy")
+        arguments.agent = arguments.against.pop()
     settings = match_settings(arguments)
+    settings.setdefault("players", len(arguments.against) + 1)
     result: Result
     with prints_diverted():
-        agent = resolve_entrant(arguments.agent, arguments)
-        opponent = resolve_entrant(arguments.against, arguments)
+        agent = entrant(arguments.agent, arguments)
+        opponents = [entrant(name, arguments) for name in arguments.against]
         if arguments.compare is None:
-            result = evaluate(agent, opponent, records=arguments.records, **settings)
+            result = evaluate(agent, opponents, records=arguments.records, **settings)
         else:
-            other = resolve_entrant(arguments.compare, arguments)
-            result = compare(agent, other, opponent, **settings)
+            other = entrant(arguments.compare, arguments)
+            result = compare(agent, other, opponents, **settings)
     publish(result, arguments, {})

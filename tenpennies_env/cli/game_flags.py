@@ -3,7 +3,13 @@
 import argparse
 from typing import Any
 
-_OPTION_NAMES = ("players", "rounds", "pennies", "reshuffles", "decks", "buy_own_discard")
+from tenpennies_env.core.rules.options import (
+    MAX_DECKS,
+    MAX_PENNIES,
+    MAX_RESHUFFLES,
+    OPTION_NAMES,
+    Options,
+)
 
 
 def number_list(text: str) -> tuple[int, ...]:
@@ -37,9 +43,19 @@ def add_game_flags(parser: argparse.ArgumentParser, *, players: bool = True) -> 
     if players:
         group.add_argument("--players", type=int, help="seats at the table, 2-8 (default: 2)")
     group.add_argument("--rounds", type=number_list, help="as in 1,2,5 or 1-4 (default: 1-7)")
-    group.add_argument("--pennies", type=_penny_limit, help="0-1000 or 'none' (default: 10)")
-    group.add_argument("--reshuffles", type=int, help="in a round, 0-100 (default: 3)")
-    group.add_argument("--decks", type=int, help="1-8 (default: one for every two players)")
+    group.add_argument(
+        "--pennies",
+        type=_penny_limit,
+        help=f"0-{MAX_PENNIES} or 'none' (default: {Options.pennies})",
+    )
+    group.add_argument(
+        "--reshuffles",
+        type=int,
+        help=f"in a round, 0-{MAX_RESHUFFLES} (default: {Options.reshuffles})",
+    )
+    group.add_argument(
+        "--decks", type=int, help=f"1-{MAX_DECKS} (default: one for every two players)"
+    )
     group.add_argument(
         "--buy-own-discard",
         action=argparse.BooleanOptionalAction,
@@ -49,4 +65,4 @@ def add_game_flags(parser: argparse.ArgumentParser, *, players: bool = True) -> 
 
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that the user gave, as keyword arguments."""
-    return {name: getattr(arguments, name) for name in _OPTION_NAMES if name in arguments}
+    return {name: getattr(arguments, name) for name in OPTION_NAMES if name in arguments}

@@ -2,15 +2,13 @@
 
 import argparse
 import json
-import os
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tenpennies_env.cli.agent_flags import add_agent_flags
 from tenpennies_env.cli.game_flags import add_game_flags, given_options
+from tenpennies_env.cli.outputs import write_outputs
+from tenpennies_env.cli.streams import say
 
 if TYPE_CHECKING:
     from tenpennies_env.evaluation.results import Result
@@ -28,7 +26,7 @@ def add_match_flags(parser: argparse.ArgumentParser) -> None:
         "--workers", type=int, help="processes; the result is the same (default: all cores)"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object, not tables")
-    parser.add_argument("--csv", type=Path, metavar="FILE", help="also write a row for each match")
+    parser.add_argument("--csv", metavar="FILE", help="also write a row for each match")
     parser.add_argument("--overwrite", action="store_true", help="replace output files that exist")
     parser.add_argument("--no-progress", action="store_true", help="show no progress bar")
     add_agent_flags(parser)
@@ -46,40 +44,17 @@ def match_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-@contextmanager
-def prints_diverted() -> Iterator[None]:
-    """Send what agents print, here or in a worker, to standard error. It would spoil the JSON."""
-    sys.stdout.flush()
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(kept, 1)
-        os.close(kept)
-
-
-def check_output(path: Path, arguments: argparse.Namespace) -> Path:
-    """Refuse, before any game is played, a file that could not or should not be written."""
-    from tenpennies_env.files import writable_path
-
-    target = writable_path(path)
-    if target.exists() and not arguments.overwrite:
-        raise FileExistsError(f"{str(path)!r} exists; add --overwrite to replace it")
-    return target
-
-
 def publish(
-    result: "Result", arguments: argparse.Namespace, files: Mapping[Path, Callable[[], str]]
+    result: "Result", arguments: argparse.Namespace, files: Mapping[str, Callable[[], str]]
 ) -> None:
     """Write the files, the CSV among them. The result is printed even if one of them fails."""
-    from tenpennies_env.files import write_atomically
 
-    table = {arguments.csv: result.to_csv} if arguments.csv else {}
+    def encoded(content: Callable[[], str]) -> Callable[[], bytes]:
+        return lambda: content().encode()
+
+    table = {} if arguments.csv is None else {arguments.csv: result.to_csv}
     try:
-        for path, content in {**table, **files}.items():
-            write_atomically(path, content().encode())
+        outputs = {path: encoded(content) for path, content in {**table, **files}.items()}
+        write_outputs(outputs, arguments.overwrite)
     finally:
-        print(json.dumps(result.to_dict(), indent=2) if arguments.json else result)
+        say(json.dumps(result.to_dict(), indent=2) if arguments.json else result)

@@ -1,9 +1,10 @@
 """Telling the user why the first run pauses."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from tenpennies_env.progress import notice
 
 
 @contextmanager
@@ -17,7 +18,7 @@ def announce_compilation() -> Iterator[None]:
         def on_start(self, _: Any) -> None:
             if not self.announced:
                 self.announced = True
-                print("Compiling the game. Later runs start at once.", file=sys.stderr)
+                notice("Compiling the game. Later runs start at once.")
 
         def on_end(self, _: Any) -> None:
             pass

@@ -12,11 +12,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tenpennies_env.cli.agent_flags import add_agent_flags, resolve_agent
+from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, given_options
+from tenpennies_env.cli.streams import say
+from tenpennies_env.files import user_path, writable_path, write_new
 
 if TYPE_CHECKING:
-    from tenpennies_env.agents.protocol import Agent
+    from tenpennies_env.agents.seating import Entrant
     from tenpennies_env.records.record import Record
 
 PERSON = "you"
@@ -48,8 +50,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.cli.sitting import Sitting
-    from tenpennies_env.core.checks import whole_number
+    from tenpennies_env.agents.seating import one_for_each_seat
+    from tenpennies_env.cli.terminal_game import TerminalGame
+    from tenpennies_env.core.runtime.checks import whole_number
+    from tenpennies_env.records.record import record_json
     from tenpennies_env.render.text import terminal_style
 
     source = arguments.save if arguments.resume is True else arguments.resume
@@ -64,17 +68,20 @@ def run(arguments: argparse.Namespace) -> None:
     others = [other for other in range(record.options.players) if other != seat]
     if source and not arguments.against:
         names = [record.names[other] for other in others]
-        agents = [_saved_agent(name, arguments) for name in names]
+        agents = [_saved_agent(name, source, arguments) for name in names]
     else:
-        names = _opponent_names(arguments.against or ["champion"], len(others))
-        agents = [resolve_agent(name, arguments) for name in names]
+        names = one_for_each_seat(arguments.against or ["champion"], len(others))
+        agents = [entrant(name, arguments) for name in names]
     record = dataclasses.replace(record, names=(*names[:seat], PERSON, *names[seat:]))
 
     _prepare_input()
-    sitting = Sitting(record, seat, dict(zip(others, agents, strict=True)), path)
+    if not _is_same_file(path, source):
+        # Taking the name at once keeps two games that start together apart.
+        path = write_new(path, record_json(record))
+    game = TerminalGame(record, seat, dict(zip(others, agents, strict=True)), path)
     print("Ten Pennies. Type 'help' for the moves, 'hint' for advice, 'quit' to leave.")
-    command = "replay" if sitting.play() else "play --resume"
-    print(terminal_style().fit(f"\nSaved. Next: tenpennies {command} {shlex.quote(str(path))}"))
+    command = "replay" if game.play() else "play --resume"
+    say(terminal_style().fit(f"\nSaved. Next: tenpennies {command} {shlex.quote(str(path))}"))
 
 
 def _new_game(arguments: argparse.Namespace) -> "Record":
@@ -102,35 +109,26 @@ def _saved_game(source: str, arguments: argparse.Namespace) -> "Record":
 
 def _save_path(save: str | None, source: str | None) -> Path:
     """A file that is new, or else the very one that is resumed."""
-    from tenpennies_env.files import writable_path
-
     numbered = (f"tenpennies-{number}.json" for number in itertools.count(1))
     name = source if save is None else save
     if name is None:
         name = next(name for name in numbered if not os.path.lexists(name))
-    target = writable_path(name)
-    if target.exists() and not (source and target.samefile(Path(source).expanduser())):
+    if writable_path(name).exists() and not _is_same_file(user_path(name), source):
         advice = "" if source else "add --resume to go on with it, or "
         raise FileExistsError(f"{name!r} already exists: {advice}choose another name")
-    return Path(name)
+    return user_path(name)
 
 
-def _opponent_names(against: list[str], seats: int) -> list[str]:
-    if len(against) not in (1, seats):
-        raise ValueError(f"--against names {len(against)} agents for {seats} other seat(s)")
-    return against * (seats // len(against))
+def _is_same_file(path: Path, source: str | None) -> bool:
+    return source is not None and path.exists() and path.samefile(user_path(source))
 
 
-def _saved_agent(name: str, arguments: argparse.Namespace) -> "Agent":
-    """A record may come from anyone, so a name in it never imports or unpickles code."""
-    from tenpennies_env import load_agent
-
+def _saved_agent(name: str, source: str, arguments: argparse.Namespace) -> "Entrant":
     try:
-        return load_agent(name, deterministic=arguments.deterministic)
-    except (ValueError, OSError):
+        return entrant(name, arguments, read_from=repr(source))
+    except (ValueError, OSError) as error:
         raise ValueError(
-            f"the saved opponent {name!r} is no built-in agent or model file: "
-            "name the opponents with --against"
+            f"the saved opponent cannot sit down, so name the opponents with --against: {error}"
         ) from None
 
 

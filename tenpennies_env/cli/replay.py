@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from tenpennies_env.cli.game_flags import number_list
+from tenpennies_env.cli.outputs import check_output, write_outputs
+from tenpennies_env.cli.streams import say
+from tenpennies_env.progress import progress_bar
 
 if TYPE_CHECKING:
     from tenpennies_env.render.moments import Moment
@@ -27,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.core.checks import whole_number
+    from tenpennies_env.core.runtime.checks import whole_number
     from tenpennies_env.records.record import load_record
     from tenpennies_env.render.moments import moments
 
@@ -48,22 +51,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _write_gif(shown: "Iterable[Moment]", arguments: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
-    from tenpennies_env.files import writable_path, write_atomically
     from tenpennies_env.render.gif import animation
 
     if not 0.02 <= arguments.delay <= 60:
         raise ValueError(f"--delay must be from 0.02 to 60 seconds, not {arguments.delay}")
     if not arguments.gif.lower().endswith(".gif"):
         raise ValueError(f"--gif needs a name that ends in .gif, not {arguments.gif!r}")
-    if writable_path(arguments.gif).exists() and not arguments.overwrite:
-        raise FileExistsError(f"{arguments.gif!r} already exists: add --overwrite to replace it")
+    check_output(arguments.gif, arguments.overwrite)
     scenes = [moment.scene for moment in shown]
-    progress = tqdm(scenes, unit="frame", leave=False, disable=None)
+    progress = progress_bar(len(scenes), sys.stderr.isatty(), iterable=scenes, leave=False)
     content = animation(progress, round(1000 * arguments.delay))
-    write_atomically(arguments.gif, content)
-    print(f"Wrote {arguments.gif!a}: {len(scenes)} frames, {len(content) / 1000:,.0f} kB.")
+    write_outputs({arguments.gif: lambda: content}, arguments.overwrite)
+    say(f"Wrote {arguments.gif!a}: {len(scenes)} frames, {len(content) / 1000:,.0f} kB.")
 
 
 def _print_all(shown: "Sequence[Moment]") -> None:

@@ -1,18 +1,16 @@
 """Play a round robin, rate the agents and write an HTML report."""
 
 import argparse
-import itertools
-import sys
 from pathlib import Path
 
-from tenpennies_env.cli.agent_flags import resolve_entrant
-from tenpennies_env.cli.match_flags import (
-    add_match_flags,
-    check_output,
-    match_settings,
-    prints_diverted,
-    publish,
-)
+from tenpennies_env.cli.agent_flags import entrant
+from tenpennies_env.cli.match_flags import add_match_flags, match_settings, publish
+from tenpennies_env.cli.outputs import check_output
+from tenpennies_env.cli.streams import prints_diverted
+from tenpennies_env.files import writable_path, write_new
+from tenpennies_env.progress import notice
+
+_DEFAULT_REPORT = "tournament.html"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--report",
-        type=Path,
         metavar="FILE",
-        help="the HTML report (default: tournament.html, numbered if that exists)",
+        help=f"the HTML report (default: {_DEFAULT_REPORT}, numbered if that exists)",
+    )
+    parser.add_argument(
+        "--resume", action="store_true", help="go on from the matches of an unfinished tournament"
     )
     add_match_flags(parser)
 
@@ -31,19 +31,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.evaluation.round_robin import tournament
 
-    report = check_output(arguments.report or _unused_name(), arguments)
-    if arguments.csv and check_output(arguments.csv, arguments) == report:
+    named = arguments.report is not None
+    report = (
+        check_output(arguments.report, arguments.overwrite)
+        if named
+        else writable_path(_DEFAULT_REPORT)
+    )
+    if arguments.csv is not None and check_output(arguments.csv, arguments.overwrite) == report:
         raise ValueError("--csv and --report name the same file")
+    kept = report.with_name(f"{report.stem}-matches")
+    if arguments.resume and not kept.is_dir():
+        notice(f"There are no matches in {str(kept)!r}, so the tournament starts anew.")
     with prints_diverted():
-        entrants = [resolve_entrant(text, arguments) for text in arguments.agents]
-        result = tournament(entrants, **match_settings(arguments))
-    # Another tournament may have taken the name while this one played.
-    report = arguments.report or _unused_name()
-    publish(result, arguments, {report: result.to_html})
-    print(f"The report is in {report}", file=sys.stderr)
-
-
-def _unused_name() -> Path:
-    numbered = (f"tournament-{number}.html" for number in itertools.count(2))
-    names = itertools.chain(["tournament.html"], numbered)
-    return next(Path(name) for name in names if not Path(name).exists())
+        entrants = [entrant(name, arguments) for name in arguments.agents]
+        try:
+            result = tournament(
+                entrants, keep_in=kept, resume=arguments.resume, **match_settings(arguments)
+            )
+        except BaseException:
+            if kept.is_dir():
+                notice(f"\nThe finished matches are in {str(kept)!r}. Go on with --resume.")
+            raise
+    if named:
+        publish(result, arguments, {arguments.report: result.to_html})
+    else:
+        try:
+            publish(result, arguments, {})
+        finally:
+            report = write_new(Path(_DEFAULT_REPORT), result.to_html().encode())
+    notice(f"The report is in {arguments.report or report}")

@@ -1,19 +1,24 @@
 """Train a policy with MaskablePPO, and measure it against the baselines."""
 
 import argparse
-import functools
 import os
-import sys
 from collections.abc import Collection, Mapping
-from dataclasses import fields
-from typing import Any
+from dataclasses import asdict, fields
+from typing import Any, NamedTuple
 
 from tenpennies_env.agents.catalogue import BUILT_IN
-from tenpennies_env.cli.agent_flags import add_agent_flags, resolve_agent
+from tenpennies_env.cli.agent_flags import add_agent_flags
 from tenpennies_env.cli.game_flags import add_game_flags, number_list
-from tenpennies_env.training.settings import Settings, settings_from
+from tenpennies_env.cli.streams import say
+from tenpennies_env.progress import notice
+from tenpennies_env.training.settings import Settings, is_torchrun_restart, settings_from
 
 _BASELINES = ("random", "greedy", "expert")
+
+
+class Trained(NamedTuple):
+    settings: Settings
+    agent: Any
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,19 +54,21 @@ def add_run_flags(
 def _flag_form(name: str, default: Any, allowed: Mapping[str, Any]) -> dict[str, Any]:
     if name == "players":
         return {"type": number_list, "nargs": "+", "metavar": "N"}
-    if name == "opponents":
+    if name in ("opponents", "eval_against"):
         return {"nargs": "+", "metavar": "AGENT"}
     if isinstance(default, bool):
         return {"action": argparse.BooleanOptionalAction}
     if "choices" in allowed:
-        return {"choices": allowed["choices"]}
+        return {"choices": allowed["choices"], "type": str.lower}
     if "whole" in allowed or "real" in allowed:
         return {"type": number, "metavar": "N"}
-    return {"type": lambda text: None if text == "none" else text}
+    return {}
 
 
-def number(text: str) -> float:
-    """As in 1000000, 1_000_000 or 1e6. The settings check its kind and range."""
+def number(text: str) -> float | None:
+    """As in 1000000, 1_000_000, 1e6 or none. The settings check its kind and range."""
+    if text.lower() == "none":
+        return None
     try:
         return int(text)
     except ValueError:
@@ -69,76 +76,75 @@ def number(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    settings = run_training(arguments, {}, {})
-    if settings is not None and arguments.games:
+    trained = run_training(arguments, {}, {})
+    if trained is not None and arguments.games:
         for baseline in _BASELINES:
-            report(arguments, settings, baseline, baseline)
+            report(arguments, trained, baseline, baseline)
 
 
 def run_training(
     arguments: argparse.Namespace, defaults: dict[str, Any], fixed: dict[str, Any]
-) -> Settings | None:
-    """Train as the flags say. Returns the settings in the one process that should report."""
-    from tenpennies_env.core.checks import whole_number
-    from tenpennies_env.training.folder import RunFolder
-    from tenpennies_env.training.recipes import recipe_values
+) -> Trained | None:
+    """Train as the flags say. Returns the result in the one process that should report it."""
+    from tenpennies_env.core.runtime.checks import whole_number
+    from tenpennies_env.training.run_folder import RunFolder
 
     whole_number("--games", arguments.games, 0, 10_000_000)
-    folder = RunFolder(arguments.out)
+    folder, resume = RunFolder(arguments.out), arguments.resume or is_torchrun_restart()
+    given = [*_given_settings(arguments), fixed]
+    named = {key: value for layer in given for key, value in layer.items()}
+    saved = folder.saved_settings(named, arguments.allow_code) if resume else {}
+    settings = settings_from(defaults, saved, *given)
+    is_leader = os.environ.get("RANK", "0") == "0"
+    if is_leader:
+        # Before the seconds that importing torch takes.
+        folder.checked(settings, resume)
+        if resume and not folder.has_checkpoint():
+            notice(f"{folder} has no checkpoint, so the run starts anew.")
+    arguments.deterministic = settings.deterministic
+
+    from tenpennies_env.agents.resolver import load_agent
+    from tenpennies_env.training import train
+
+    try:
+        model = train(
+            settings, arguments.out, resume=resume, progress=True, allow_code=arguments.allow_code
+        )
+    except BaseException as error:
+        is_refusal = type(error) in (ValueError, TypeError)
+        if is_leader and folder.has_checkpoint() and not is_refusal:
+            notice(f"\n{folder} holds the model so far. Go on with --resume.")
+        raise
+    if not is_leader:
+        return None
+    say(f"{folder} holds a policy trained for {model.num_timesteps:,} steps.")
+    if arguments.out in BUILT_IN:
+        say(f"That is also a built-in agent's name, so load yours as ./{arguments.out}")
+    return Trained(settings, load_agent(folder.path, allow_code=True))
+
+
+def _given_settings(arguments: argparse.Namespace) -> list[dict[str, Any]]:
+    """Those of the recipe, and then those of the flags."""
+    from tenpennies_env.training.recipes import recipe_values
+
     names = [setting.name for setting in fields(Settings)]
     flags = {name: getattr(arguments, name) for name in names if name in arguments}
     if not arguments.deterministic:
         del flags["deterministic"]
     if "players" in flags:
         flags["players"] = [size for sizes in flags["players"] for size in sizes]
-    settings = settings_from(
-        defaults,
-        folder.saved_settings() if arguments.resume else {},
-        recipe_values(arguments.recipe) if arguments.recipe else {},
-        flags,
-        fixed,
-    )
-    is_leader = os.environ.get("RANK", "0") == "0"
-    if is_leader:
-        # Before the seconds that importing torch takes.
-        folder.check_usable(settings, arguments.resume)
-        if arguments.resume and not folder.has_checkpoint():
-            print(f"{folder} has no checkpoint, so the run starts anew.", file=sys.stderr)
-    arguments.deterministic = settings.deterministic
-
-    from tenpennies_env.training import train
-
-    load = functools.partial(resolve_agent, arguments=arguments)
-    try:
-        learner = train(
-            settings, arguments.out, resume=arguments.resume, progress=True, load_opponent=load
-        )
-    except (KeyboardInterrupt, OSError):
-        if is_leader and folder.has_checkpoint():
-            print(f"\n{folder} holds the model so far. Go on with --resume.", file=sys.stderr)
-        raise
-    if not is_leader:
-        return None
-    print(f"{folder} holds a policy trained for {learner.num_timesteps:,} steps.", flush=True)
-    if arguments.out in BUILT_IN:
-        print(f"That is also a built-in agent's name, so load yours as ./{arguments.out}")
-    return settings
+    return [{} if arguments.recipe is None else recipe_values(arguments.recipe), flags]
 
 
-def report(arguments: argparse.Namespace, settings: Settings, opponent: Any, name: str) -> None:
+def report(arguments: argparse.Namespace, trained: Trained, opponent: Any, name: str) -> None:
     """Print the new policy's results against one opponent, at each table size that it saw."""
-    from dataclasses import asdict
-    from pathlib import Path
-
     from tenpennies_env.evaluation.matches import evaluate
 
-    for options in sorted(set(settings._table_options()), key=lambda table: table.players):
-        policy = Path(arguments.out).expanduser()
-        result = evaluate(policy, opponent, games=arguments.games, **asdict(options))
+    for options in trained.settings._table_sizes():
+        result = evaluate(trained.agent, opponent, games=arguments.games, **asdict(options))
         low, high = result.win_rate_ci
-        print(
+        say(
             f"Against {name} at {options.players} seats it wins {result.win_rate:.1%} of "
             f"{result.games:,} games (95% interval {low:.1%} to {high:.1%}), with a mean score "
-            f"of {result.mean_score:.0f}.",
-            flush=True,
+            f"of {result.mean_score:.0f}."
         )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tenpennies_env.core.actions import (
+from tenpennies_env.core.rules.actions import (
     BUY,
     DISCARD,
     DRAW,
@@ -13,8 +13,8 @@ from tenpennies_env.core.actions import (
     action_id,
     meld_cards,
 )
-from tenpennies_env.core.cards import CARD_NAMES, RANK_NAMES, SUITS, card_id
-from tenpennies_env.core.checks import suggestion
+from tenpennies_env.core.rules.cards import CARD_NAMES, RANK_NAMES, SUITS, card_id
+from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.render.scene import RANK_LABELS, Phrase, is_wild
 
 COMMANDS = ("hint", "moves", "table", "scores", "help", "quit")

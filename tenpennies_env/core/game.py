@@ -6,20 +6,30 @@ from typing import Any
 import numpy as np
 
 from tenpennies_env.core import kernels
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.checks import whole_number
-from tenpennies_env.core.layout import VIEW, Observation
-from tenpennies_env.core.options import Options
-from tenpennies_env.core.position import Position, read_position, write_position
-from tenpennies_env.core.refusals import illegal_action
-from tenpennies_env.core.scoring import forfeit_cost, reward_kind
-from tenpennies_env.core.state import OVER, STATE, Bytes, State, States, blank_states
-from tenpennies_env.core.streams import seed_keys
+from tenpennies_env.core.observation.layout import VIEW, Observation
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.position import Position, read_position, write_position
+from tenpennies_env.core.rules.refusals import illegal_action, refusal
+from tenpennies_env.core.rules.scoring import forfeit_cost, reward_kind
+from tenpennies_env.core.rules.state import (
+    OVER,
+    STATE,
+    Bytes,
+    Integers,
+    State,
+    States,
+    blank_states,
+)
+from tenpennies_env.core.rules.streams import seed_keys
+from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.tables import full_states
 
 
 class Game:
     """A game with no RL library round it, for search and tools.
+
+    The members that the manual lists are stable. The others serve the rest of the package.
 
     Args:
         options: The game's options; the standard four-player game by default.
@@ -99,7 +109,7 @@ class Game:
         rewards: list[float] = self._rewards.tolist()
         return rewards
 
-    def _forfeit(self) -> list[float]:
+    def forfeit(self) -> list[float]:
         """End the game against the actor, and return each seat's reward."""
         cost = forfeit_cost(self._record, self._reward_kind)
         rewards = [cost / (self.options.players - 1)] * self.options.players
@@ -108,6 +118,32 @@ class Game:
         self._legal[:] = 0
         self._adopt(self._games)
         return rewards
+
+    def checked(self, action: int) -> int:
+        """The action as an int, or the error that `step` would raise."""
+        if type(action) is not int or not 0 <= action < ACTIONS:
+            action = whole_number("an action", action, 0, ACTIONS - 1)
+        if not self._legal[action]:
+            raise illegal_action(self._record, action)
+        return action
+
+    def refusal(self, action: int) -> str | None:
+        """Why the actor may not play an action, or None if they may."""
+        return None if self._legal[action] else refusal(self._record, action)
+
+    def end_with_this_round(self) -> None:
+        """Drop the later rounds, so that this one's last table is not dealt over."""
+        self._record["plays_round"][self._record["round"] :] = 0
+
+    def set_totals(self, paid: Integers, scores: Integers) -> None:
+        """Set all eight seats' totals, which play can take past a position's limits."""
+        self._record["paid"], self._record["scores"] = paid, scores
+        self._adopt(self._games)
+
+    @property
+    def states(self) -> States:
+        """The game as a batch of one, for compiled code. It is not a copy."""
+        return self._games
 
     def observe(self, seat: int | None = None) -> Observation:
         """A seat's observation and action mask, in new arrays. The actor's by default."""

@@ -3,16 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.cards import CARDS
-from tenpennies_env.core.compiling import inlined, kernel
-from tenpennies_env.core.layout import Views
-from tenpennies_env.core.memory import copy_to, prefetch
-from tenpennies_env.core.moves import apply, start_game
-from tenpennies_env.core.observing import observe, reveal
-from tenpennies_env.core.scoring import pay_rewards
-from tenpennies_env.core.state import OVER, STATE, Bytes, Floats, Integers, State, States
-from tenpennies_env.core.threads import begin_share, end_share
+from tenpennies_env.core.observation.layout import Views
+from tenpennies_env.core.observation.writing import observe, reveal
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.cards import CARDS
+from tenpennies_env.core.rules.moves import apply, start_game
+from tenpennies_env.core.rules.scoring import pay_rewards
+from tenpennies_env.core.rules.state import OVER, STATE, Bytes, Floats, Integers, State, States
+from tenpennies_env.core.runtime.compiling import exclusive_kernel, inlined, kernel
+from tenpennies_env.core.runtime.intrinsics import copy_to, prefetch
 
 ILLEGAL = -1
 # In place of an action: leave this table as it is.
@@ -32,12 +31,12 @@ def start_games(games: States) -> None:
         start_game(games[table])
 
 
-@kernel
+@exclusive_kernel
 def observe_one(games: States, seat: int, views: Views) -> None:
     observe(games[0], seat, views[0])
 
 
-@kernel
+@exclusive_kernel
 def step_one(games: States, action: int, views: Views, reward_kind: int, rewards: Floats) -> int:
     """Play an action if it is legal, and write the next actor's view."""
     game = games[0]
@@ -68,18 +67,20 @@ def step_many(
     actions: Integers,
     reward_kind: int,
     restart: bool,
+    endings: States,
     views: Views,
     masks: Bytes,
     seats: Integers,
     rewards: Floats,
     done: NDArray[np.bool_],
     final_scores: Integers,
-    signals: Integers,
-    call: int,
-    share: int,
-) -> bool:
-    """Play checked actions at one thread's tables. Rewards, done and scores come zeroed."""
-    start, stop = begin_share(signals, call, share, len(games))
+    start: int,
+    stop: int,
+) -> None:
+    """Play checked actions at one thread's tables. Rewards, done and scores come zeroed.
+
+    Unless `endings` is empty, it gets each game that ends, as it ended.
+    """
     for table in range(start, stop):
         # A large batch does not fit in the cache. A later game is fetched in three parts, because
         # the processor stalls if it is asked for all at once.
@@ -94,6 +95,8 @@ def step_many(
                 done[table] = True
                 for seat in range(game.players):
                     final_scores[table, seat] = game.scores[seat]
+                if len(endings):
+                    copy_to(endings[table], game)
                 if restart:
                     game.game_number += 1
                     start_game(game)
@@ -102,7 +105,6 @@ def step_many(
         _fetch_two_hands(later)
         copy_to(masks[table], game.legal)
         seats[table] = game.actor
-    return end_share(signals, call, share)
 
 
 @inlined

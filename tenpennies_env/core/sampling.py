@@ -7,7 +7,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenpennies_env.core.cards import (
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.observation.layout import (
+    OBSERVATION_SIZE,
+    observation_blocks,
+)
+from tenpennies_env.core.observation.reading import UPPER_BOUNDS
+from tenpennies_env.core.rules.cards import (
     ALL_SUITS,
     CARD_NAMES,
     CARDS,
@@ -16,8 +22,7 @@ from tenpennies_env.core.cards import (
     SUITS,
     cards_of,
 )
-from tenpennies_env.core.checks import whole_number
-from tenpennies_env.core.contracts import (
+from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
     IS_WILD_RANK,
@@ -26,15 +31,10 @@ from tenpennies_env.core.contracts import (
     WILD_LIMIT,
     WILD_ORDER,
 )
-from tenpennies_env.core.game import Game
-from tenpennies_env.core.layout import (
-    OBSERVATION_SIZE,
-    observation_blocks,
-)
-from tenpennies_env.core.options import Options
-from tenpennies_env.core.position import POSITION_FORMAT, Position
-from tenpennies_env.core.state import PHASE_NAMES, PLAY, Integers
-from tenpennies_env.core.views import UPPER_BOUNDS
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.position import POSITION_FORMAT, Position
+from tenpennies_env.core.rules.state import PHASE_NAMES, PLAY, Integers
+from tenpennies_env.core.runtime.checks import whole_number
 
 Blocks: TypeAlias = dict[str, Integers]
 
@@ -60,9 +60,7 @@ def sample_world(obs: Mapping[str, Any] | ArrayLike, seed: int | None = None) ->
     except ValueError as error:
         reason = str(error).removeprefix("bad position: ")
         raise ValueError(f"no game gives this observation: {reason}") from None
-    # Play can take these totals past what a position may start with.
-    game._record["paid"], game._record["scores"] = seen["paid"], seen["scores"]
-    game._adopt(game._games)
+    game.set_totals(seen["paid"], seen["scores"])
     rebuilt = game.observe(0)["observation"]
     if not np.array_equal(rebuilt, vector):
         blocks = observation_blocks(rebuilt)

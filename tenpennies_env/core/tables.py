@@ -1,17 +1,22 @@
 """Many games stepped in one compiled call: the checked edge under every batch."""
 
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tenpennies_env.core import kernels
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.layout import HIDDEN, OBSERVATION_SIZE, VIEW
-from tenpennies_env.core.refusals import illegal_action
-from tenpennies_env.core.state import Bytes, Floats, Integers, States
-from tenpennies_env.core.threads import Workers
-from tenpennies_env.core.views import as_views
+from tenpennies_env.core.observation.layout import HIDDEN, OBSERVATION_SIZE, VIEW
+from tenpennies_env.core.observation.reading import as_views
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.options import MAX_PLAYERS
+from tenpennies_env.core.rules.refusals import illegal_action
+from tenpennies_env.core.rules.state import STATE, Bytes, Floats, Integers, States
+from tenpennies_env.core.runtime.threads import Workers
+
+# A game, and one step's arrays.
+BYTES_PER_TABLE = STATE.itemsize + OBSERVATION_SIZE + ACTIONS + 2 * 8 * MAX_PLAYERS
 
 
 class BatchStep(NamedTuple):
@@ -50,7 +55,12 @@ class Tables:
         restart: Whether a finished table goes on to its next game.
         threads: How many threads share a step.
         reuse_arrays: Whether each step overwrites the arrays of the last.
+
+    Attributes:
+        endings: After `keep_endings`, each table's last finished game.
     """
+
+    endings: States = np.empty(0, STATE)
 
     def __init__(
         self,
@@ -68,10 +78,19 @@ class Tables:
         self._workers = Workers(threads)
         self._reused = self._new_arrays() if reuse_arrays else None
 
+    @property
+    def lock(self) -> AbstractContextManager[object]:
+        """Compiled code runs without the GIL, so hold this to read or change `games`."""
+        return self._workers.lock
+
+    def keep_endings(self) -> None:
+        self.endings = np.zeros_like(self.games)
+
     def start(self) -> BatchStep:
         """Deal each table's game."""
-        kernels.start_games(self.games)
-        return self.look()
+        with self.lock:
+            kernels.start_games(self.games)
+            return self.look()
 
     def look(self) -> BatchStep:
         """The tables as they stand."""
@@ -91,13 +110,14 @@ class Tables:
             raise TypeError(f"actions must be whole numbers, not {given.dtype}")
         # A private copy: nobody can change an action between its check and its use.
         checked = given.astype(np.int64)
-        table = kernels.first_illegal(self.games, checked, may_wait)
-        if table < 0:
-            return self._advance(checked)
-        action = int(given[table])
-        if not 0 <= action < ACTIONS:
-            raise ValueError(f"table {table}: an action must be from 0 to 303, not {action}")
-        raise illegal_action(self.games[table], action, f"table {table}: ")
+        with self.lock:
+            table = kernels.first_illegal(self.games, checked, may_wait)
+            if table < 0:
+                return self._advance(checked)
+            action = int(given[table])
+            if not 0 <= action < ACTIONS:
+                raise ValueError(f"table {table}: an action must be from 0 to 303, not {action}")
+            raise illegal_action(self.games[table], action, f"table {table}: ")
 
     def _new_arrays(self) -> BatchStep:
         count = len(self.games)
@@ -115,6 +135,6 @@ class Tables:
         for sparse in (step.rewards, step.done, step.final_scores):
             sparse.fill(0)
         views = as_views(step.observation)
-        arguments = (self.games, actions, self.reward_kind, self._restart, views, *step[1:])
-        self._workers.run(kernels.step_many, arguments)
+        given = (self.games, actions, self.reward_kind, self._restart, self.endings)
+        self._workers.run(kernels.step_many, (*given, views, *step[1:]), len(self.games))
         return step

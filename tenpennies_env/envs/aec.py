@@ -4,16 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from gymnasium import spaces
+from numpy.typing import DTypeLike, NDArray
 from pettingzoo import AECEnv
 
-from tenpennies_env.core.actions import ACTIONS
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.layout import Observation, check_observation_version
-from tenpennies_env.core.options import ALL_ROUNDS, Options
-from tenpennies_env.core.position import Position
-from tenpennies_env.core.state import Bytes
-from tenpennies_env.envs.spaces import masked_vector_space, state_space
-from tenpennies_env.envs.table import RENDER_MODES, Table, position_option
+from tenpennies_env.core.observation.layout import Observation, check_observation_version
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.position import Position
+from tenpennies_env.envs.library_habits import position_option
+from tenpennies_env.envs.single_table import RENDER_MODES, Table
+from tenpennies_env.envs.spaces import INT8, checked_dtype, masked_vector_space, state_space
+
+_ALL_HAVE_LEFT = "the game is over and every agent has left: call reset()"
 
 
 class TenPenniesEnv(AECEnv):  # type: ignore[misc]
@@ -26,6 +29,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         render_mode: `"ansi"`, `"human"`, `"rgb_array"` or None.
         render_view: Whose cards are shown: `"all"`, `"actor"` (the seat to act) or a seat's number.
         observation_version: The observation's layout. The default will always be 1.
+        observation_dtype: `"int8"` or `"float32"`, for observations and `state()`.
     """
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -34,37 +38,48 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         "render_fps": 2,
         "is_parallelizable": False,
     }
+    # On the class, for environments that release 1 pickled.
+    _dtype = INT8
+    _calls = 0
 
     def __init__(
         self,
-        players: int = 4,
-        rounds: Sequence[int] = ALL_ROUNDS,
-        pennies: int | None = 10,
-        reshuffles: int = 3,
-        decks: int | None = None,
-        buy_own_discard: bool = True,
+        players: int = Options.players,
+        rounds: Sequence[int] = Options.rounds,
+        pennies: int | None = Options.pennies,
+        reshuffles: int = Options.reshuffles,
+        decks: int | None = Options.decks,
+        buy_own_discard: bool = Options.buy_own_discard,
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
         *,
         render_view: str | int = "all",
         observation_version: int = 1,
+        observation_dtype: DTypeLike = "int8",
     ) -> None:
         super().__init__()
         check_observation_version(observation_version)
+        self._dtype = checked_dtype(observation_dtype)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
         self._table = Table(options, reward, on_illegal, render_mode, render_view)
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(options.players)]
         self.agents: list[str] = []
-        self.observation_spaces = {name: masked_vector_space() for name in self.possible_agents}
+        self.observation_spaces = {
+            name: masked_vector_space(self._dtype) for name in self.possible_agents
+        }
         self.action_spaces = {name: spaces.Discrete(ACTIONS) for name in self.possible_agents}
-        self.state_space = state_space()
+        self.state_space = state_space(self._dtype)
 
     @property
     def game(self) -> Game:
         """A copy of the game as it stands, to search or experiment on."""
         return self._table.game.copy()
+
+    @property
+    def on_illegal(self) -> str:
+        return "forfeit" if self._table.forfeits else "raise"
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self.possible_agents[self._seat(agent)]]
@@ -75,6 +90,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a game: from the deal, or from `options["position"]`."""
         game = self._table.reset(seed, position_option(options))
+        self._calls += 1
         self.agents = list(self.possible_agents)
         self.agent_selection = self.possible_agents[game.actor]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -90,19 +106,25 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
     def step(self, action: Any) -> None:
         """Play the selected agent's action. Once the game is over, each agent steps with None."""
         game = self._table.game
-        if game.over:
-            if not self.agents:
-                raise ValueError("the game is over and every agent has left: call reset()")
+        self._calls += 1
+        if not self.agents:
+            raise ValueError(_ALL_HAVE_LEFT)
+        agent = self.agent_selection
+        if game.over or self.truncations[agent] or self.terminations[agent]:
+            # If a wrapper has ended the game for this seat, the others cannot go on without it.
+            for other in self.agents:
+                self.truncations[other] |= not self.terminations[other]
             self._was_dead_step(action)
             return
         rewards = self._table.step(action)
-        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._cumulative_rewards[agent] = 0.0
         self.agent_selection = self.possible_agents[game.actor]
         if rewards is not None:
             self.rewards = dict(zip(self.agents, rewards, strict=True))
             self._rewards_are_zero = False
             self._accumulate_rewards()
-            self.terminations = dict.fromkeys(self.agents, game.over)
+            if game.over:
+                self.terminations = dict.fromkeys(self.agents, True)
         elif not self._rewards_are_zero:
             self.rewards = dict.fromkeys(self.agents, 0.0)
             self._rewards_are_zero = True
@@ -111,18 +133,22 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         """What one seat can see, and its action mask."""
-        return self._table.game.observe(self._seat(agent))
+        game = self._table.game
+        obs = game.observe(None if agent == self.possible_agents[game.actor] else self._seat(agent))
+        if self._dtype != INT8:
+            obs["observation"] = obs["observation"].astype(self._dtype)
+        return obs
 
     def last(
         self, observe: bool = True
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         """The selected agent's observation, reward since its last action, endings and info."""
-        game = self._table.game
+        if not self.agents:
+            self._table.game  # noqa: B018 - raises before the first reset
+            raise ValueError(_ALL_HAVE_LEFT)
         agent = self.agent_selection
-        if game.over and not self.agents:
-            raise ValueError("the game is over and every agent has left: call reset()")
         return (
-            (self.observe(agent) if game.over else game.observe()) if observe else None,
+            self.observe(agent) if observe else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
@@ -134,11 +160,14 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         self._table.game  # noqa: B018 - raises before the first reset
         while self.agents and max_iter > 0:
             max_iter -= 1
+            calls, seated = self._calls, len(self.agents)
             yield self.agent_selection
+            if max_iter and calls == self._calls and seated == len(self.agents):
+                raise ValueError("each turn of a loop over agent_iter must call step() or reset()")
 
-    def state(self) -> Bytes:
+    def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""
-        return self._table.game.state()
+        return self._table.game.state().astype(self._dtype, copy=False)
 
     def position(self) -> Position:
         """The whole game as plain JSON data, which `reset` can load."""

@@ -1,39 +1,56 @@
 """A batch of tables with a learner in some seats and agents, who move in batches, in the rest."""
 
-import copy
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenpennies_env.agents.faults import ask
-from tenpennies_env.agents.protocol import Agent, act_on_rows, reset_agent
+from tenpennies_env.agents.drivers import BatchDriver
+from tenpennies_env.agents.protocol import Agent, act_on_rows
+from tenpennies_env.agents.resolver import resolve_all
+from tenpennies_env.agents.seating import Entrant, Seat
 from tenpennies_env.core.kernels import WAIT
-from tenpennies_env.core.options import Options
-from tenpennies_env.core.state import STATE, Integers, blank_states
-from tenpennies_env.core.streams import seed_keys
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.state import STATE, Integers, States, blank_states
+from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.tables import BatchStep, Tables
 
-# In a seating, in place of an agent's index.
+# In a seating, in place of an entrant's number.
 LEARNER, EMPTY = -1, -2
 
 
 class Pool:
-    """Who may sit down with the learner: each agent with equal chance."""
+    """Who may sit down with the learner: each agent with equal chance.
 
-    def __init__(self, agents: Sequence[Agent]) -> None:
-        self.agents = list(agents)
+    Attributes:
+        entrants: By number. Those who have been replaced stay until their last game ends.
+    """
 
-    def name_of(self, index: int) -> str:
-        return type(self.agents[index]).__name__
+    def __init__(self, entrants: Sequence[Entrant]) -> None:
+        self.entrants = dict(enumerate(entrants))
+        self._drawn = range(len(entrants))
 
     def draw(self, random: np.random.Generator, seats: int) -> Integers:
-        """For each of the other seats, an index into `agents`, or LEARNER."""
-        return random.integers(len(self.agents), size=seats)
+        """For each of the other seats, an entrant's number, or LEARNER."""
+        return random.integers(self._drawn.start, self._drawn.stop, size=seats)
 
     def report(self, seating: Integers, scores: Integers, rounds: int) -> None:
         """Hear how a game of so many rounds ended."""
+
+    def replace(self, entrants: Sequence[Entrant], seating: Integers) -> range:
+        """Draw from these from now on, and return their numbers."""
+        for number in self.entrants.keys() - set(np.unique(seating).tolist()):
+            del self.entrants[number]
+        self._drawn = range(self._drawn.stop, self._drawn.stop + len(entrants))
+        self.entrants.update(zip(self._drawn, entrants, strict=True))
+        return self._drawn
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "agents" in state:  # pickled by release 1
+            Pool.__init__(self, resolve_all(state.pop("agents")))
+        vars(self).update(state)
 
 
 class Arena:
@@ -49,28 +66,53 @@ class Arena:
     def __init__(self, options: Sequence[Options], reward_kind: int, pool: Pool) -> None:
         """There is a table for each of `options`."""
         tables = len(options)
-        blanks = {each: blank_states(1, each)[0] for each in set(options)}
-        self.games = np.array([blanks[each] for each in options], STATE)
+        kinds = {each: number for number, each in enumerate(set(options))}
+        blanks = np.array([blank_states(1, each)[0] for each in kinds], STATE)
+        self.games = blanks[[kinds[each] for each in options]]
         self.pool = pool
         self.seating = np.full((tables, self.games["players"].max()), EMPTY)
         self._tables = Tables(self.games, reward_kind, reuse_arrays=True)
+        self._driver = BatchDriver(self.games, pool.entrants)
         self._all = np.arange(tables)
         self._staggered = np.zeros(tables, np.bool_)
-        self._own_copies: dict[tuple[int, int], Agent] = {}
 
-    def reset(self, seed: int | None) -> None:
-        """Start each table's first game of a seed, or with no seed its next game."""
-        if seed is None and hasattr(self, "now"):
+    @property
+    def has_started(self) -> bool:
+        return hasattr(self, "now")
+
+    def endings(self) -> States:
+        """Each table's last finished game, as it ended. They are kept from the first call on."""
+        if not len(self._tables.endings):
+            self._tables.keep_endings()
+        return self._tables.endings
+
+    def reset(self, seed: int | None, starts: Mapping[int, States] | None = None) -> None:
+        """Start each table's first game of a seed, or with no seed its next game.
+
+        `starts` has a game in a loaded position for each table that is not to be dealt.
+        """
+        if seed is None and self.has_started:
             self.games["game_number"] += 1
         else:
             self.games["seed_key"] = seed_keys(seed, len(self.games))
             self.games["game_number"] = 0
             self._random = np.random.default_rng(seed)
-        for agent in self.pool.agents:
-            reset_agent(agent, self._new_seed())
         self.now = self._tables.start()
+        for table, start in (starts or {}).items():
+            for field in ("seed_key", "game_number"):
+                start[field] = self.games[field][table]
+            self.games[table] = start[0]
+        if starts:
+            self.now = self._tables.look()
+        self._driver.reset({number: self._new_seed() for number in self.pool.entrants})
         for table in range(len(self.games)):
             self._take_seats(table)
+
+    def replace_opponents(self, entrants: Sequence[Entrant]) -> None:
+        """Each table draws from these for its next game."""
+        numbers = self.pool.replace(entrants, self.seating)
+        if self.has_started:
+            self._driver.reset({number: self._new_seed() for number in numbers})
 
     def stagger(self, agent: Agent, most_moves: Integers) -> None:
         """Let one agent play each table forward by a random number of moves.
@@ -93,16 +135,13 @@ class Arena:
         With None, the learner's tables go on waiting. Returns the seating that played the step.
         """
         to_act = self.to_act()
-        actions = np.full(len(to_act), WAIT)
-        if learner_actions is not None:
-            waiting = np.flatnonzero(to_act == LEARNER)
-            actions[waiting] = _action_ids(learner_actions, len(waiting))
-        for index in np.unique(to_act[to_act != LEARNER]):
-            rows = np.flatnonzero(to_act == index)
-            actions[rows] = self._ask(index, rows)
+        waiting = (to_act == LEARNER).nonzero()[0]
+        own = WAIT if learner_actions is None else _action_ids(learner_actions, len(waiting))
+        actions = self._driver.choose(self.now, to_act)
+        actions[waiting] = own
         self.now = self._tables.step(actions, may_wait=learner_actions is None)
         seating = self.seating.copy()
-        for table in np.flatnonzero(self.now.done).tolist():
+        for table in self.now.done.nonzero()[0].tolist():
             if not self._staggered[table]:
                 rounds = int(self.games["plays_round"][table].sum())
                 self.pool.report(seating[table], self.now.final_scores[table], rounds)
@@ -110,26 +149,26 @@ class Arena:
             self._take_seats(table)
         return seating
 
-    def _ask(self, index: int, rows: Integers) -> Integers:
-        agent, name = self.pool.agents[index], self.pool.name_of(index)
-        if not _may_remember(agent):
-            return ask(agent, name, self.games, self.now, rows)
-        copies = (self._own_copies[table, self.now.seat[table]] for table in rows)
-        pairs = zip(copies, rows[:, None], strict=True)
-        return np.concatenate([ask(own, name, self.games, self.now, row) for own, row in pairs])
-
     def _take_seats(self, table: int) -> None:
         players = self.games["players"][table]
         seating = self.pool.draw(self._random, players)
         seating[self._random.integers(players)] = LEARNER
         self.seating[table, :players] = seating
-        for seat, index in enumerate(seating):
-            if index != LEARNER and _may_remember(self.pool.agents[index]):
-                self._own_copies[table, seat] = copy.deepcopy(self.pool.agents[index])
-                reset_agent(self._own_copies[table, seat], self._new_seed())
+        self._driver.seat(table, seating.tolist(), self._new_seed)
 
     def _new_seed(self) -> int:
         return int(self._random.integers(2**31))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        copies = state.pop("_own_copies", None)
+        vars(self).update(state)
+        if copies is not None:  # pickled by release 1
+            self._driver = BatchDriver(self.games, self.pool.entrants)
+            for (table, seat), number in np.ndenumerate(self.seating):
+                if number >= 0 and (entrant := self.pool.entrants[number]).remembers:
+                    if hasattr(entrant.agent, "reset"):
+                        entrant = Entrant(entrant.name, copies[table, seat])
+                    self._driver.own_seats.setdefault(table, {})[seat] = Seat(entrant)
 
 
 def _action_ids(answers: ArrayLike, count: int) -> Integers:
@@ -137,8 +176,3 @@ def _action_ids(answers: ArrayLike, count: int) -> Integers:
     if actions.shape != (count,) or actions.dtype.kind not in "iu" or (actions < 0).any():
         raise ValueError(f"the learner must give {count} action ids, not {reprlib.repr(answers)}")
     return actions
-
-
-def _may_remember(agent: Agent) -> bool:
-    """Such an agent expects one game at a time, so each seat gets a copy of it."""
-    return hasattr(agent, "reset") and not hasattr(agent, "act_batch")

@@ -5,24 +5,31 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from tenpennies_env.agents.loading import Opponents, opponent_pool
-from tenpennies_env.agents.protocol import Agent, reset_agent
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.checks import whole_number
-from tenpennies_env.core.layout import check_observation_version
-from tenpennies_env.core.options import ALL_ROUNDS, Options
-from tenpennies_env.core.position import Position
-from tenpennies_env.core.state import Bytes
-from tenpennies_env.envs.spaces import state_space, vector_space
-from tenpennies_env.envs.table import RENDER_MODES, Table, position_option
+from tenpennies_env.agents.drivers import GameDriver
+from tenpennies_env.agents.resolver import Opponents, as_given, resolve, resolve_all
+from tenpennies_env.core.observation.layout import check_observation_version
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.position import Position
+from tenpennies_env.core.rules.refusals import IllegalActionError
+from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.envs.library_habits import (
+    opponents_left_on,
+    position_option,
+    warn_of_vec_normalize,
+    with_maskable_hint,
+    wrappers_resetting,
+)
+from tenpennies_env.envs.single_table import RENDER_MODES, Table
+from tenpennies_env.envs.spaces import INT8, checked_dtype, state_space, vector_space
 
 
-class SoloEnv(gymnasium.Env[Bytes, Any]):
+class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
     """Ten Pennies for one learner. A step's reward is all that it was paid since it last acted.
 
-    `info` holds the learner's `seat`, and at the end of a game everyone's `scores`.
+    `info` holds the learner's `seat` and `action_mask`, and at a game's end everyone's `scores`.
 
     Args:
         opponents: An agent, or anything that `load_agent` takes, or a list of these: a pool,
@@ -33,42 +40,67 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+    _dtype = INT8  # on the class, for environments that release 1 pickled
 
     def __init__(
         self,
-        players: int = 4,
+        players: int = Options.players,
         opponents: Opponents = "greedy",
         *,
         seat: int | None = None,
-        rounds: Sequence[int] = ALL_ROUNDS,
-        pennies: int | None = 10,
-        reshuffles: int = 3,
-        decks: int | None = None,
-        buy_own_discard: bool = True,
+        rounds: Sequence[int] = Options.rounds,
+        pennies: int | None = Options.pennies,
+        reshuffles: int = Options.reshuffles,
+        decks: int | None = Options.decks,
+        buy_own_discard: bool = Options.buy_own_discard,
         reward: str = "win",
         on_illegal: str = "raise",
         render_mode: str | None = None,
         render_view: str | int = "all",
         observation_version: int = 1,
+        observation_dtype: DTypeLike = "int8",
     ) -> None:
         check_observation_version(observation_version)
+        self._dtype = checked_dtype(observation_dtype)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
         self._table = Table(options, reward, on_illegal, render_mode, render_view)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, players - 1)
-        self._pool = opponent_pool(opponents)
+        self.set_opponents(opponents)
         self.render_mode = render_mode
-        self.observation_space = vector_space()
+        self.observation_space = vector_space(self._dtype)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
-        self.state_space = state_space()
+        self.state_space = state_space(self._dtype)
         self.seat = self._fixed_seat or 0
-        self._seated: list[Agent] = []
+        self._driver: GameDriver | None = None
         self._unreported_reward = 0.0
+
+    @property
+    def opponents(self) -> Opponents:
+        """As they were given. New ones sit down for the next game."""
+        return self._opponents
+
+    @opponents.setter
+    def opponents(self, opponents: Opponents) -> None:
+        self.set_opponents(opponents)
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """The same as assigning `opponents`, for a vector's `env_method` or `call`."""
+        self._pool = resolve_all(opponents)
+        self._opponents = as_given(opponents)
+
+    @property
+    def on_illegal(self) -> str:
+        return "forfeit" if self._table.forfeits else "raise"
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Bytes, dict[str, Any]]:
+    ) -> tuple[NDArray[Any], dict[str, Any]]:
         """Start a game, from the deal or `options["position"]`, and play up to the learner."""
         position = position_option(options)
+        wrappers = wrappers_resetting()
+        warn_of_vec_normalize(wrappers, self._dtype)
+        if (opponents := opponents_left_on(wrappers)) is not None:
+            self.set_opponents(opponents)
         game = self._table.reset(seed, position)
         super().reset(seed=None if seed is None else int(seed))
         self._take_seats()
@@ -80,30 +112,31 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
             self._take_seats()
         if self.render_mode == "human":
             self.render()
-        return self._observation(), {"seat": self.seat}
+        return self._shown()
 
-    def step(self, action: Any) -> tuple[Bytes, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the others' up to its next decision."""
         game = self._table.game
         if game.over or game.actor != self.seat:
             raise ValueError("the game is over, or an opponent failed in it: call reset()")
-        self._collect(self._table.step(action))
+        try:
+            self._step(action)
+        except IllegalActionError as error:
+            raise with_maskable_hint(error) from None
         self._play_opponents()
         reward, self._unreported_reward = self._unreported_reward, 0.0
-        info: dict[str, Any] = {"seat": self.seat}
-        if game.over:
-            info["scores"] = game.scores
+        observation, info = self._shown()
         if self.render_mode == "human":
             self.render()
-        return self._observation(), reward, game.over, False, info
+        return observation, reward, game.over, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now, as MaskablePPO asks for them."""
         return self._table.game.observe()["action_mask"].view(np.bool_)
 
-    def state(self) -> Bytes:
+    def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""
-        return self._table.game.state()
+        return self._table.game.state().astype(self._dtype, copy=False)
 
     def position(self) -> Position:
         """The whole game as plain JSON data, which `reset` can load."""
@@ -120,26 +153,44 @@ class SoloEnv(gymnasium.Env[Bytes, Any]):
         drawn_seat = int(self.np_random.integers(players))
         self.seat = drawn_seat if self._fixed_seat is None else self._fixed_seat
         picks = self.np_random.integers(len(self._pool), size=players).tolist()
-        self._seated = [self._pool[pick] for pick in picks]
-        for pick in sorted({pick for seat, pick in enumerate(picks) if seat != self.seat}):
-            reset_agent(self._pool[pick], int(self.np_random.integers(2**31)))
+        by_seat = {seat: pick for seat, pick in enumerate(picks) if seat != self.seat}
+        seeds = {}
+        for pick in sorted(set(by_seat.values())):
+            seed = int(self.np_random.integers(2**31))
+            seats = [seat for seat in by_seat if by_seat[seat] == pick]
+            # Copies that shared a seed would make the same random choices.
+            for order, seat in enumerate(seats if self._pool[pick].remembers else seats[:1]):
+                seeds[seat] = (seed + order) % 2**31
         self._unreported_reward = 0.0
+        self._driver = GameDriver(self._table.game)
+        self._driver.seat({seat: self._pool[pick] for seat, pick in by_seat.items()}, seeds)
         self._play_opponents()
 
     def _play_opponents(self) -> None:
-        game = self._table.game
-        while game.actor != self.seat and not game.over:
-            opponent = self._seated[game.actor]
-            action = opponent.act(game.observe())
-            try:
-                self._collect(self._table.mover.step(action))
-            except (TypeError, ValueError) as error:
-                raise type(error)(f"opponent {type(opponent).__name__}: {error}") from None
+        if self._driver is not None:
+            self._driver.play(self._step)
+        if self._table.game.over:
+            self._driver = None  # which frees the opponents for other tables
 
-    def _collect(self, rewards: list[float] | None) -> None:
+    def _step(self, action: int) -> None:
+        rewards = self._table.step(action)
         if rewards is not None:
             self._unreported_reward += rewards[self.seat]
 
-    def _observation(self) -> Bytes:
+    def _shown(self) -> tuple[NDArray[Any], dict[str, Any]]:
         game = self._table.game
-        return game.observe(self.seat if game.over else None)["observation"]
+        obs = game.observe(self.seat if game.over else None)
+        info: dict[str, Any] = {"seat": self.seat, "action_mask": obs["action_mask"]}
+        if game.over:
+            info["scores"] = game.scores
+        return obs["observation"].astype(self._dtype, copy=False), info
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        seated = state.pop("_seated", None)
+        vars(self).update(state)
+        if seated is not None:  # pickled by release 1
+            self.set_opponents(state["_pool"])
+            self._driver = GameDriver(self._table.game) if seated else None
+            if self._driver:
+                others = {n: resolve(agent) for n, agent in enumerate(seated) if n != self.seat}
+                self._driver.seat(others, seeds={})

@@ -1,22 +1,39 @@
 """The Gymnasium spaces that all environments share."""
 
+import contextlib
+import reprlib
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
 
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.layout import OBSERVATION_BLOCKS, STATE_BLOCKS, upper_bounds
+from tenpennies_env.core.observation.layout import OBSERVATION_BLOCKS, STATE_BLOCKS, upper_bounds
+from tenpennies_env.core.rules.actions import ACTIONS
 
-
-def vector_space() -> spaces.Space[Any]:
-    return spaces.Box(0, upper_bounds(OBSERVATION_BLOCKS), dtype=np.int8)
-
-
-def masked_vector_space() -> spaces.Dict:
-    mask = spaces.Box(0, 1, (ACTIONS,), dtype=np.int8)
-    return spaces.Dict({"observation": vector_space(), "action_mask": mask})
+INT8: np.dtype[Any] = np.dtype(np.int8)
 
 
-def state_space() -> spaces.Box:
-    return spaces.Box(0, upper_bounds(STATE_BLOCKS), dtype=np.int8)
+def checked_dtype(observation_dtype: DTypeLike) -> np.dtype[Any]:
+    with contextlib.suppress(TypeError, ValueError):
+        if (dtype := np.dtype(observation_dtype)) in (INT8, np.float32):
+            return dtype
+    raise ValueError(
+        f"observation_dtype must be 'int8' or 'float32', not {reprlib.repr(observation_dtype)}"
+    )
+
+
+def vector_space(dtype: np.dtype[Any] = INT8) -> spaces.Space[Any]:
+    return spaces.Box(0, upper_bounds(OBSERVATION_BLOCKS).astype(dtype), dtype=dtype.type)
+
+
+def mask_space(size: int = ACTIONS) -> spaces.Box:
+    return spaces.Box(0, 1, (size,), dtype=np.int8)
+
+
+def masked_vector_space(dtype: np.dtype[Any]) -> spaces.Dict:
+    return spaces.Dict({"observation": vector_space(dtype), "action_mask": mask_space()})
+
+
+def state_space(dtype: np.dtype[Any]) -> spaces.Box:
+    return spaces.Box(0, upper_bounds(STATE_BLOCKS).astype(dtype), dtype=dtype.type)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from scipy.special import stdtrit
 
-from tenpennies_env.core.state import Floats
+from tenpennies_env.core.rules.state import Floats
 
 Interval: TypeAlias = tuple[float, float]
 UNBOUNDED = (-math.inf, math.inf)

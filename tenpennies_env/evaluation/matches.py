@@ -5,15 +5,17 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tenpennies_env.evaluation.entrants import Contender, enter
+from tenpennies_env.agents.resolver import AgentSource, Opponents, resolve, resolve_all
+from tenpennies_env.agents.seating import Entrant, one_for_each_seat
 from tenpennies_env.evaluation.intervals import mean_interval, rate_difference_interval
 from tenpennies_env.evaluation.results import Comparison, Evaluation, summarise
 from tenpennies_env.evaluation.schedule import Schedule
+from tenpennies_env.files import user_path
 
 
 def evaluate(
-    agent: Contender,
-    against: Contender = "greedy",
+    agent: AgentSource,
+    against: Opponents = "greedy",
     *,
     players: int = 2,
     games: int = 2000,
@@ -26,9 +28,8 @@ def evaluate(
     """Measure an agent on duplicate deals: each is played with the agent in every seat.
 
     Args:
-        agent: A built-in name, a model's path, an object with `act(obs)`, or a class or function
-            that makes one.
-        against: The same, for all the other seats.
+        agent: Anything that `load_agent` takes.
+        against: The same, for all the other seats. Or a list, with one for each seat to its left.
         players: 2 to 8.
         games: Up to 10,000,000, rounded up to a multiple of `players`.
         seed: Decides the deals and the agents' seeds.
@@ -42,16 +43,17 @@ def evaluate(
         AgentError: An agent raised, or played an illegal move.
     """
     schedule = Schedule(games, seed, workers, progress, {"players": players, **options})
-    entrant, opponent = enter(agent), enter(against)
-    folder = None if records is None else _empty_folder(Path(records).expanduser())
-    (sheets,) = schedule.play([(entrant, opponent)], folder)
-    return summarise(entrant.name, opponent.name, sheets, schedule.seed, schedule.options)
+    entrant = resolve(agent)
+    others, their_name = _other_seats(against, schedule.options.players)
+    folder = None if records is None else _empty_folder(user_path(records))
+    (sheets,) = schedule.play([(entrant, *others)], folder)
+    return summarise(entrant.name, their_name, sheets, schedule.seed, schedule.options)
 
 
 def compare(
-    first: Contender,
-    second: Contender,
-    against: Contender = "greedy",
+    first: AgentSource,
+    second: AgentSource,
+    against: Opponents = "greedy",
     *,
     players: int = 2,
     games: int = 2000,
@@ -65,10 +67,11 @@ def compare(
     Each plays `games` games. The arguments are those of `evaluate`.
     """
     schedule = Schedule(games, seed, workers, progress, {"players": players, **options})
-    entrants, opponent = (enter(first), enter(second)), enter(against)
-    ours, theirs = schedule.play([(entrant, opponent) for entrant in entrants])
+    entrants = resolve(first), resolve(second)
+    others, their_name = _other_seats(against, schedule.options.players)
+    ours, theirs = schedule.play([(entrant, *others) for entrant in entrants])
     evaluations = [
-        summarise(entrant.name, opponent.name, sheets, schedule.seed, schedule.options)
+        summarise(entrant.name, their_name, sheets, schedule.seed, schedule.options)
         for entrant, sheets in zip(entrants, (ours, theirs), strict=True)
     ]
     margins = ours.margins - theirs.margins
@@ -80,6 +83,12 @@ def compare(
         score_margin_difference=float(margins.mean()),
         score_margin_difference_ci=mean_interval(margins),
     )
+
+
+def _other_seats(against: Opponents, players: int) -> tuple[list[Entrant], str]:
+    """Who sits in each, and their name together."""
+    named = resolve_all(against)
+    return one_for_each_seat(named, players - 1), ", ".join(entrant.name for entrant in named)
 
 
 def _empty_folder(folder: Path) -> Path:

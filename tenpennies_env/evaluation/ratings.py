@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from tenpennies_env.core.state import Floats
+from tenpennies_env.core.rules.state import Floats
 from tenpennies_env.evaluation.intervals import critical_value
 
 ELO_PER_LOGIT = 400 / math.log(10)

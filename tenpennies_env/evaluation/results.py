@@ -1,180 +1,70 @@
-"""What `evaluate`, `compare` and `tournament` return."""
+"""What `evaluate`, `compare` and `tournament` return: figures, and the ways to show them."""
 
-import dataclasses
-import math
-import platform
-from dataclasses import dataclass, field
-from importlib import metadata
-from typing import Any
+from dataclasses import dataclass
 
-from tenpennies_env import __version__
-from tenpennies_env.core.layout import OBSERVATION_VERSION
-from tenpennies_env.core.options import Options
-from tenpennies_env.evaluation import intervals
-from tenpennies_env.evaluation.intervals import Interval
-from tenpennies_env.evaluation.sheets import Sheets
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.evaluation import csv_report, html_report, intervals, text_report
+from tenpennies_env.evaluation.figures import (
+    ComparisonFigures,
+    EvaluationFigures,
+    Rating,
+    RoundFigures,
+    TournamentFigures,
+)
+from tenpennies_env.evaluation.score_sheets import Sheets
 
-FORMAT = 1
-
-
-def versions() -> dict[str, str]:
-    return {
-        "tenpennies_env": __version__,
-        "observation": str(OBSERVATION_VERSION),
-        "python": platform.python_version(),
-        "numpy": metadata.version("numpy"),
-        "numba": metadata.version("numba"),
-    }
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "Rating",
+    "Result",
+    "RoundFigures",
+    "Tournament",
+    "summarise",
+]
 
 
-class Result:
-    """`str()` of a result is its tables for people."""
+@dataclass(frozen=True)
+class Evaluation(EvaluationFigures):
+    """One agent's results against its opponents. `str()` gives the tables for people."""
 
-    def to_dict(self) -> dict[str, Any]:
-        """Plain JSON data, with the versions that produced it. An unbounded end is None."""
-        kind = type(self).__name__.lower()
-        return {"format": FORMAT, "kind": kind, **_plain(self), "versions": versions()}
+    def to_csv(self) -> str:
+        """A header and a row, with versions, options and seed."""
+        return csv_report.as_csv(self)
+
+    def __str__(self) -> str:
+        return text_report.as_text(self)
+
+
+@dataclass(frozen=True)
+class Comparison(ComparisonFigures[Evaluation]):
+    """Two agents on the same deals. `str()` gives the tables for people."""
+
+    def to_csv(self) -> str:
+        """A header and a row for each agent, with versions, options and seed."""
+        return csv_report.as_csv(self)
+
+    def __str__(self) -> str:
+        return text_report.as_text(self)
+
+
+@dataclass(frozen=True)
+class Tournament(TournamentFigures[Evaluation]):
+    """A round robin. `str()` gives the tables for people."""
 
     def to_csv(self) -> str:
         """A header and a row for each match, with versions, options and seed."""
-        from tenpennies_env.evaluation.spreadsheet import as_csv
-
-        return as_csv(self)
-
-    def __str__(self) -> str:
-        from tenpennies_env.evaluation.text import as_text
-
-        return as_text(self)
-
-
-def _plain(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
-        return {part.name: _plain(getattr(value, part.name)) for part in dataclasses.fields(value)}
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-@dataclass(frozen=True)
-class RoundFigures:
-    """One round, for one player, as means over the games.
-
-    Attributes:
-        round: Its number, 1 to 7.
-        points: Points scored.
-        contract_made: How often the contract was laid.
-        went_out: How often the player's hand was the one that emptied.
-        blocked: How often the round ended with nobody out.
-        pennies_spent: Buys made.
-    """
-
-    round: int
-    points: float
-    contract_made: float
-    went_out: float
-    blocked: float
-    pennies_spent: float
-
-
-@dataclass(frozen=True)
-class Evaluation(Result):
-    """One agent's results among copies of an opponent. Each `_ci` is a 95% interval.
-
-    Attributes:
-        agent, against: The names of the two.
-        games, deals: Each deal was played once with the agent in each seat.
-        win_rate: A tie counts as its share.
-        mean_score: Points in a game; lower is better.
-        score_margin: The opponents' mean score less the agent's; higher is better.
-        money: Pennies won from the pot, less those paid in.
-        effective_games: How many independent games would give as precise a win rate.
-        variance_saved, margin_variance_saved: The part of the variance of the win rate, and of
-            the margin, that duplicate deals removed. None if no game differed from another.
-        rounds, opponent_rounds: Figures by round, for the agent and for the mean opponent.
-        seed, options: With `games`, these repeat the evaluation.
-    """
-
-    agent: str
-    against: str
-    games: int
-    deals: int
-    win_rate: float
-    win_rate_ci: Interval
-    mean_score: float
-    mean_score_ci: Interval
-    score_margin: float
-    score_margin_ci: Interval
-    money: float
-    money_ci: Interval
-    effective_games: float
-    variance_saved: float | None
-    margin_variance_saved: float | None
-    rounds: tuple[RoundFigures, ...] = field(repr=False)
-    opponent_rounds: tuple[RoundFigures, ...] = field(repr=False)
-    seed: int
-    options: Options
-
-
-@dataclass(frozen=True)
-class Comparison(Result):
-    """Two agents on the same deals against the same opponent.
-
-    Attributes:
-        first, second: Each one's own evaluation.
-        win_rate_difference, score_margin_difference: The first's less the second's, each with a
-            95% interval from the paired deals.
-    """
-
-    first: Evaluation
-    second: Evaluation
-    win_rate_difference: float
-    win_rate_difference_ci: Interval
-    score_margin_difference: float
-    score_margin_difference_ci: Interval
-
-
-@dataclass(frozen=True)
-class Rating:
-    """An agent's rating on the Elo scale, relative to greedy, with its 95% interval."""
-
-    agent: str
-    elo: float
-    elo_ci: Interval
-
-
-@dataclass(frozen=True)
-class Tournament(Result):
-    """A round robin.
-
-    Attributes:
-        ratings: Best first.
-        anchor: The name of the agent that is rated 0.
-        matches: The cross table, row by row: an evaluation for each ordered pair. Heads-up, a
-            pair's two are the same games, seen from either side.
-        games_played: In all.
-        seed, options: With a match's `games`, these repeat the tournament.
-    """
-
-    ratings: tuple[Rating, ...]
-    anchor: str
-    matches: tuple[Evaluation, ...] = field(repr=False)
-    games_played: int
-    seed: int
-    options: Options
-
-    def match(self, agent: str, against: str) -> Evaluation:
-        """One cell of the cross table."""
-        for match in self.matches:
-            if (match.agent, match.against) == (agent, against):
-                return match
-        names = [rating.agent for rating in self.ratings]
-        raise ValueError(f"{agent!r} did not meet {against!r}; the agents are {names}")
+        return csv_report.as_csv(self)
 
     def to_html(self) -> str:
         """A report with plots, as one page that needs no other file."""
-        from tenpennies_env.evaluation.report import as_html
+        return html_report.as_html(self)
 
-        return as_html(self)
+    def __str__(self) -> str:
+        return text_report.as_text(self)
+
+
+Result = Evaluation | Comparison | Tournament
 
 
 def summarise(agent: str, against: str, sheets: Sheets, seed: int, options: Options) -> Evaluation:

@@ -8,22 +8,29 @@ from typing import Any
 
 import numpy as np
 
+from tenpennies_env.agents.resolver import AgentSource, resolve
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
-from tenpennies_env.evaluation.entrants import Contender, Entrant, enter
+from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.evaluation.kept_matches import KeptMatches
 from tenpennies_env.evaluation.results import Rating, Tournament, summarise
 from tenpennies_env.evaluation.schedule import Schedule
+from tenpennies_env.evaluation.score_sheets import Sheets
+from tenpennies_env.files import PathName
 
 MAX_AGENTS = 200
 
 
 def tournament(
-    agents: Iterable[Contender] | Mapping[str, Contender],
+    agents: Iterable[AgentSource] | Mapping[str, AgentSource],
     *,
     players: int = 2,
     games: int = 2000,
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
+    keep_in: PathName | None = None,
+    resume: bool = False,
     **options: Any,
 ) -> Tournament:
     """Play a round robin, and rate the agents. Greedy is rated 0, and joins if it is absent.
@@ -34,16 +41,24 @@ def tournament(
     Args:
         agents: Up to 200 agents, as `evaluate` takes them, or a dict of them by name.
         games: In each match.
+        keep_in: A folder that keeps each finished match, until all have been played.
+        resume: Play only the matches that `keep_in` lacks.
         players, seed, workers, progress, **options: As for `evaluate`.
     """
     from tenpennies_env.evaluation.ratings import fit_ratings
 
     schedule = Schedule(games, seed, workers, progress, {"players": players, **options})
+    if true_or_false("resume", resume) and keep_in is None:
+        raise ValueError("resume needs keep_in, the folder in which the matches were kept")
     entrants, anchor = _field(agents)
     heads_up = schedule.options.players == 2
     pairing = itertools.combinations if heads_up else itertools.permutations
     pairs = [(first, second) for first, second in pairing(range(len(entrants)), 2)]
-    played = schedule.play([(entrants[first], entrants[second]) for first, second in pairs])
+    others = schedule.options.players - 1
+    matches = [[entrants[first], *[entrants[second]] * others] for first, second in pairs]
+    played = (
+        schedule.play(matches) if keep_in is None else _play(schedule, matches, keep_in, resume)
+    )
     elos, reaches = fit_ratings(pairs, np.array([sheets.wins for sheets in played]), anchor)
 
     by_pair = dict(zip(pairs, played, strict=True))
@@ -66,20 +81,31 @@ def tournament(
     )
 
 
-def _field(agents: Iterable[Contender] | Mapping[str, Contender]) -> tuple[list[Entrant], int]:
+def _play(
+    schedule: Schedule, matches: list[list[Entrant]], folder: PathName, resume: bool
+) -> list[Sheets]:
+    kept = KeptMatches(folder, schedule.options, schedule.seed, schedule.deals)
+    found = [kept.read(match) if resume else None for match in matches]
+    left = [match for match, sheets in zip(matches, found, strict=True) if sheets is None]
+    new = iter(schedule.play(left, on_finished=lambda at, sheets: kept.write(left[at], sheets)))
+    kept.forget(matches)
+    return [next(new) if sheets is None else sheets for sheets in found]
+
+
+def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[list[Entrant], int]:
     """The entrants under distinct names, and the number of greedy among them."""
     if isinstance(agents, str | os.PathLike) or not isinstance(agents, Iterable):
         raise TypeError("agents must be a list of agents, or a dict of them by name")
     sources = list(agents.values() if isinstance(agents, Mapping) else agents)
     if len(sources) > MAX_AGENTS:
         raise ValueError(f"a tournament takes up to {MAX_AGENTS} agents, not {len(sources)}")
-    entrants = [enter(source) for source in sources]
+    entrants = [resolve(source) for source in sources]
     if isinstance(agents, Mapping):
         entrants = [replace(e, name=str(name)) for name, e in zip(agents, entrants, strict=True)]
     kinds = [type(entrant.agent) for entrant in entrants]
     anchor = kinds.index(GreedyAgent) if GreedyAgent in kinds else len(entrants)
     if anchor == len(entrants):
-        entrants.append(enter("greedy"))
+        entrants.append(resolve("greedy"))
     if len(entrants) < 2:
         raise ValueError("a tournament needs at least one agent besides greedy")
 

@@ -75,7 +75,9 @@ def _play_in_pool(
             yield played
             done += 1
     except BrokenProcessPool as error:
-        names = " and ".join(repr(e.name) for e in fixtures.lineups[chunks[done].match][:2])
+        names = " and ".join(
+            dict.fromkeys(repr(e.name) for e in fixtures.lineups[chunks[done].match])
+        )
         raise ChildProcessError(
             f"a worker process died while {names} were playing: an agent crashed, or memory ran "
             "out. With one worker, the games are played in the main process."

@@ -6,25 +6,25 @@ import os
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.core.actions import ACTIONS, action_id, action_name
-from tenpennies_env.core.checks import suggestion, whole_number
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.layout import OBSERVATION_SIZE
-from tenpennies_env.core.options import Options
-from tenpennies_env.files import write_atomically
+from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
+from tenpennies_env.core.rules.actions import ACTIONS, action_id, action_name
+from tenpennies_env.core.rules.options import OPTION_NAMES, Options
+from tenpennies_env.core.runtime.checks import suggestion, whole_number
+from tenpennies_env.files import user_path, write_atomically
 
 RECORD_FORMAT = 1
 # Room for about three million moves. A game of eight takes about 5,000.
 MAX_FILE_BYTES = 64 * 2**20
+# Parsing costs time and memory for each item, so a file with too many is refused unread.
+_MOST_MARKS = {b",": 4_000_000, b":": 100_000, b"{": 100_000, b"[": 100_000}
 
 _FIELDS = ("format", "options", "seed", "names", "position", "moves")
-_OPTION_NAMES = tuple(field.name for field in dataclasses.fields(Options))
 
 
 @dataclasses.dataclass(frozen=True, init=False)
@@ -101,17 +101,21 @@ class Record:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the record as JSON. A file that is already there is replaced in one step."""
-        head = {
-            "format": RECORD_FORMAT,
-            "options": dataclasses.asdict(self.options),
-            "seed": self.seed,
-            "names": self.names,
-            "position": self.position,
-        }
-        # A line for each field and each move reads and diffs better than any `indent`.
-        fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
-        moves = ",".join(f'\n  "{action_name(action)}"' for action in self.moves)
-        write_atomically(path, f'{{\n{fields} "moves": [{moves}\n ]\n}}\n'.encode())
+        write_atomically(path, record_json(self))
+
+
+def record_json(record: Record) -> bytes:
+    head = {
+        "format": RECORD_FORMAT,
+        "options": dataclasses.asdict(record.options),
+        "seed": record.seed,
+        "names": record.names,
+        "position": record.position,
+    }
+    # A line for each field and each move reads and diffs better than any `indent`.
+    fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
+    moves = ",".join(f'\n  "{action_name(action)}"' for action in record.moves)
+    return f'{{\n{fields} "moves": [{moves}\n ]\n}}\n'.encode()
 
 
 def _checked_names(names: Sequence[str] | None, players: int) -> tuple[str, ...]:
@@ -142,7 +146,7 @@ def load_record(path: str | os.PathLike[str]) -> Record:
     """Read a record. An error names the file, and the line, field or move at fault."""
     name = os.fspath(path)
     try:
-        with Path(name).expanduser().open("rb") as file:
+        with user_path(name).open("rb") as file:
             return _from_fields(_parse(file.read(MAX_FILE_BYTES + 1)))
     except FileNotFoundError:
         raise FileNotFoundError(f"there is no record at {name!r}") from None
@@ -157,6 +161,9 @@ def _parse(content: bytes) -> Any:
         raise ValueError(f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB")
     if not content.strip():
         raise ValueError("the file is empty")
+    for mark, most in _MOST_MARKS.items():
+        if content.count(mark) > most:
+            raise ValueError(f"it has over {most:,} of {mark.decode()!r}, more than any game needs")
     try:
         # Given bytes, json recognises the byte-order marks and the UTF-16 that Windows writes.
         return json.loads(content, object_pairs_hook=_without_repeats)
@@ -197,6 +204,6 @@ def _from_fields(fields: Any) -> Record:
         fields.setdefault("seed", 0)
     if missing := [key for key in ("format", "options", "seed", "moves") if key not in fields]:
         raise ValueError(f"it lacks {', '.join(map(repr, missing))}")
-    _check_keys("options", fields["options"], _OPTION_NAMES)
+    _check_keys("options", fields["options"], OPTION_NAMES)
     del fields["format"]
     return Record(**fields | {"options": Options(**fields["options"])})

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
-from tenpennies_env.core.actions import BUY, DISCARD, LAY_OFF, MELD
-from tenpennies_env.core.cards import card_id
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.position import Position
+from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD
+from tenpennies_env.core.rules.cards import card_id
+from tenpennies_env.core.rules.position import Position
 
 PASSED = "passed"
 
@@ -51,15 +51,17 @@ class Chronicle:
             self.events.append(_ending(self.closing))
         return rewards
 
-    def note_forfeit(self) -> None:
+    def forfeit(self) -> None:
+        """Like `Game.forfeit`."""
         self.offender = self.game.actor
+        self.game.forfeit()
         self.position, self.closing = self.game.position(), None
         self.events.append(Event(self.offender, "forfeited by an illegal move"))
 
 
 def _played_as_last_round(game: Game, action: int) -> Position:
     """The engine deals again at once, except after the last round."""
-    game._record["plays_round"][game._record["round"] :] = 0
+    game.end_with_this_round()
     game.step(action)
     return game.position()
 

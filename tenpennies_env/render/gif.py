@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from tenpennies_env.core.cards import CARDS
+from tenpennies_env.core.rules.cards import CARDS
 from tenpennies_env.render.faces import card_back, card_face
 from tenpennies_env.render.picture import scene_picture
 from tenpennies_env.render.scene import Scene

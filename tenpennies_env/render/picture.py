@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from tenpennies_env.core.cards import JOKER, SUITS
-from tenpennies_env.core.contracts import CONTRACT_SETS, CONTRACT_SIZE, contract_name
+from tenpennies_env.core.rules.cards import JOKER, SUITS
+from tenpennies_env.core.rules.contracts import CONTRACT_SETS, CONTRACT_SIZE, contract_name
 from tenpennies_env.render.arrangement import Box, arrange_table, fan_out
 from tenpennies_env.render.faces import PAPER, card_back, card_face, card_width, ink_of
 from tenpennies_env.render.scene import RANK_LABELS, Phrase, Scene, Seat, is_wild, wilds_rule

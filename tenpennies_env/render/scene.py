@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from tenpennies_env.core.cards import ACE, JOKER, RANK_NAMES, SUITS, card_id
-from tenpennies_env.core.contracts import CONTRACT_SETS, IS_WILD_RANK, WILD_LIMIT
-from tenpennies_env.core.position import Position
+from tenpennies_env.core.rules.cards import ACE, JOKER, RANK_NAMES, SUITS, card_id
+from tenpennies_env.core.rules.contracts import CONTRACT_SETS, IS_WILD_RANK, WILD_LIMIT
+from tenpennies_env.core.rules.position import Position
 from tenpennies_env.render.chronicle import PASSED, Chronicle, Event
 
 # Words and card numbers, so that each medium can show a card in its own way.

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from tenpennies_env.core.cards import JOKER, SUIT_NAMES, SUITS
-from tenpennies_env.core.contracts import contract_name
+from tenpennies_env.core.rules.cards import JOKER, SUIT_NAMES, SUITS
+from tenpennies_env.core.rules.contracts import contract_name
 from tenpennies_env.render.scene import RANK_LABELS, Phrase, Scene, Seat, is_wild, wilds_rule
 
 _SUIT_SIGNS = "♣♦♥♠"

@@ -1,1 +1,1 @@
-"""Trained policies, run with NumPy alone."""
+"""Trained policies: their inputs, their files, and playing them."""

@@ -4,16 +4,27 @@ There are two for the offer and eight for each rank. Each choice stands for one 
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.core.actions import BUY, DISCARD, DRAW, LAY_OFF, MELD, PASS, meld_action
-from tenpennies_env.core.cards import ALL_SUITS, CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
-from tenpennies_env.core.compiling import compiled, inlined, kernel
-from tenpennies_env.core.layout import View, Views
-from tenpennies_env.core.state import Bytes, Floats, Integers
-from tenpennies_env.core.views import unseen
+from tenpennies_env.core.observation.layout import View, Views
+from tenpennies_env.core.observation.reading import as_views, unseen
+from tenpennies_env.core.rules.actions import (
+    ACTIONS,
+    BUY,
+    DISCARD,
+    DRAW,
+    LAY_OFF,
+    MELD,
+    PASS,
+    meld_action,
+    meld_parts,
+)
+from tenpennies_env.core.rules.cards import ALL_SUITS, CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
+from tenpennies_env.core.rules.state import Bytes, Floats, Integers
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
 
 Choices = NDArray[np.int16]
 Logits = NDArray[np.float32]
@@ -67,8 +78,8 @@ def _list_melds(view: View, mask: Bytes, rank: int, choices: Choices) -> None:
     for suits in range(1, ALL_SUITS + 1):
         if mask[meld_action(rank, suits)]:
             slot = _slot(rank, SUIT_COUNT[suits] - 1)
-            rival = choices[slot] - meld_action(rank, 0)
-            if rival < 0 or SUIT_COUNT[suits & doubled] > SUIT_COUNT[rival & doubled]:
+            spent_by_rival = SUIT_COUNT[meld_parts(choices[slot])[1] & doubled]
+            if choices[slot] == UNAVAILABLE or SUIT_COUNT[suits & doubled] > spent_by_rival:
                 choices[slot] = meld_action(rank, suits)
 
 
@@ -84,21 +95,40 @@ def _replaceability(view: View, card: int) -> int:
     return int(100 * view.hand[card] + unseen(view, card))
 
 
+def choices_of_actions(observations: Bytes, masks: Bytes) -> Choices:
+    """`[rows, 304]`: the choice that stands for each legal action, or UNAVAILABLE."""
+    choices = np.empty(masks.shape, np.int16)
+    _fold_actions(as_views(observations), masks, choices)
+    return choices
+
+
+def spread_over_actions(chances: Floats, choices: NDArray[np.integer[Any]]) -> Floats:
+    """Share each choice's chance equally among the actions that it stands for."""
+    rows, actions = (choices != UNAVAILABLE).nonzero()
+    slots = rows * chances.shape[1] + choices[rows, actions]
+    spread = np.zeros(choices.shape)
+    spread[rows, actions] = chances.ravel()[slots] / np.bincount(slots)[slots]
+    return spread
+
+
 @kernel
-def choices_of(views: Views, actions: Integers, picks: Integers) -> None:
-    """The choice that stands for each row's legal action."""
+def _fold_actions(views: Views, masks: Bytes, choices: Choices) -> None:
     for row in range(len(views)):
-        action = actions[row]
-        if action < MELD:
-            picks[row] = action == BUY
-        elif action < LAY_OFF:
-            rank, suits = (action - MELD) // ALL_SUITS, (action - MELD) % ALL_SUITS + 1
-            picks[row] = _slot(rank, SUIT_COUNT[suits] - 1)
-        elif action < DISCARD:
-            picks[row] = _slot((action - LAY_OFF) // SUITS, LAY_IT_OFF)
-        else:
-            card = action - DISCARD
-            picks[row] = _slot(card // SUITS, _discard_kind(views[row], card))
+        for action in range(ACTIONS):
+            is_legal = masks[row, action]
+            choices[row, action] = _choice_of(views[row], action) if is_legal else UNAVAILABLE
+
+
+@compiled
+def _choice_of(view: View, action: int) -> int:
+    if action < MELD:
+        return int(action == BUY)
+    if action < LAY_OFF:
+        rank, suits = meld_parts(action)
+        return _slot(rank, SUIT_COUNT[suits] - 1)
+    if action < DISCARD:
+        return _slot((action - LAY_OFF) // SUITS, LAY_IT_OFF)
+    return _slot((action - DISCARD) // SUITS, _discard_kind(view, action - DISCARD))
 
 
 @kernel
@@ -108,14 +138,14 @@ def sample_choices(
     """Draw one available choice a row from the softmax of its logits."""
     for row in range(len(logits)):
         peak, total = -math.inf, 0.0
-        for slot in range(CHOICES):
+        for slot in range(choices.shape[1]):
             if choices[row, slot] != UNAVAILABLE:
                 peak = max(peak, logits[row, slot])
-        for slot in range(CHOICES):
+        for slot in range(choices.shape[1]):
             if choices[row, slot] != UNAVAILABLE:
                 total += math.exp(logits[row, slot] - peak)
         remaining, pick = uniforms[row] * total, 0
-        for slot in range(CHOICES):
+        for slot in range(choices.shape[1]):
             if choices[row, slot] != UNAVAILABLE:
                 pick = slot
                 remaining -= math.exp(logits[row, slot] - peak)

@@ -8,9 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from tenpennies_env.agents.network.choices import CHOICES, RANK_ROWS, Choices, list_choices
-from tenpennies_env.core.cards import CARDS, JOKER, NO_CARD, POINTS, RANK_POINTS, SUIT_COUNT, SUITS
-from tenpennies_env.core.compiling import compiled, inlined, kernel
-from tenpennies_env.core.contracts import (
+from tenpennies_env.core.observation.hand_measures import contract_shortfall, loose_cards, wilds_in
+from tenpennies_env.core.observation.layout import View, Views, number
+from tenpennies_env.core.observation.reading import (
+    as_views,
+    later_rounds,
+    round_of,
+    top_discard,
+    unseen,
+)
+from tenpennies_env.core.rules.cards import (
+    CARDS,
+    JOKER,
+    NO_CARD,
+    POINTS,
+    RANK_POINTS,
+    SUIT_COUNT,
+    SUITS,
+)
+from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
     IS_WILD_RANK,
@@ -18,12 +34,10 @@ from tenpennies_env.core.contracts import (
     SMALLEST_SET,
     WILD_LIMIT,
 )
-from tenpennies_env.core.hands import contract_shortfall, loose_cards, wilds_in
-from tenpennies_env.core.layout import View, Views, number
-from tenpennies_env.core.memory import clear
-from tenpennies_env.core.scoring import points_of
-from tenpennies_env.core.state import OFFER, Bytes, Integers
-from tenpennies_env.core.views import as_views, later_rounds, round_of, top_discard, unseen
+from tenpennies_env.core.rules.scoring import points_of
+from tenpennies_env.core.rules.state import OFFER, Bytes, Integers
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
+from tenpennies_env.core.runtime.intrinsics import clear
 
 RANK_FEATURES = 32
 TABLE_FEATURES = 96

@@ -14,7 +14,7 @@ from tenpennies_env.agents.network.choices import (
 )
 from tenpennies_env.agents.network.features import ONE, RANK_FEATURES, TABLE_FEATURES, Encoded
 
-Weights = dict[str, NDArray[np.float32]]
+Weights = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)

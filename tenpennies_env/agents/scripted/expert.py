@@ -3,23 +3,36 @@
 import numpy as np
 
 from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.agents.scripted import weights
+from tenpennies_env.agents.scripted import expert_weights as weights
+from tenpennies_env.agents.scripted.card_counting import Outlook, chance_held, outlook_of
+from tenpennies_env.agents.scripted.card_values import (
+    Prospects,
+    how_many,
+    natural_worth,
+    prospects_of,
+)
 from tenpennies_env.agents.scripted.laying import NO_ACTION, choose_lay, costliest_wild
-from tenpennies_env.agents.scripted.outlook import Outlook, chance_held, outlook_of
-from tenpennies_env.agents.scripted.worth import Prospects, how_many, natural_worth, prospects_of
-from tenpennies_env.core.actions import BUY, DISCARD, DRAW, PASS
-from tenpennies_env.core.cards import ACE, NO_CARD, POINTS, SUITS
-from tenpennies_env.core.compiling import compiled, inlined, kernel
-from tenpennies_env.core.contracts import CONTRACT_SETS, HAND_SIZE, IS_WILD_RANK, ROUNDS, WILD_LIMIT
-from tenpennies_env.core.layout import View, Views, number
-from tenpennies_env.core.state import Bytes, Integers
-from tenpennies_env.core.views import as_views, round_of, suits_in, top_discard
+from tenpennies_env.core.observation.layout import View, Views, number
+from tenpennies_env.core.observation.reading import as_views, round_of, suits_in, top_discard
+from tenpennies_env.core.rules.actions import BUY, DISCARD, DRAW, PASS
+from tenpennies_env.core.rules.cards import ACE, NO_CARD, POINTS, SUITS
+from tenpennies_env.core.rules.contracts import (
+    CONTRACT_SETS,
+    HAND_SIZE,
+    IS_WILD_RANK,
+    ROUNDS,
+    WILD_LIMIT,
+)
+from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
 
 WILDS_LAST = np.argsort(POINTS, kind="stable")
 
 
 class ExpertAgent(BuiltInAgent):
     """Weighs each buy, lay and discard by the cards that it has seen. It makes no random choice."""
+
+    name = "expert"
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         actions = np.empty(len(masks), np.int64)

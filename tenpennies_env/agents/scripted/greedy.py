@@ -3,8 +3,16 @@
 import numpy as np
 
 from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.core.actions import BUY, DISCARD, DRAW, LAY_OFF, PASS, meld_action
-from tenpennies_env.core.cards import (
+from tenpennies_env.core.observation.layout import View, Views, number
+from tenpennies_env.core.observation.reading import (
+    as_views,
+    later_rounds,
+    round_of,
+    suits_in,
+    top_discard,
+)
+from tenpennies_env.core.rules.actions import BUY, DISCARD, DRAW, LAY_OFF, PASS, meld_action
+from tenpennies_env.core.rules.cards import (
     ALL_SUITS,
     CARDS,
     NO_CARD,
@@ -14,11 +22,9 @@ from tenpennies_env.core.cards import (
     SUIT_COUNT,
     SUITS,
 )
-from tenpennies_env.core.compiling import compiled, kernel
-from tenpennies_env.core.contracts import IS_WILD_RANK
-from tenpennies_env.core.layout import View, Views, number
-from tenpennies_env.core.state import Bytes, Integers
-from tenpennies_env.core.views import as_views, later_rounds, round_of, suits_in, top_discard
+from tenpennies_env.core.rules.contracts import IS_WILD_RANK
+from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.runtime.compiling import compiled, kernel
 
 PENNIES_PER_LATER_ROUND = 2
 NEAR_SET = 2
@@ -27,6 +33,8 @@ NO_ACTION = -1
 
 class GreedyAgent(BuiltInAgent):
     """Lays all that it can, discards its least useful card, and buys only towards its contract."""
+
+    name = "greedy"
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         actions = np.empty(len(masks), np.int64)

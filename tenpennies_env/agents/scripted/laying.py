@@ -1,10 +1,11 @@
 """The expert's laying: what goes down now, and what is held back."""
 
-from tenpennies_env.agents.scripted import weights
-from tenpennies_env.agents.scripted.outlook import danger_of, loose_wilds, wilds_held
-from tenpennies_env.core.actions import DISCARD, LAY_OFF, MELD, meld_action
-from tenpennies_env.core.cards import (
-    ALL_SUITS,
+from tenpennies_env.agents.scripted import expert_weights as weights
+from tenpennies_env.agents.scripted.card_counting import danger_of, loose_wilds, wilds_held
+from tenpennies_env.core.observation.layout import View, number
+from tenpennies_env.core.observation.reading import round_of, suits_in
+from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, meld_action, meld_parts
+from tenpennies_env.core.rules.cards import (
     JOKER,
     POINTS,
     RANK_POINTS,
@@ -12,18 +13,16 @@ from tenpennies_env.core.cards import (
     SUIT_COUNT,
     SUITS,
 )
-from tenpennies_env.core.compiling import compiled, inlined
-from tenpennies_env.core.contracts import (
+from tenpennies_env.core.rules.contracts import (
     IS_WILD_RANK,
     SMALLEST_SET,
     WILD_KINDS,
     WILD_LIMIT,
     WILD_ORDER,
 )
-from tenpennies_env.core.layout import View, number
-from tenpennies_env.core.scoring import points_of
-from tenpennies_env.core.state import Bytes
-from tenpennies_env.core.views import round_of, suits_in
+from tenpennies_env.core.rules.scoring import points_of
+from tenpennies_env.core.rules.state import Bytes
+from tenpennies_env.core.runtime.compiling import compiled, inlined
 
 NO_ACTION = -1
 
@@ -39,7 +38,7 @@ def choose_lay(view: View, mask: Bytes) -> int:
     meld = _best_meld(view, mask)
     if not view.down[0]:
         return meld
-    naturals = 0 if meld == NO_ACTION else SUIT_COUNT[(meld - MELD) % ALL_SUITS + 1]
+    naturals = 0 if meld == NO_ACTION else SUIT_COUNT[meld_parts(meld)[1]]
     going_out = _cards_left_after_laying(view) <= 1
     lays_set = naturals > 1 and (going_out or _set_is_worth_opening(view, meld))
     if lays_set and naturals == SMALLEST_SET:
@@ -106,7 +105,7 @@ def _cards_left_after_laying(view: View) -> int:
 @inlined
 def _set_is_worth_opening(view: View, meld: int) -> bool:
     """A new set sheds its points, but its open places may let another player go out."""
-    rank, suits = (meld - MELD) // ALL_SUITS, (meld - MELD) % ALL_SUITS + 1
+    rank, suits = meld_parts(meld)
     opened = 0
     for card in range(SUITS * rank, SUITS * rank + SUITS):
         if not (view.hand[card] or view.open_places[card]):

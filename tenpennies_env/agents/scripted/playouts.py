@@ -3,16 +3,16 @@
 import numpy as np
 
 from tenpennies_env.agents.scripted.expert import expert_action
-from tenpennies_env.agents.scripted.guessing import guess_again
-from tenpennies_env.core.compiling import compiled, inlined, kernel
-from tenpennies_env.core.contracts import ROUNDS
-from tenpennies_env.core.layout import View, Views
-from tenpennies_env.core.legal import list_legal
-from tenpennies_env.core.memory import copy_to
-from tenpennies_env.core.moves import play_in_round
-from tenpennies_env.core.observing import observe
-from tenpennies_env.core.scoring import points_of
-from tenpennies_env.core.state import Floats, Integers, State, States
+from tenpennies_env.agents.scripted.hidden_cards import guess_again
+from tenpennies_env.core.observation.layout import View, Views
+from tenpennies_env.core.observation.writing import observe
+from tenpennies_env.core.rules.contracts import ROUNDS
+from tenpennies_env.core.rules.legal import list_legal
+from tenpennies_env.core.rules.moves import play_in_round
+from tenpennies_env.core.rules.scoring import points_of
+from tenpennies_env.core.rules.state import Floats, Integers, State, States
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
+from tenpennies_env.core.runtime.intrinsics import copy_to
 
 # The first penny for the rounds to come saves this many points, and each further one saves less.
 FIRST_PENNY_POINTS = 32.0

@@ -3,13 +3,15 @@
 import numpy as np
 
 from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.core.actions import ACTIONS
-from tenpennies_env.core.compiling import kernel
-from tenpennies_env.core.state import Bytes, Floats, Integers
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.state import Bytes, Floats, Integers
+from tenpennies_env.core.runtime.compiling import kernel
 
 
 class RandomAgent(BuiltInAgent):
     """Plays each legal action with equal chance."""
+
+    name = "random"
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         actions = np.empty(len(masks), np.int64)

@@ -3,18 +3,18 @@
 import numpy as np
 
 from tenpennies_env.agents.protocol import BuiltInAgent
+from tenpennies_env.agents.scripted.card_counting import outlook_of
+from tenpennies_env.agents.scripted.card_values import prospects_of
 from tenpennies_env.agents.scripted.expert import ExpertAgent, discarding_cost
-from tenpennies_env.agents.scripted.outlook import outlook_of
 from tenpennies_env.agents.scripted.playouts import play_out
-from tenpennies_env.agents.scripted.worth import prospects_of
-from tenpennies_env.core.actions import DISCARD, LAY_OFF, MELD
-from tenpennies_env.core.cards import ALL_SUITS, SUITS
-from tenpennies_env.core.checks import whole_number
-from tenpennies_env.core.compiling import kernel
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.layout import VIEW, Views
+from tenpennies_env.core.observation.layout import VIEW, Views
+from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, meld_cards, meld_parts
+from tenpennies_env.core.rules.cards import SUITS
+from tenpennies_env.core.rules.state import Bytes, Floats, Integers
+from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.core.runtime.compiling import kernel
 from tenpennies_env.core.sampling import sample_world
-from tenpennies_env.core.state import Bytes, Floats, Integers
 
 DEFAULT_PLAYOUTS = 256
 MAX_PLAYOUTS = 10_000_000
@@ -36,6 +36,9 @@ class SearchAgent(BuiltInAgent):
         playouts: The most rounds that one decision plays out, from 1 to 10,000,000.
     """
 
+    name = "search"
+    gains_from_batches = False
+
     def __init__(self, seed: int | None = None, playouts: int = DEFAULT_PLAYOUTS) -> None:
         super().__init__(seed)
         self._playouts = whole_number("playouts", playouts, 1, MAX_PLAYOUTS)
@@ -45,7 +48,7 @@ class SearchAgent(BuiltInAgent):
         actions = self._expert.act_batch(observations, masks)
         for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
             world = sample_world(observation, int(self._random.integers(1 << 63)))
-            if world.actor != 0 or mask[world._legal == 0].any():
+            if world.actor != 0 or mask[world.observe()["action_mask"] == 0].any():
                 raise ValueError("the action mask allows a move that its observation does not")
             candidates = _candidates(observation, mask, int(actions[row]))
             actions[row] = _race(world, candidates, self._playouts)
@@ -79,21 +82,21 @@ def _price_discards(views: Views, discards: Integers, costs: Floats) -> None:
 
 def _wilds_last(action: int) -> int:
     """Sorts melds of many natural cards first, and lay-offs last."""
-    return -((action - MELD) % ALL_SUITS + 1).bit_count() if MELD <= action < LAY_OFF else 0
+    return -len(meld_cards(action)) if MELD <= action < LAY_OFF else 0
 
 
 def _kind(action: int) -> tuple[int, int]:
     """Moves that differ only in their suits are nearly always as good as each other."""
-    for first, per_rank in ((DISCARD, SUITS), (LAY_OFF, SUITS), (MELD, ALL_SUITS)):
+    for first in (DISCARD, LAY_OFF):
         if action >= first:
-            return first, (action - first) // per_rank
-    return action, 0
+            return first, (action - first) // SUITS
+    return (MELD, meld_parts(action)[0]) if action >= MELD else (action, 0)
 
 
 def _race(world: Game, candidates: Integers, playouts: int) -> int:
     """Successive halving among the rivals. The first candidate, the expert's, runs to the end."""
     candidates = candidates[: max(1, playouts // FEWEST_GUESSES)]
-    scratch, views = world._games.copy(), np.empty(1, VIEW)
+    scratch, views = world.states.copy(), np.empty(1, VIEW)
     values = np.empty((0, len(candidates)))
     for stages_left in range(STAGES, 0, -1):
         guesses = max(FEWEST_GUESSES, playouts // stages_left // len(candidates))
@@ -101,7 +104,7 @@ def _race(world: Game, candidates: Integers, playouts: int) -> int:
             break
         playouts -= guesses * len(candidates)
         fresh = np.empty((guesses, len(candidates)))
-        play_out(world._games, scratch, views, candidates, fresh)
+        play_out(world.states, scratch, views, candidates, fresh)
         values = np.concatenate([values, fresh])
         lead, error = _lead_over(values, int(values.mean(axis=0).argmax()))
         rivals = 1 + np.argsort(-lead[1:], kind="stable")[: len(candidates) // 2]

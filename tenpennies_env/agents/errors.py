@@ -1,0 +1,56 @@
+"""The error for an agent that fails, with all that it takes to see the failure again."""
+
+import json
+import traceback
+
+from tenpennies_env.core.rules.position import Position, write_position
+from tenpennies_env.core.rules.refusals import IllegalActionError
+from tenpennies_env.core.rules.state import State
+
+# An agent that calls `sys.exit` has failed too; it must not end the program silently.
+AGENT_FAILURES = (Exception, SystemExit)
+
+
+class AgentError(ValueError):
+    """An agent raised, or chose a move that is not legal.
+
+    `env.reset(seed=error.seed, options={"position": error.position})` shows it the same decision.
+
+    Attributes:
+        agent: Its name.
+        problem: What it did.
+        seed: The deal's seed for `env.reset`. None outside evaluation.
+        position: The game at that decision.
+    """
+
+    def __init__(self, agent: str, problem: str, seed: int | None, position: Position) -> None:
+        super().__init__(agent, problem, seed, position)
+        self.agent, self.problem, self.seed, self.position = agent, problem, seed, position
+
+    def __str__(self) -> str:
+        deal = "" if self.seed is None else f" of the deal with seed {self.seed}"
+        return (
+            f"agent {self.agent!r} {self.problem}\n"
+            f"It was player_{self.position['actor']} in round {self.position['round']}"
+            f"{deal}, at this position:\n"
+            f"{json.dumps(self.position, separators=(',', ':'))}"
+        )
+
+
+class IllegalMoveError(AgentError, IllegalActionError):
+    """An agent's answer was no legal action."""
+
+
+def raising(name: str, error: BaseException, seed: int | None, game: State) -> AgentError:
+    return AgentError(name, raised(error), seed, write_position(game))
+
+
+def illegal_move(name: str, reason: Exception, seed: int | None, game: State) -> AgentError:
+    return IllegalMoveError(name, f"played an illegal move: {reason}", seed, write_position(game))
+
+
+def raised(error: BaseException) -> str:
+    """What was raised and where, in one line: the command line shows no traceback."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
+    return f"raised {type(error).__name__}: {error}{place}"

@@ -1,0 +1,113 @@
+"""The one grammar of agents' names. Reading a name loads nothing and runs no code."""
+
+import os
+import re
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from tenpennies_env.agents.catalogue import BUDGETS, BUILT_IN, SCRIPTED, TRAINED
+from tenpennies_env.core.runtime.checks import suggestion
+from tenpennies_env.files import PathName, user_path
+
+MODEL_FILE = "model.safetensors"
+
+
+class Scripted(NamedTuple):
+    name: str
+    budget: int | None = None
+
+
+class Shipped(NamedTuple):
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return Path(str(resources.files("tenpennies_env.models") / f"{self.name}.safetensors"))
+
+
+class ModelFile(NamedTuple):
+    path: Path
+
+
+class Archive(NamedTuple):
+    """A saved Stable-Baselines3 model."""
+
+    path: Path
+
+
+class Importable(NamedTuple):
+    name: str
+
+
+Meaning: TypeAlias = Scripted | Shipped | ModelFile | Archive | Importable
+
+
+def meaning_of(name: PathName) -> Meaning:
+    """What a name stands for. A built-in name as it is listed wins, and then a path that exists."""
+    text = os.fspath(name)
+    is_path = not isinstance(name, str) or (text not in BUILT_IN and os.path.lexists(text))
+    if not is_path and (meaning := _built_in(text) or _importable(text)):
+        return meaning
+    path = user_path(text)
+    if text and os.path.isdir(path):
+        if not (path / MODEL_FILE).is_file():
+            raise FileNotFoundError(f"{str(path)!r} is not a run folder: it has no {MODEL_FILE}")
+        return ModelFile(path / MODEL_FILE)
+    if text.endswith(".py"):
+        raise ValueError(IMPORT_HINT)
+    if os.path.isfile(path):
+        return Archive(path) if path.suffix.lower() == ".zip" else ModelFile(path)
+    if is_path or path.suffix or path.name != text:
+        raise FileNotFoundError(f"there is no model file or run folder at {text!r}")
+    raise ValueError(
+        f"unknown agent {text!r}.{suggestion(text, BUILT_IN)} The built-in ones are "
+        f"{', '.join(BUILT_IN)}; a model file, a run folder or module:factory also works."
+    )
+
+
+def model_path(name: PathName) -> Path:
+    """The file of weights that a name stands for."""
+    meaning = meaning_of(name)
+    if isinstance(meaning, Shipped | ModelFile):
+        return meaning.path
+    kinds = {
+        Scripted: "scripted",
+        Archive: "a Stable-Baselines3 archive",
+        Importable: "an agent's code",
+    }
+    raise ValueError(
+        f"{os.fspath(name)!r} is {kinds[type(meaning)]}, and has no weights of this trainer's: "
+        f"name a run folder, a model file, or one of {', '.join(TRAINED)}. Any agent can be a "
+        "teacher."
+    )
+
+
+def _built_in(text: str) -> Scripted | Shipped | None:
+    name, colon, budget = text.lower().partition(":")
+    if not colon:
+        return Scripted(name) if name in SCRIPTED else Shipped(name) if name in TRAINED else None
+    # `search:make` is a user's module; anything else after a built-in name is meant as a budget.
+    if name not in BUILT_IN or budget.replace(".", "_").isidentifier():
+        return None
+    if name not in BUDGETS:
+        raise ValueError(f"{name!r} takes no budget, so {text!r} names no agent")
+    if not re.fullmatch("[0-9]{1,20}", budget):
+        raise ValueError(f"{text!r} needs a number of {BUDGETS[name]}, as in {name}:500")
+    return Scripted(name, int(budget))
+
+
+IMPORT_HINT = (
+    "name your own code as module:factory, with dots and without '.py': "
+    "bots.mine:make stands for make() in bots/mine.py"
+)
+
+
+def _importable(text: str) -> Importable | None:
+    if re.fullmatch(r".*\.py:\w+", text):
+        raise ValueError(IMPORT_HINT)
+    return Importable(text) if looks_importable(text) else None
+
+
+def looks_importable(text: str) -> bool:
+    return re.fullmatch(r"\w[\w.]*:\w[\w.]*", text) is not None and not _built_in(text)

@@ -1,0 +1,42 @@
+"""A model file as an agent: ours with NumPy alone, and a user's own network with torch."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tenpennies_env.agents.importing import ALLOW_CODE
+from tenpennies_env.agents.network.agent import NetworkAgent, PolicyAgent
+from tenpennies_env.agents.network.storage import OwnModel, read_model
+
+if TYPE_CHECKING:
+    from tenpennies_env.agents.network.torch_agent import NetworkSource
+
+
+def load_network_agent(
+    path: Path, deterministic: bool, allow_code: bool, network: "NetworkSource | None"
+) -> PolicyAgent:
+    model = read_model(path)
+    if network is None:
+        if not isinstance(model, OwnModel):
+            return NetworkAgent(model, None, deterministic)
+        network = allowed_network(repr(str(path)), model.network, allow_code)
+    try:
+        from tenpennies_env.agents.network.torch_agent import TorchAgent, network_with
+    except ModuleNotFoundError as error:
+        raise ImportError(f"{str(path)!r} is for a network in torch: {error}") from None
+    return TorchAgent(network_with(network, model.weights), deterministic=deterministic)
+
+
+def allowed_network(holder: str, name: str, allow_code: bool) -> str:
+    """The name of a network that a file gave, if it may be imported."""
+    if name.startswith(("__main__:", "functools:")) or "<" in name:
+        raise ValueError(
+            f"{holder} was trained with the network {name!r}, which cannot be imported by that "
+            "name. Give the network again: network= in Python, or --network to `train`. To use "
+            "it in other commands, name a function of yours that calls load_agent."
+        )
+    if not allow_code:
+        raise ValueError(
+            f"{holder} was trained with the network {name!r}, and importing that would run its "
+            f"code. {ALLOW_CODE} Or give the network again, with network=."
+        )
+    return name

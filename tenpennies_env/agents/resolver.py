@@ -1,0 +1,172 @@
+"""The one place where anything that names an agent becomes one."""
+
+import functools
+import importlib
+import os
+import reprlib
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
+
+from tenpennies_env.agents import names
+from tenpennies_env.agents.errors import AGENT_FAILURES, raised
+from tenpennies_env.agents.importing import ALLOW_CODE, import_named, source_file
+from tenpennies_env.agents.protocol import Agent, BuiltInAgent, reset_agent
+from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.core.runtime.checks import true_or_false, whole_number
+from tenpennies_env.files import PathName
+
+if TYPE_CHECKING:
+    from tenpennies_env.agents.network.torch_agent import NetworkSource
+
+AgentSource: TypeAlias = PathName | Agent | Callable[[], Agent] | Entrant
+Opponents: TypeAlias = AgentSource | Sequence[AgentSource]
+
+_SCRIPTED_CLASSES = {
+    "random": "RandomAgent",
+    "greedy": "GreedyAgent",
+    "expert": "ExpertAgent",
+    "search": "SearchAgent",
+}
+
+
+@overload
+def load_agent(
+    name: PathName,
+    seed: int | None = None,
+    *,
+    deterministic: bool = False,
+    allow_code: bool = False,
+    network: "NetworkSource | None" = None,
+) -> BuiltInAgent: ...
+@overload
+def load_agent(name: Agent | Callable[[], Agent], seed: int | None = None) -> Agent: ...
+def load_agent(
+    name: AgentSource,
+    seed: int | None = None,
+    *,
+    deterministic: bool = False,
+    allow_code: bool = False,
+    network: "NetworkSource | None" = None,
+) -> Agent:
+    """Load the agent that a name stands for. No file runs code unless `allow_code` says so.
+
+    Args:
+        name: A built-in name such as `"expert"` or `"search:500"`, a model file, a run folder,
+            `"module:factory"`, a Stable-Baselines3 archive, an agent, or what makes one.
+        seed: Seeds the agent's random choices. None takes a fresh one.
+        deterministic: A trained agent plays its likeliest move and does not sample.
+        allow_code: Open an archive, or import the network that a model file names.
+        network: The class of a model that was trained with a network of your own.
+    """
+    seed = None if seed is None else whole_number("seed", seed, 0)
+    meaning = names.meaning_of(name) if isinstance(name, str | os.PathLike) else None
+    if network is not None and not isinstance(meaning, names.ModelFile | names.Shipped):
+        raise ValueError("network= is for a model file or a run folder")
+    if true_or_false("deterministic", deterministic) and meaning is None:
+        raise ValueError("deterministic= is for an agent that is loaded by its name or path")
+    entrant = resolve(name, deterministic=deterministic, allow_code=allow_code, network=network)
+    if seed is not None:
+        reset_agent(entrant.agent, seed)
+    return entrant.agent
+
+
+def resolve(
+    source: AgentSource,
+    *,
+    deterministic: bool = False,
+    allow_code: bool = False,
+    network: "NetworkSource | None" = None,
+    read_from: str | None = None,
+) -> Entrant:
+    """An agent with its name. `read_from` is the file that gave the name, if the user did not."""
+    true_or_false("allow_code", allow_code)
+    if isinstance(source, Entrant):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        agent = _as_agent(source() if _is_factory(source) else source)  # type: ignore[operator]
+        factory = functools.partial(_made_by, source) if _is_factory(source) else None
+        return Entrant(name_of(agent), agent, factory)
+
+    text = os.fspath(source)
+    trained_name = f"{text} (deterministic)" if deterministic else text
+    match names.meaning_of(source):
+        case names.Scripted(name, budget):
+            module = importlib.import_module(f"tenpennies_env.agents.scripted.{name}")
+            make = getattr(module, _SCRIPTED_CLASSES[name])
+            return Entrant(text.lower(), make() if budget is None else make(None, budget))
+        case names.Importable(name):
+            if read_from is not None and not allow_code:
+                raise ValueError(
+                    f"{read_from} names the agent {name!r}, and importing that would run its "
+                    f"code. {ALLOW_CODE} Or name the agent again yourself."
+                )
+            factory = functools.partial(_made_by_imported, import_named(name, "agent"), name)
+            return Entrant(name, factory(), factory, source_file(name))
+        case names.Archive(path):
+            from tenpennies_env.agents.sb3 import load_archive
+
+            return Entrant(trained_name, load_archive(path, deterministic, allow_code), source=path)
+        case meaning:
+            from tenpennies_env.agents.network.loading import load_network_agent
+
+            agent = load_network_agent(meaning.path, deterministic, allow_code, network)
+            if isinstance(meaning, names.Shipped):
+                return Entrant(trained_name.lower(), agent)
+            return Entrant(trained_name, agent, source=meaning.path)
+
+
+def resolve_all(opponents: Opponents) -> list[Entrant]:
+    """One agent or a list of them."""
+    if isinstance(opponents, str) or not isinstance(opponents, Sequence):
+        return [resolve(opponents)]
+    if not opponents:
+        raise ValueError("the list of opponents is empty")
+    return [resolve(opponent) for opponent in opponents]
+
+
+def as_given(opponents: Opponents) -> Opponents:
+    """To show to the user again. A list could be appended to, which would seat nobody."""
+    return tuple(opponents) if isinstance(opponents, list) else opponents
+
+
+def name_of(agent: object) -> str:
+    name = getattr(agent, "name", None)
+    return name if isinstance(name, str) and name else type(agent).__name__
+
+
+def _is_factory(source: object) -> bool:
+    # A torch module can be called too, but makes no agent.
+    is_model = hasattr(source, "forward")
+    return isinstance(source, type) or (
+        callable(source) and not hasattr(source, "act") and not is_model
+    )
+
+
+def _made_by(factory: Any) -> Agent:
+    return _as_agent(factory())
+
+
+def _made_by_imported(found: Any, name: str) -> Agent:
+    try:
+        made = found() if _is_factory(found) else found
+    except AGENT_FAILURES as error:
+        raise ValueError(f"agent {name!r}: calling it {raised(error)}") from error
+    try:
+        return _as_agent(made)
+    except (TypeError, ValueError, FileNotFoundError) as error:
+        raise TypeError(f"{name!r} does not give an agent: {error}") from None
+
+
+def _as_agent(made: Any) -> Agent:
+    """What a user passed, or what their factory gave, which may be a name again."""
+    if isinstance(made, str | os.PathLike):
+        return resolve(made).agent
+    if isinstance(made, type) or not callable(getattr(made, "act", None)):
+        hint = " Wrap a MaskablePPO model in SB3Agent." if hasattr(made, "predict") else ""
+        hint = hint or " Wrap a network in training.TorchAgent." * hasattr(made, "forward")
+        raise TypeError(
+            "an agent is a name, as text or a path, or an object with act(obs), not "
+            f"{reprlib.repr(made)}.{hint}"
+        )
+    agent: Agent = made
+    return agent

@@ -1,0 +1,37 @@
+"""A flag that is given twice. argparse would drop the first without a word."""
+
+import argparse
+from typing import Any
+
+from tenpennies_env.progress import notice
+
+
+class Parser(argparse.ArgumentParser):
+    """Lists grow, a later number overrides with a note, and a second name or path is refused."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.register("action", None, _Store)
+
+
+class _Store(argparse.Action):
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        flag: str | None = None,
+    ) -> None:
+        given = vars(namespace).setdefault("flags_given", set())
+        if self.dest in given:
+            earlier = getattr(namespace, self.dest)
+            if isinstance(values, list):
+                values = earlier + values
+            elif isinstance(values, tuple):
+                values = tuple(sorted({*earlier, *values}))
+            elif values != earlier and self.type is None and self.choices is None:
+                parser.error(f"{flag} takes one value, and was given {earlier!r} and {values!r}")
+            elif values != earlier:
+                notice(f"note: {flag} {values} overrides the earlier {flag} {earlier}")
+        given.add(self.dest)
+        setattr(namespace, self.dest, values)

@@ -1,0 +1,182 @@
+"""A person's game in the terminal: the prompts, the others' moves, and saving."""
+
+import contextlib
+import dataclasses
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from tenpennies_env.agents.drivers import GameDriver
+from tenpennies_env.agents.errors import AgentError, IllegalMoveError
+from tenpennies_env.agents.resolver import load_agent
+from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.cli.typed_moves import move_phrase, read_move
+from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD, meld_cards
+from tenpennies_env.core.rules.cards import SUITS
+from tenpennies_env.records.record import Record
+from tenpennies_env.render.chronicle import Chronicle
+from tenpennies_env.render.scene import RANK_LABELS, Scene, scene_of
+from tenpennies_env.render.text import (
+    news_text,
+    scene_text,
+    sheet_text,
+    table_text,
+    terminal_style,
+)
+from tenpennies_env.stop_signals import Terminated
+
+if TYPE_CHECKING:
+    from tenpennies_env.agents.network.agent import NetworkAgent
+
+HELP = """\
+Lay the round's contract, then get rid of your cards. The lowest total wins.
+Cards left score 5 (3-9), 10 (10-K), 20 (aces, twos) or 50 (jokers).
+  buy, b            pay a penny for the discard and two cards from the stock
+  pass, draw, p     decline it; on your own turn you then draw a card
+  meld 7, m 7       lay a set of sevens, with as few wilds as can be
+  meld 7c 7h        lay just these, and let wilds fill the set up
+  lay 7s, l 7s      lay a card off on anyone's set, once you are down
+  discard 10h       end your turn; also d 10h
+  hint, moves       the champion's choice; every legal move
+  table, scores     show the table again; the score sheet
+  quit              save and leave"""
+_HINTS_SHOWN = 4
+
+
+class TerminalGame:
+    """Continues a record with a person in one seat and agents in the others."""
+
+    def __init__(
+        self, record: Record, seat: int, agents: Mapping[int, Entrant], path: Path
+    ) -> None:
+        self._record, self._seat, self._path = record, seat, path
+        self._moves = list(record.moves)
+        self._chronicle = Chronicle(record.game(0))
+        for action in self._moves:
+            self._chronicle.step(action)
+        self._game = self._chronicle.game
+        # A resumed game opens with a reminder of the last few events.
+        self._told: int | None = None
+        self._style = terminal_style()
+        # The game's own seed would tell an agent the deal.
+        seeds = np.random.default_rng([record.seed, len(self._moves)])
+        self._driver = GameDriver(self._game)
+        with _hiding_the_cards():
+            self._driver.seat(agents, {other: int(seeds.integers(2**31)) for other in agents})
+
+    def play(self) -> bool:
+        """Play until the game ends or the person leaves, and save. True if it ended."""
+        try:
+            while not self._game.over:
+                if self._game.actor == self._seat:
+                    self._take_decision()
+                with _hiding_the_cards():
+                    self._driver.play(self._move)
+        except Terminated:
+            raise
+        except (EOFError, KeyboardInterrupt):
+            pass  # the person's ways to leave
+        finally:
+            self._save()
+        return self._game.over
+
+    def _save(self) -> None:
+        dataclasses.replace(self._record, moves=tuple(self._moves)).save(self._path)
+
+    def _scene(self, *, closing: bool = False) -> Scene:
+        names = self._record.names
+        return scene_of(self._chronicle, names, self._seat, since=self._told, closing=closing)
+
+    def _move(self, action: int) -> None:
+        if self._told is None:
+            self._told = len(self._chronicle.events)
+        round_ended = self._chronicle.step(action) is not None
+        self._moves.append(int(action))
+        if round_ended:
+            print(f"\n{scene_text(self._scene(closing=True), self._style)}")
+            self._told = len(self._chronicle.events)
+            # Otherwise the next deal would push the score sheet off the screen.
+            if not self._game.over and sys.stdin.isatty() and sys.stdout.isatty():
+                self._save()
+                if _is_quit(input("Press Enter for the next round. ")):
+                    raise EOFError
+
+    def _take_decision(self) -> None:
+        """Ask until a legal move is typed. Saving first outlasts even a closed terminal."""
+        self._save()
+        scene, style = self._scene(), self._style
+        self._told = len(self._chronicle.events)
+        # The person's hand comes last, to stay in view at a long table.
+        print(f"\n{table_text(scene, style, self._seat)}\n\n{news_text(scene, style)}".rstrip())
+        legal = self._game.legal_actions()
+        while True:
+            print(self._choices(scene, legal))
+            text = input("> ").strip().lower()
+            if _is_quit(text):
+                raise EOFError
+            if not text or self._answer(text, scene, legal):
+                continue
+            try:
+                action = read_move(text, scene.seats[self._seat].cards, scene.round, legal)
+                if reason := self._game.refusal(action):
+                    raise ValueError(reason)
+            except ValueError as error:
+                print(style.fit(f"{style.bold('Refused:')} {error}"))
+            else:
+                return self._move(action)
+
+    def _choices(self, scene: Scene, legal: list[int]) -> str:
+        style = self._style
+        if BUY in legal and scene.top_discard is not None:
+            decline = style.phrase(move_phrase(legal[0]))
+            return f"{style.card(scene.top_discard)} is on offer: buy or {decline}?"
+        ranks = sorted({meld_cards(a)[0] // SUITS for a in legal if MELD <= a < LAY_OFF})
+        choices = [f"meld {RANK_LABELS[rank]}" for rank in ranks]
+        choices += [style.phrase(move_phrase(a)) for a in legal if LAY_OFF <= a < DISCARD]
+        if legal[-1] < DISCARD:
+            return f"Complete the contract: {', '.join(choices)}."
+        return f"You may {', '.join(choices)}, or discard." if choices else "Discard a card."
+
+    def _answer(self, command: str, scene: Scene, legal: list[int]) -> bool:
+        """Carry out a command that is not a move, if it is one."""
+        style = self._style
+        if command in ("help", "?"):
+            print(HELP)
+        elif command in ("hint", "h"):
+            print(self._hint())
+        elif command == "moves":
+            print(", ".join(style.phrase(move_phrase(action)) for action in legal))
+        elif command in ("table", "hand"):
+            print(table_text(scene, style, self._seat))
+        elif command in ("scores", "score"):
+            print(sheet_text(self._chronicle.sheet, scene.seats, style))
+        else:
+            return False
+        return True
+
+    def _hint(self) -> str:
+        champion = cast("NetworkAgent", load_agent("champion"))
+        chances = champion.probabilities(self._game.observe())
+        best = sorted(self._game.legal_actions(), key=lambda action: -chances[action])
+        return "The champion would: " + ", ".join(
+            f"{self._style.phrase(move_phrase(action))} {chances[action]:.0%}"
+            for action in best[:_HINTS_SHOWN]
+            if chances[action] >= 0.005 or action == best[0]
+        )
+
+
+@contextlib.contextmanager
+def _hiding_the_cards() -> Iterator[None]:
+    """An agent's error shows the whole position, and a refusal may name a card of its hand."""
+    try:
+        yield
+    except AgentError as error:
+        problem = "chose an illegal move" if isinstance(error, IllegalMoveError) else error.problem
+        raise ValueError(f"the agent {error.agent!r} {problem}. The game is saved.") from None
+
+
+def _is_quit(text: str) -> bool:
+    return text.strip().lower() in ("quit", "q", "exit")

@@ -1,0 +1,1 @@
+"""What a seat sees: the observation's layout, writing one, and reading one."""

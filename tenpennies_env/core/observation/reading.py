@@ -1,0 +1,96 @@
+"""Reading a view: the figures that agents derive from an observation."""
+
+import numpy as np
+
+from tenpennies_env.core.observation.layout import (
+    OBSERVATION_BLOCKS,
+    VIEW,
+    View,
+    Views,
+    upper_bounds,
+)
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.cards import CARDS, COPIES_IN_DECK, NO_CARD, SUITS
+from tenpennies_env.core.rules.contracts import ROUNDS
+from tenpennies_env.core.rules.state import OVER, Bytes
+from tenpennies_env.core.runtime.compiling import inlined, kernel
+
+UPPER_BOUNDS = upper_bounds(OBSERVATION_BLOCKS)
+NOT_A_MASK = "an action mask holds only ones, for legal actions, and zeros"
+_FAULTS = (
+    None,
+    "this is not a Ten Pennies observation: a value is out of range",
+    "the action mask is empty: this seat is not to act",
+    NOT_A_MASK,
+)
+
+
+def as_views(observations: Bytes) -> Views:
+    """Contiguous observations, `[rows, n]`, as records over the same memory."""
+    return observations.view(VIEW)[:, 0]
+
+
+def first_fault(observations: Bytes, masks: Bytes) -> str | None:
+    """What makes rows of the right shape unfit for an agent, if anything does."""
+    return _FAULTS[_find_fault(observations, as_views(observations), masks)]
+
+
+@kernel
+def _find_fault(observations: Bytes, views: Views, masks: Bytes) -> int:
+    for row in range(len(views)):
+        outside = views[row].players < 2 or views[row].decks < 1 or round_of(views[row]) == 0
+        for index in range(len(UPPER_BOUNDS)):
+            outside |= np.uint8(observations[row, index]) > np.uint8(UPPER_BOUNDS[index])
+        if outside:
+            return 1
+        bits = np.int8(0)
+        for action in range(ACTIONS):
+            bits = np.int8(bits | masks[row, action])
+        if bits == 0 and not views[row].phase[OVER]:
+            return 2
+        if bits & ~1:
+            return 3
+    return 0
+
+
+@inlined
+def round_of(view: View) -> int:
+    for index in range(ROUNDS):
+        if view.round[index]:
+            return index + 1
+    return 0
+
+
+@inlined
+def later_rounds(view: View) -> int:
+    """How many rounds follow this one."""
+    count = 0
+    for index in range(round_of(view), ROUNDS):
+        count += view.plays_round[index]
+    return count
+
+
+@inlined
+def top_discard(view: View) -> int:
+    for card in range(CARDS):
+        if view.top_discard[card]:
+            return card
+    return NO_CARD
+
+
+@inlined
+def suits_in(counts: Bytes, rank: int) -> int:
+    """The bit mask of a natural rank's suits that have a count above zero."""
+    suits = 0
+    for suit in range(SUITS):
+        suits |= (counts[SUITS * rank + suit] > 0) << suit
+    return suits
+
+
+@inlined
+def unseen(view: View, card: int) -> int:
+    """Copies of a card that could be in the stock or hidden in another hand."""
+    seen = view.hand[card] + view.discards[card] + view.laid[card]
+    for seat in range(1, view.players):
+        seen += view.known[seat, card]
+    return int(view.decks * COPIES_IN_DECK[card] - seen)

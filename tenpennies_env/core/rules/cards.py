@@ -1,0 +1,53 @@
+"""Cards: their numbers, names and points. A card is `4 * rank + suit`, and the joker is 52."""
+
+import reprlib
+
+import numpy as np
+
+from tenpennies_env.core.runtime.checks import whole_number
+
+RANK_NAMES = "23456789TJQKA"
+SUIT_NAMES = "CDHS"
+RANKS = 13
+SUITS = 4
+TWO = 0
+ACE = 12
+JOKER = 52
+JOKER_RANK = JOKER // SUITS
+CARDS = 53
+NO_CARD = -1
+
+DECK_SIZE = 54
+COPIES_IN_DECK = np.array([1] * JOKER + [2])
+
+RANK_POINTS = np.array([20, 5, 5, 5, 5, 5, 5, 5, 10, 10, 10, 10, 20, 50])
+POINTS = RANK_POINTS[np.arange(CARDS) // SUITS]
+
+# A group of suits is a bit mask: C=1, D=2, H=4, S=8.
+ALL_SUITS = 15
+SUIT_COUNT = np.array([suits.bit_count() for suits in range(ALL_SUITS + 1)])
+
+CARD_NAMES = (*(rank + suit for rank in RANK_NAMES for suit in SUIT_NAMES), "JK")
+_CARD_BY_NAME = {name: card for card, name in enumerate(CARD_NAMES)} | {"JOKER": JOKER}
+# U+FE0F follows a suit that was typed as an emoji.
+_SUIT_LETTERS = str.maketrans("♣♦♥♠♧♢♡♤", SUIT_NAMES * 2, "\ufe0f")
+
+
+def card_name(card: int) -> str:
+    """The name of a card number, such as `"3H"`, `"TS"` or `"JK"`."""
+    return CARD_NAMES[whole_number("a card", card, 0, JOKER)]
+
+
+def card_id(name: str) -> int:
+    """The number of a card written as `"3H"`, `"10h"`, `"th"`, `"3♥"`, `"JK"` or `"joker"`."""
+    if not isinstance(name, str):
+        raise TypeError(f"a card's name must be text such as '3H', not {reprlib.repr(name)}")
+    card = _CARD_BY_NAME.get(name.strip().upper().translate(_SUIT_LETTERS).replace("10", "T"))
+    if card is None:
+        raise ValueError(f"{reprlib.repr(name)} is not a card; write them as 3H, TS or JK")
+    return card
+
+
+def cards_of(rank: int, suits: int) -> list[int]:
+    """The cards of one rank in a bit mask of suits."""
+    return [SUITS * rank + suit for suit in range(SUITS) if suits >> suit & 1]

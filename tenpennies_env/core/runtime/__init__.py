@@ -1,0 +1,1 @@
+"""Running compiled code safely: compiling, caching, threads, and checks on input."""

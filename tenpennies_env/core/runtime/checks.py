@@ -1,0 +1,42 @@
+"""Checks on users' values, with errors that name the value."""
+
+import difflib
+import operator
+import reprlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+
+def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
+    """`value` as an int from `low` to `high`. Booleans and floats are refused."""
+    try:
+        if isinstance(value, bool | np.bool_):
+            raise TypeError
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {reprlib.repr(value)}") from None
+    if number < low or (high is not None and number > high):
+        allowed = f"at least {low}" if high is None else f"from {low} to {high}"
+        raise ValueError(f"{name} must be {allowed}, not {number}")
+    return number
+
+
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {listed}, not {reprlib.repr(value)}")
+    return value
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error that offers the nearest known word, or nothing."""
+    nearest = difflib.get_close_matches(word[:100].lower(), list(known), n=1)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""

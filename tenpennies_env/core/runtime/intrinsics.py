@@ -1,0 +1,87 @@
+"""Operations that numba lacks, for compiled code, through its interface for extensions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+
+def _memory(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Any, Any]:
+    """The address and byte count of a record or a contiguous array."""
+    if isinstance(kind, types.Record):
+        return value, context.get_constant(types.intp, kind.size)
+    if kind.layout != "C":
+        raise TypeError("only contiguous arrays can be moved as one block")
+    array = context.make_array(kind)(context, builder, value)
+    return array.data, builder.mul(array.nitems, array.itemsize)
+
+
+def _clear(typing_context: Any, target: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cgutils.memset(builder, *_memory(context, builder, target, arguments[0]), 0)
+
+    return types.void(target), generate
+
+
+def _copy_to(typing_context: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to, room = _memory(context, builder, target, arguments[0])
+        origin, size = _memory(context, builder, source, arguments[1])
+        count = builder.select(builder.icmp_signed("<", room, size), room, size)
+        cgutils.raw_memcpy(builder, to, origin, count, 1)
+
+    return types.void(target, source), generate
+
+
+def _mark_both(typing_context: Any, marks: Any, first: Any, second: Any, size: Any) -> Any:
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.IntType(8), size.literal_value)
+        to, *sources = (
+            builder.bitcast(_memory(context, builder, kind, value)[0], vector.as_pointer())
+            for kind, value in zip((marks, first, second), arguments, strict=False)
+        )
+        held = [builder.icmp_signed(">", builder.load(s, align=1), vector(None)) for s in sources]
+        builder.store(builder.zext(builder.and_(*held), vector), to, align=1)
+
+    return types.void(marks, first, second, size), generate
+
+
+def _prefetch(typing_context: Any, target: Any, size: Any) -> Any:
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = builder.bitcast(
+            _memory(context, builder, target, arguments[0])[0], cgutils.voidptr_t
+        )
+        hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # to read, into L2, as data
+        form = ir.FunctionType(ir.VoidType(), [start.type, *(hint.type for hint in hints)])
+        fetch = cgutils.get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
+        for offset in range(0, size.literal_value, 64):
+            builder.call(fetch, [builder.gep(start, [cgutils.int32_t(offset)]), *hints])
+
+    return types.void(target, size), generate
+
+
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return bits(bits), generate
+
+
+# Slice assignment is slow to compile and to run; these become a few vector moves.
+clear: Callable[[Any], None] = intrinsic(_clear)
+copy_to: Callable[[Any, Any], None] = intrinsic(_copy_to)
+# `marks[i] = first[i] > 0 and second[i] > 0` for a constant number of bytes. LLVM would unroll the
+# loop and not vectorise it.
+mark_both: Callable[[Any, Any, Any, int], None] = intrinsic(prefer_literal=True)(_mark_both)
+# Start loading a block's first bytes, a constant number of them, into the processor's cache.
+prefetch: Callable[[Any, int], None] = intrinsic(prefer_literal=True)(_prefetch)
+# The place of the lowest bit that is set.
+lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)

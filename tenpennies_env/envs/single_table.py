@@ -1,0 +1,109 @@
+"""What the two single-table environments share: a game, its illegal moves and its rendering."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.refusals import IllegalActionError
+from tenpennies_env.core.rules.scoring import reward_kind
+from tenpennies_env.core.runtime.checks import one_of, whole_number
+from tenpennies_env.render.chronicle import Chronicle
+from tenpennies_env.render.scene import scene_of
+from tenpennies_env.render.text import Style, scene_text, terminal_style
+
+RENDER_MODES = ("ansi", "human", "rgb_array")
+_FORFEIT = -1
+
+
+class Table:
+    """Moves are only listed as they are played. The history is worked out when it is shown."""
+
+    def __init__(
+        self,
+        options: Options,
+        reward: str,
+        on_illegal: str,
+        render_mode: str | None,
+        render_view: str | int,
+    ) -> None:
+        reward_kind(reward)
+        self.options = options
+        self._reward = reward
+        self.forfeits = one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
+        self._game: Game | None = None
+        if render_mode is not None:
+            one_of("render_mode", render_mode, RENDER_MODES)
+        if not isinstance(render_view, str):
+            render_view = whole_number("render_view", render_view, 0, options.players - 1)
+        elif render_view not in ("all", "actor"):
+            raise ValueError(
+                f"render_view must be 'all', 'actor' or a seat's number, not {render_view!r}"
+            )
+        self._view = render_view
+
+    @property
+    def game(self) -> Game:
+        if self._game is None:
+            raise ValueError("there is no game yet: call reset() first")
+        return self._game
+
+    def reset(self, seed: int | None, position: Any) -> Game:
+        if self._game is None:
+            self._game = Game(self.options, seed, position, self._reward)
+        else:
+            self._game.reset(seed, position)
+        self._history: Game | Chronicle = self._game.copy()
+        self._untold: list[int] = []
+        return self._game
+
+    def step(self, action: int) -> list[float] | None:
+        try:
+            rewards = self.game.step(action)
+        except IllegalActionError:
+            if not self.forfeits:
+                raise
+            rewards, action = self.game.forfeit(), _FORFEIT
+        self._untold.append(int(action))
+        return rewards
+
+    def _chronicle(self) -> Chronicle:
+        self.game  # noqa: B018 - raises before the first reset
+        if not isinstance(self._history, Chronicle):
+            self._history = Chronicle(self._history)
+        for action in self._untold:
+            if action == _FORFEIT:
+                self._history.forfeit()
+            else:
+                self._history.step(action)
+        self._untold.clear()
+        return self._history
+
+    def render(self, mode: str | None, names: Sequence[str], actor: int) -> Any:
+        """Text, an image, or None once the text is printed. `actor` is whose view "actor" is."""
+        if mode is None:
+            gymnasium.logger.warn("render() does nothing: the environment has no render_mode")
+            return None
+        one_of("render_mode", mode, RENDER_MODES)
+        view = self._view
+        viewer = view if isinstance(view, int) else actor if view == "actor" else None
+        scene = scene_of(self._chronicle(), names, viewer)
+        if mode == "rgb_array":
+            from tenpennies_env.render.picture import scene_picture
+
+            return np.array(scene_picture(scene))
+        if mode == "ansi":
+            return scene_text(scene, Style())
+        print(scene_text(scene, terminal_style()), end="\n\n")
+        return None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_forfeits" in state:  # pickled by release 1, whose chronicle stepped the game itself
+            state["forfeits"] = state.pop("_forfeits")
+            history = copy.deepcopy(state.pop("mover", None))
+            state |= {"_history": history, "_untold": []}
+        vars(self).update(state)

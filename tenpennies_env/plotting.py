@@ -1,0 +1,33 @@
+"""Drawing with matplotlib, whatever the user's settings for it are, and without changing them."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+
+
+@contextlib.contextmanager
+def new_figure(width: float, height: float) -> Iterator["Figure"]:
+    """A figure in matplotlib's default style, in which text is never read as a formula."""
+    # matplotlib refuses to load if this names a notebook's backend that is not installed here.
+    backend = None if "matplotlib" in sys.modules else os.environ.pop("MPLBACKEND", None)
+    try:
+        import matplotlib
+        import matplotlib.style
+        from matplotlib.figure import Figure
+    finally:
+        if backend is not None:
+            os.environ["MPLBACKEND"] = backend
+    if backend:
+        with contextlib.suppress(ValueError):
+            matplotlib.rcParams["backend"] = backend
+    # With a fixed salt, the same plot is the same file.
+    with matplotlib.style.context(["default", {"text.parse_math": False, "svg.hashsalt": "-"}]):
+        yield Figure(figsize=(width, height), layout="constrained")

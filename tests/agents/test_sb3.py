@@ -1,0 +1,87 @@
+"""A user's MaskablePPO plays as it was trained."""
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from scenes import decisions
+from stable_baselines3.common.callbacks import CheckpointCallback, EvalCallback
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import VecMonitor, VecNormalize
+
+import tenpennies_env as tp
+from tenpennies_env.training import TableVecEnv
+
+
+def learned(env, callback=None, **options):
+    model = MaskablePPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0, **options)
+    return model.learn(128, callback)
+
+
+def test_a_normalised_model_is_given_its_statistics_or_refused(tmp_path):
+    scaler = VecNormalize(TableVecEnv(4, players=2, observation_dtype="float32"))
+    model = learned(scaler, CheckpointCallback(32, tmp_path, "run", save_vecnormalize=True))
+    model.save(tmp_path / "model.zip")
+    rows, masks = decisions(players=2, steps=30)
+    meant = model.predict(scaler.normalize_obs(rows), action_masks=masks, deterministic=True)[0]
+    assert (meant != model.predict(rows, action_masks=masks, deterministic=True)[0]).any()
+
+    with pytest.raises(ValueError, match="scaled observations"):
+        tp.load_agent(tmp_path / "model.zip", allow_code=True)
+    scaler.save(tmp_path / "model_vecnormalize.pkl")
+    loaded = MaskablePPO.load(tmp_path / "model.zip")
+    for agent in (
+        tp.SB3Agent(model, deterministic=True),
+        tp.SB3Agent(loaded, deterministic=True, vec_normalize=scaler),
+        tp.load_agent(tmp_path / "model.zip", deterministic=True, allow_code=True),
+    ):
+        assert (agent.act_batch(rows, masks) == meant).all()
+    assert tp.load_agent(tmp_path / "run_128_steps.zip", allow_code=True)._scaling
+
+
+def test_normalising_only_the_rewards_needs_nothing(tmp_path, recwarn):
+    learned(VecNormalize(TableVecEnv(4, players=2), norm_obs=False)).save(tmp_path / "model.zip")
+    assert tp.load_agent(tmp_path / "model.zip", allow_code=True)._scaling is None
+    assert not [each for each in recwarn if "VecNormalize" in str(each.message)]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: VecMonitor(TableVecEnv(4, players=2)),
+        lambda: make_vec_env(tp.SoloEnv, 4),
+        lambda: make_vec_env("tenpennies/TenPenniesSolo-v0", 4),
+    ],
+)
+def test_vec_normalize_on_int8_is_warned_of_in_training_and_in_play(make):
+    with pytest.warns(UserWarning, match='observation_dtype="float32"'):
+        model = learned(VecNormalize(make()))
+    with pytest.warns(UserWarning, match='observation_dtype="float32"'):
+        tp.SB3Agent(model)
+
+
+def test_a_model_plays_in_evaluation_mode_and_keeps_its_own():
+    class Dropping(FlattenExtractor):
+        def forward(self, observations):
+            return torch.nn.functional.dropout(observations, 0.5, self.training)
+
+    model = learned(TableVecEnv(4, players=2), policy_kwargs={"features_extractor_class": Dropping})
+    agent, rows = tp.SB3Agent(model, deterministic=True), decisions(steps=20)
+    assert (agent.act_batch(*rows) == agent.act_batch(*rows)).all()
+    assert model.policy.features_extractor.training
+
+
+def test_loading_an_archive_leaves_the_callers_generators_alone(tmp_path):
+    learned(TableVecEnv(4, players=2)).save(tmp_path / "model.zip")
+    before = torch.get_rng_state(), np.random.get_state()[1].copy()  # noqa: NPY002
+    tp.load_agent(tmp_path / "model.zip", allow_code=True)
+    assert (torch.get_rng_state() == before[0]).all()
+    assert (np.random.get_state()[1] == before[1]).all()  # noqa: NPY002
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("judged_on", [tp.SoloEnv, lambda: TableVecEnv(2)])
+def test_a_callback_that_ignores_the_mask_points_to_the_maskable_one(judged_on):
+    with pytest.raises(tp.IllegalActionError, match="MaskableEvalCallback"):
+        learned(TableVecEnv(4), EvalCallback(judged_on(), eval_freq=1))

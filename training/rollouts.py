@@ -1,0 +1,106 @@
+"""Playing the learner's seats at an arena's tables, and recording its decisions."""
+
+import numpy as np
+import torch
+
+from tenpennies_env.agents.drivers import BatchDriver
+from tenpennies_env.agents.network.choices import UNAVAILABLE, sample_choices
+from tenpennies_env.agents.network.torch_agent import Caller, evaluation_mode
+from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
+from tenpennies_env.training.critic_inputs import HAND_FEATURES, critic_features
+from tenpennies_env.training.hardware import autocast
+from tenpennies_env.training.rollout_buffer import Decisions, Singles, Trajectories
+
+# On a CPU, torch builds and keeps a bf16 kernel for each new batch size. Sizes come in steps.
+SIZE_STEP = 16
+
+
+class Teacher:
+    """An agent that is asked what it would do in the learner's place."""
+
+    def __init__(self, entrant: Entrant, arena: Arena, seed: int) -> None:
+        self._arena, self._random = arena, np.random.default_rng(seed)
+        self._driver = BatchDriver(arena.games, {0: entrant})
+        self._driver.reset({0: seed})
+        self.follow(np.arange(len(arena.games)))
+
+    def follow(self, tables: Integers) -> None:
+        """New games have begun at these tables."""
+        for table in tables.tolist() if self._driver.entrants[0].remembers else ():
+            seating = np.where(self._arena.seating[table] == LEARNER, 0, EMPTY).tolist()
+            self._driver.seat(table, seating, lambda: int(self._random.integers(2**31)))
+
+    def actions(self, tables: Integers) -> Integers:
+        asked = np.full(len(self._arena.games), EMPTY)
+        asked[tables] = 0
+        return self._driver.choose(self._arena.now, asked)[tables]
+
+
+class Collector:
+    """Steps an arena directly, so that no table waits while opponents move at another.
+
+    Attributes:
+        teacher: If there is one, its choices are recorded beside the learner's.
+    """
+
+    teacher: Teacher | None = None
+
+    def __init__(
+        self, arena: Arena, caller: Caller, seed: int, *, critic_sees_hands: bool, bf16: bool
+    ) -> None:
+        self.arena, self.caller, self.bf16 = arena, caller, bf16
+        self.random = np.random.default_rng(seed)
+        self._critic_sees_hands = critic_sees_hands
+
+    def warm_up(self) -> None:
+        """Call the network once, so that lazy layers are made while all seeds still agree."""
+        now = self.arena.now
+        with evaluation_mode(self.caller.network):
+            self.caller(self.caller.inputs.encode(now.observation[:2], now.action_mask[:2])[0])
+
+    def step(self, buffer: Trajectories) -> Integers:
+        """Play one decision at every table, whoever's it is. Returns the learner's actions."""
+        arena = self.arena
+        actions = self._decide((arena.to_act() == LEARNER).nonzero()[0], buffer)
+        arena.step(actions)
+        buffer.pay(arena.now.rewards, arena.now.done)
+        if self.teacher:
+            self.teacher.follow(arena.now.done.nonzero()[0])
+        return actions
+
+    def _decide(self, tables: Integers, buffer: Trajectories) -> Integers:
+        now, inputs = self.arena.now, self.caller.inputs
+        parts, choices = inputs.encode(now.observation, now.action_mask, tables)
+        actions: Integers = choices.max(axis=1).astype(np.int64)
+        # A forced move teaches nothing, so the network never sees it.
+        free = np.count_nonzero(choices != UNAVAILABLE, axis=1) > 1
+        if not free.any():
+            return actions
+        tables, choices, parts = tables[free], choices[free], tuple(part[free] for part in parts)
+        count = len(tables)
+        hidden = critic_features(self.arena.games, self.arena.seating, tables)
+        if not self._critic_sees_hands:
+            hidden[:, :HAND_FEATURES] = 0
+        logits, values = self._infer(parts, hidden)
+        picks, log_chances = np.empty(count, np.int64), np.empty(count, np.float32)
+        sample_choices(logits, choices, self.random.random(count), picks, log_chances)
+        taught = picks
+        if self.teacher:
+            folded = inputs.choices_of(now.observation[tables], now.action_mask[tables])
+            taught = folded[np.arange(count), self.teacher.actions(tables)].astype(np.int64)
+        decisions = Decisions(choices, hidden, picks, taught, log_chances, values)
+        buffer.add(tables, now.seat[tables], parts, decisions)
+        actions[free] = choices[np.arange(count), picks]
+        return actions
+
+    def _infer(self, parts: tuple[Bytes, ...], hidden: Bytes) -> list[Singles]:
+        count = len(hidden)
+        with torch.no_grad(), autocast(self.caller.device, self.bf16):
+            outputs = self.caller([_padded(part) for part in parts], _padded(hidden))
+        return [np.ascontiguousarray(output[:count].cpu().numpy()) for output in outputs]
+
+
+def _padded(rows: Bytes) -> Bytes:
+    return np.concatenate([rows, rows[:1].repeat(-len(rows) % SIZE_STEP, axis=0)])

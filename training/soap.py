@@ -1,0 +1,110 @@
+"""SOAP (arXiv 2409.11321): Adam in the eigenbasis of each weight matrix's gradient covariances."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_SIDES = ("rows", "columns")
+# Covariances change slowly, so after the first steps only every few gradients are added to them.
+_COVARIANCE_EVERY = 4
+_COVARIANCE_DECAY = 0.96
+_REFRESH_EVERY = 32
+# A longer side costs more to rotate than it gains, and is left as Adam would have it.
+_LONGEST_ROTATED = 512
+
+
+class Soap(torch.optim.Optimizer):
+    """A second-order optimiser that is cheap for small networks. Use it as you would Adam.
+
+    Args:
+        params: Parameters, or groups of them.
+        lr: The learning rate. Adam's is a good start, and twice that often better.
+        betas: The decay of the gradients' mean, and of their mean square.
+        eps: Keeps a step finite.
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 3e-3,
+        betas: tuple[float, float] = (0.9, 0.99),
+        eps: float = 1e-8,
+    ) -> None:
+        if not (lr >= 0 and eps > 0 and all(0 <= beta < 1 for beta in betas)):
+            raise ValueError("lr must be at least 0, eps above 0, and betas from 0 to below 1")
+        super().__init__(params, {"lr": lr, "betas": betas, "eps": eps})
+
+    def step(self, closure: Callable[[], float] | None = None) -> float | None:  # type: ignore[override]
+        loss = closure() if closure else None
+        with torch.no_grad():
+            for group in self.param_groups:
+                if weights := [each for each in group["params"] if each.grad is not None]:
+                    self._step_group(weights, group["lr"], group["betas"], group["eps"])
+        return loss
+
+    def _step_group(
+        self, weights: list[Tensor], lr: float, betas: tuple[float, float], eps: float
+    ) -> None:
+        beta1, beta2 = betas
+        states = [self.state[each] for each in weights]
+        rotated = [_take_gradient(each, self.state[each]) for each in weights]
+        means, squares = ([state[name] for state in states] for name in ("mean", "square"))
+        # One call for all layers: they are small, so a call costs as much as its arithmetic.
+        torch._foreach_lerp_(means, rotated, 1 - beta1)
+        torch._foreach_mul_(squares, beta2)
+        torch._foreach_addcmul_(squares, rotated, rotated, 1 - beta2)
+        scales = torch._foreach_sqrt(squares)
+        torch._foreach_add_(scales, eps)
+        moves = torch._foreach_div(means, scales)
+        for weight, state, move in zip(weights, states, moves, strict=True):
+            step = state["step"]
+            if "rows_basis" in state:
+                move = state["rows_basis"] @ move
+            if "columns_basis" in state:
+                move = move @ state["columns_basis"].T
+            unbiased = (1 - beta2**step) ** 0.5 / (1 - beta1**step)
+            weight.sub_(move.view_as(weight), alpha=lr * unbiased)
+            if step % _REFRESH_EVERY == 0 or step.bit_count() == 1:
+                _refresh_bases(state)
+
+
+def _take_gradient(weight: Tensor, state: dict[str, Any]) -> Tensor:
+    """Count the gradient into the covariances, and return it in their eigenbases."""
+    assert weight.grad is not None
+    gradient = weight.grad.flatten(1) if weight.ndim > 2 else weight.grad
+    if not state:
+        state |= {
+            "step": 0,
+            "mean": torch.zeros_like(gradient),
+            "square": torch.zeros_like(gradient),
+        }
+        for side, size in zip(_SIDES, gradient.shape if gradient.ndim == 2 else (), strict=False):
+            if 1 < size <= _LONGEST_ROTATED:
+                state[f"{side}_covariance"] = gradient.new_zeros(size, size)
+                state[f"{side}_basis"] = gradient.new_ones(size).diag()
+    state["step"] = step = int(state["step"]) + 1
+    counts = step < _REFRESH_EVERY or step % _COVARIANCE_EVERY == 0
+    rotated = gradient
+    if "rows_basis" in state:
+        if counts:
+            state["rows_covariance"].addmm_(gradient, gradient.T, beta=_COVARIANCE_DECAY)
+        rotated = state["rows_basis"].T @ rotated
+    if "columns_basis" in state:
+        if counts:
+            state["columns_covariance"].addmm_(gradient.T, gradient, beta=_COVARIANCE_DECAY)
+        rotated = rotated @ state["columns_basis"]
+    return rotated
+
+
+def _refresh_bases(state: dict[str, Any]) -> None:
+    """One round of orthogonal iteration. Adam's moments are carried over into the new bases."""
+    for side in _SIDES:
+        if (old := state.get(f"{side}_basis")) is not None:
+            # Not every device has QR.
+            new = torch.linalg.qr((state[f"{side}_covariance"] @ old).cpu())[0].to(old.device)
+            state[f"{side}_basis"] = new.contiguous()
+            turn = new.T @ old
+            for name, change in (("mean", turn), ("square", turn.square())):
+                state[name] = change @ state[name] if side == "rows" else state[name] @ change.T
