@@ -86,6 +86,7 @@ class Learner(MaskablePPO):
             inputs = self.collector.caller.inputs
             buffer = self._trajectories = Trajectories(size, arena.seating.shape, inputs)
         buffer.reset()
+        self.collector.take_weights()
         go_on = True
         while go_on and buffer.count < size:
             actions = self.collector.step(buffer)

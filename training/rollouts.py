@@ -1,16 +1,22 @@
 """Playing the learner's seats at an arena's tables, and recording its decisions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 
 from tenpennies_env.agents.drivers import BatchDriver
-from tenpennies_env.agents.network.choices import UNAVAILABLE, sample_choices
-from tenpennies_env.agents.network.torch_agent import Caller, evaluation_mode
+from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices, sample_choices
+from tenpennies_env.agents.network.features import Encoded
+from tenpennies_env.agents.network.forward import Packed, pack
+from tenpennies_env.agents.network.model import Model
+from tenpennies_env.agents.network.torch_agent import Caller, evaluation_mode, weights_of
 from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
 from tenpennies_env.training.critic_inputs import HAND_FEATURES, critic_features
 from tenpennies_env.training.hardware import autocast
+from tenpennies_env.training.network import RankNetwork
 from tenpennies_env.training.rollout_buffer import Decisions, Singles, Trajectories
 
 # On a CPU, torch builds and keeps a bf16 kernel for each new batch size. Sizes come in steps.
@@ -46,6 +52,7 @@ class Collector:
     """
 
     teacher: Teacher | None = None
+    _twin: Packed | None = None
 
     def __init__(
         self, arena: Arena, caller: Caller, seed: int, *, critic_sees_hands: bool, bf16: bool
@@ -59,6 +66,12 @@ class Collector:
         now = self.arena.now
         with evaluation_mode(self.caller.network):
             self.caller(self.caller.inputs.encode(now.observation[:2], now.action_mask[:2])[0])
+
+    def take_weights(self) -> None:
+        """On a CPU, the package's network plays through its compiled twin, at twice the speed."""
+        network, self._twin = self.caller.network, None
+        if type(network) is RankNetwork and self.caller.device.type == "cpu":
+            self._twin = pack(Model(network.shape, weights_of(network)))
 
     def step(self, buffer: Trajectories) -> Integers:
         """Play one decision at every table, whoever's it is. Returns the learner's actions."""
@@ -75,15 +88,20 @@ class Collector:
         parts, choices = inputs.encode(now.observation, now.action_mask, tables)
         actions: Integers = choices.max(axis=1).astype(np.int64)
         # A forced move teaches nothing, so the network never sees it.
-        free = np.count_nonzero(choices != UNAVAILABLE, axis=1) > 1
+        free = (choices != UNAVAILABLE).sum(axis=1, dtype=np.int16) > 1
         if not free.any():
             return actions
-        tables, choices, parts = tables[free], choices[free], tuple(part[free] for part in parts)
+        if not free.all():
+            tables, choices, parts = (
+                tables[free],
+                choices[free],
+                tuple(part[free] for part in parts),
+            )
         count = len(tables)
         hidden = critic_features(self.arena.games, self.arena.seating, tables)
         if not self._critic_sees_hands:
             hidden[:, :HAND_FEATURES] = 0
-        logits, values = self._infer(parts, hidden)
+        logits, values = self._infer(parts, choices, hidden)
         picks, log_chances = np.empty(count, np.int64), np.empty(count, np.float32)
         sample_choices(logits, choices, self.random.random(count), picks, log_chances)
         taught = picks
@@ -95,7 +113,11 @@ class Collector:
         actions[free] = choices[np.arange(count), picks]
         return actions
 
-    def _infer(self, parts: tuple[Bytes, ...], hidden: Bytes) -> list[Singles]:
+    def _infer(
+        self, parts: tuple[Bytes, ...], choices: Choices, hidden: Bytes
+    ) -> Sequence[Singles]:
+        if self._twin:
+            return self._twin.run(Encoded(parts[0], parts[1], choices), hidden)
         count = len(hidden)
         with torch.no_grad(), autocast(self.caller.device, self.bf16):
             outputs = self.caller([_padded(part) for part in parts], _padded(hidden))

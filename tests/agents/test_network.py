@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import torch
-from scenes import decisions
+from scenes import all_logits, decisions
 
 import tenpennies_env as tp
 from tenpennies_env.agents.catalogue import TRAINED
@@ -54,7 +54,7 @@ def test_numpy_and_torch_compute_the_same_logits(shape, tmp_path):
     hands = torch.rand(len(encoded.table), HIDDEN_FEATURES)
     expected = network(*inputs, hands)[0].detach().numpy()
     assert expected.std() > 0.1
-    found = read_model(tmp_path / "m.safetensors").logits(encoded)
+    found = all_logits(read_model(tmp_path / "m.safetensors"), encoded)
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 

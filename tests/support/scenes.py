@@ -7,6 +7,7 @@ import numpy as np
 from referee import BUY, FIRST_DISCARD, FIRST_MELD, full_pack, without
 
 import tenpennies_env as tp
+from tenpennies_env.agents.network.forward import pack
 
 
 def cards(text):
@@ -147,3 +148,8 @@ def decisions(players=4, steps=400, **options):
     return np.concatenate([s.observation for s in seen]), np.concatenate(
         [s.action_mask for s in seen]
     )
+
+
+def all_logits(model, encoded):
+    """Those of the choices that are not available too."""
+    return pack(model).run(encoded._replace(choices=np.zeros_like(encoded.choices)))[0]

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from filelock import FileLock
+from scenes import all_logits
 from stable_baselines3.common.callbacks import BaseCallback
 
 import tenpennies_env as tp
@@ -136,7 +137,7 @@ def test_a_stored_run_of_format_1_plays_and_resumes(tmp_path):
     observations, masks = (np.concatenate([s[k] for s in seen]) for k in ("observations", "masks"))
     inputs = b"".join(part.tobytes() for part in encode(observations, masks))
     assert hashlib.sha256(inputs).hexdigest() == pinned["inputs"]
-    logits = read_model(stored / "run").logits(encode(observations[::200], masks[::200]))
+    logits = all_logits(read_model(stored / "run"), encode(observations[::200], masks[::200]))
     np.testing.assert_allclose(logits[:, ::20], pinned["logits"], atol=1e-4)
 
     run = shutil.copytree(stored / "run", tmp_path / "run")

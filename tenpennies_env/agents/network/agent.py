@@ -1,6 +1,7 @@
 """A trained network as an agent."""
 
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tenpennies_env.agents.network.choices import (
     spread_over_actions,
 )
 from tenpennies_env.agents.network.features import encode
+from tenpennies_env.agents.network.forward import pack
 from tenpennies_env.agents.network.inputs import FEATURES, Inputs
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.protocol import BuiltInAgent, checked_row
@@ -82,12 +84,23 @@ class PolicyAgent(BuiltInAgent):
 class NetworkAgent(PolicyAgent):
     """The package's own network, which needs no torch."""
 
-    _BLOCK_ROWS = 128
+    _BLOCK_ROWS = 1024
 
     def __init__(self, model: Model, seed: int | None = None, deterministic: bool = False) -> None:
         super().__init__(seed, deterministic)
-        self._model = model
+        self._model, self._packed = model, pack(model)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_packed"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _packed=pack(state["_model"]))
+
+    def __copy__(self) -> "NetworkAgent":
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def _logits(self, observations: Bytes, masks: Bytes) -> tuple[Logits, Choices]:
         encoded = encode(observations, masks)
-        return self._model.logits(encoded), encoded.choices
+        return self._packed.run(encoded)[0], encoded.choices

@@ -25,6 +25,7 @@ from tenpennies_env.core.rules.actions import (
 from tenpennies_env.core.rules.cards import ALL_SUITS, CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
+from tenpennies_env.core.runtime.intrinsics import bits_of, lowest_bit
 
 Choices = NDArray[np.int16]
 Logits = NDArray[np.float32]
@@ -36,6 +37,8 @@ LAY_IT_OFF, DISCARD_PLAIN, DISCARD_DUPLICATE, DISCARD_LAYABLE = range(4, 8)
 RANK_CHOICES = 8
 CHOICES = OFFER_CHOICES + RANK_ROWS * RANK_CHOICES
 UNAVAILABLE = -1
+_CHOICES_AT_ONCE = 57
+_MELDS_AT_ONCE = 39  # five times this covers them all
 
 
 @inlined
@@ -52,26 +55,33 @@ def list_choices(view: View, mask: Bytes, choices: Choices) -> None:
         choices[0] = DRAW if mask[DRAW] else PASS
     if mask[BUY]:
         choices[1] = BUY
-    for rank in range(RANKS):
-        _list_melds(view, mask, rank, choices)
-    for card in range(CARDS):
-        if mask[LAY_OFF + card]:
-            choices[_slot(card // SUITS, LAY_IT_OFF)] = LAY_OFF + card
-        if mask[DISCARD + card]:
-            slot = _slot(card // SUITS, _discard_kind(view, card))
-            rival = choices[slot] - DISCARD
-            if rival < 0 or _replaceability(view, card) > _replaceability(view, rival):
-                choices[slot] = DISCARD + card
+    ranks = 0
+    for first in range(MELD, LAY_OFF, _MELDS_AT_ONCE):
+        melds = bits_of(mask[first:], 0, _MELDS_AT_ONCE)
+        while melds:
+            ranks |= 1 << meld_parts(first + lowest_bit(melds))[0]
+            melds &= melds - 1
+    while ranks:
+        _list_melds(view, mask, lowest_bit(ranks), choices)
+        ranks &= ranks - 1
+    cards = bits_of(mask[LAY_OFF:], 0, CARDS)
+    while cards:
+        card = lowest_bit(cards)
+        choices[_slot(card // SUITS, LAY_IT_OFF)] = LAY_OFF + card
+        cards &= cards - 1
+    cards = bits_of(mask[DISCARD:], 0, CARDS)
+    while cards:
+        card = lowest_bit(cards)
+        slot = _slot(card // SUITS, _discard_kind(view, card))
+        rival = choices[slot] - DISCARD
+        if rival < 0 or _replaceability(view, card) > _replaceability(view, rival):
+            choices[slot] = DISCARD + card
+        cards &= cards - 1
 
 
 @inlined
 def _list_melds(view: View, mask: Bytes, rank: int, choices: Choices) -> None:
     """Of melds of one length, take the one that spends most duplicates."""
-    any_legal = 0
-    for suits in range(1, ALL_SUITS + 1):
-        any_legal |= mask[meld_action(rank, suits)]
-    if not any_legal:
-        return
     doubled = 0
     for suit in range(SUITS):
         doubled |= (view.hand[SUITS * rank + suit] > 1) << suit
@@ -137,19 +147,33 @@ def sample_choices(
 ) -> None:
     """Draw one available choice a row from the softmax of its logits."""
     for row in range(len(logits)):
+        offered, values = choices[row], logits[row]
         peak, total = -math.inf, 0.0
-        for slot in range(choices.shape[1]):
-            if choices[row, slot] != UNAVAILABLE:
-                peak = max(peak, logits[row, slot])
-        for slot in range(choices.shape[1]):
-            if choices[row, slot] != UNAVAILABLE:
-                total += math.exp(logits[row, slot] - peak)
+        slot = _next_available(offered, 0)
+        while slot < len(offered):
+            peak = max(peak, values[slot])
+            slot = _next_available(offered, slot + 1)
+        slot = _next_available(offered, 0)
+        while slot < len(offered):
+            total += math.exp(values[slot] - peak)
+            slot = _next_available(offered, slot + 1)
         remaining, pick = uniforms[row] * total, 0
-        for slot in range(choices.shape[1]):
-            if choices[row, slot] != UNAVAILABLE:
-                pick = slot
-                remaining -= math.exp(logits[row, slot] - peak)
-                if remaining < 0:
-                    break
+        slot = _next_available(offered, 0)
+        while slot < len(offered) and remaining >= 0:
+            pick = slot
+            remaining -= math.exp(values[slot] - peak)
+            slot = _next_available(offered, slot + 1)
         picks[row] = pick
-        log_chances[row] = logits[row, pick] - peak - math.log(total)
+        log_chances[row] = values[pick] - peak - math.log(total)
+
+
+@inlined
+def _next_available(choices: Choices, slot: int) -> int:
+    """The first available choice from this one on, or the end."""
+    while slot < len(choices):
+        first = min(slot, len(choices) - _CHOICES_AT_ONCE)
+        available = bits_of(choices[first:], UNAVAILABLE, _CHOICES_AT_ONCE) >> slot - first
+        if available:
+            return slot + lowest_bit(available)
+        slot = first + _CHOICES_AT_ONCE
+    return slot

@@ -19,6 +19,7 @@ from tenpennies_env.core.observation.reading import (
 )
 from tenpennies_env.core.rules.cards import (
     CARDS,
+    COPIES_IN_DECK,
     JOKER,
     NO_CARD,
     POINTS,
@@ -34,10 +35,11 @@ from tenpennies_env.core.rules.contracts import (
     SMALLEST_SET,
     WILD_LIMIT,
 )
+from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.scoring import points_of
 from tenpennies_env.core.rules.state import OFFER, Bytes, Integers
 from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
-from tenpennies_env.core.runtime.intrinsics import clear
+from tenpennies_env.core.runtime.intrinsics import clear, copy_to
 
 RANK_FEATURES = 32
 TABLE_FEATURES = 96
@@ -46,6 +48,15 @@ ONE = 32
 
 _GAME, _OWN, _OFFER, _LEFT, _RIGHT, _FIELD = 0, 28, 54, 64, 73, 82
 _UNLIMITED_AS = 40
+
+# Counts of each card, in rows that have room for four jokers' suits.
+_HELD, _HIDDEN, _DRAWABLE, _PLACES, _IN_PILE, _SEEN = range(6)
+_COUNTS = (6, 64)
+_COPIES = COPIES_IN_DECK.astype(np.int8)
+_MANY = 64
+_ALL = 0x01010101
+_POINTS_FIGURE = (RANK_POINTS / 20 * ONE).astype(np.int8)
+_SHARE = (np.arange(MAX_PLAYERS) / np.arange(MAX_PLAYERS).clip(1)[:, None] * ONE).astype(np.int64)
 
 
 class Encoded(NamedTuple):
@@ -66,7 +77,7 @@ def encode(observations: Bytes, masks: Bytes, rows: Integers | None = None) -> E
     """Encode checked observations: all of them, or the given rows."""
     rows = np.arange(len(masks)) if rows is None else rows
     encoded = empty_encoding(len(rows))
-    _encode(as_views(observations), masks, rows, np.empty((2, CARDS), np.int8), *encoded)
+    _encode(as_views(observations), masks, rows, np.empty(_COUNTS, np.int8), *encoded)
     return encoded
 
 
@@ -75,19 +86,19 @@ def _encode(
     views: Views,
     masks: Bytes,
     rows: Integers,
-    scratch: Bytes,
+    counts: Bytes,
     ranks: Bytes,
     table: Bytes,
     choices: Choices,
 ) -> None:
-    hidden, drawable = scratch[0], scratch[1]
     for index in range(len(rows)):
         view, figures = views[rows[index]], table[index]
-        pool = _count_hidden(view, hidden, drawable)
-        _describe_ranks(view, hidden, drawable, pool, ranks[index])
+        pool = _count_cards(view, counts)
+        _describe_ranks(view, counts, pool, ranks[index])
+        _describe_interest(view, counts[_SEEN], ranks[index])
         clear(figures)
         _describe_game(view, figures[_GAME:])
-        _describe_own_seat(view, drawable, pool, figures[_OWN:])
+        _describe_own_seat(view, counts[_DRAWABLE], pool, figures[_OWN:])
         _describe_offer(view, figures[_OFFER:])
         _describe_rival(view, 1, figures[_LEFT:])
         _describe_rival(view, view.players - 1, figures[_RIGHT:])
@@ -116,88 +127,124 @@ def _sets_owed(view: View) -> int:
 
 
 @compiled
-def _count_hidden(view: View, hidden: Bytes, drawable: Bytes) -> int:
-    """Count each card's unseen copies and those that may be in the stock; return the latter sum."""
-    pool = 0
+def _count_cards(view: View, counts: Bytes) -> int:
+    """Fill `counts[figure, card]`, and return how many cards may be in the stock."""
+    clear(counts)
+    hidden, drawable, places = counts[_HIDDEN], counts[_DRAWABLE], counts[_PLACES]
+    copy_to(counts[_HELD], view.hand)
+    copy_to(counts[_IN_PILE], view.discards)
+    copy_to(places, view.open_places)
+    decks, reshuffled, pool = view.decks, view.reshuffles_used > 0, 0
+    seen = counts[_SEEN]
+    copy_to(seen, view.hand)
+    for seat in range(1, view.players):
+        for card in range(CARDS):
+            seen[card] = min(seen[card] + view.known[seat, card], _MANY)
     for card in range(CARDS):
-        hidden[card] = drawable[card] = max(0, unseen(view, card))
-        if view.reshuffles_used > 0:
-            drawable[card] = min(hidden[card], view.recycled[card])
+        left = decks * _COPIES[card] - seen[card] - view.discards[card] - view.laid[card]
+        hidden[card] = max(0, left)
+        drawable[card] = min(hidden[card], view.recycled[card] if reshuffled else _MANY)
         pool += drawable[card]
     return max(1, pool)
 
 
 @compiled
-def _describe_ranks(view: View, hidden: Bytes, drawable: Bytes, pool: int, ranks: Bytes) -> None:
-    round_number, offer, right = round_of(view), top_discard(view), view.players - 1
+def _describe_ranks(view: View, counts: Bytes, pool: int, ranks: Bytes) -> None:
+    round_number, offer = round_of(view), top_discard(view)
     size = SMALLEST_SET if view.down[0] else CONTRACT_SIZE[round_number]
     spare_wilds = min(wilds_in(view.hand, round_number), WILD_LIMIT[round_number])
     per_deck, per_draw = 0.5 / view.decks, 10 / pool
     for rank in range(RANK_ROWS):
         is_wild = IS_WILD_RANK[round_number, rank]
-        cards = range(SUITS * rank, min(SUITS * (rank + 1), CARDS))
-        held = suits = doubled = live_suits = wanted = wanted_draws = in_pile = 0
-        places = layable = layable_draws = in_hands = 0
-        for card in cards:
-            copies = view.hand[card]
-            is_wanted = copies == 0 or is_wild
-            card_places = 0 if is_wild else view.open_places[card]
-            held += copies
-            suits += copies > 0
-            doubled += copies > 1
-            live_suits += is_wanted & (hidden[card] > 0)
-            wanted += is_wanted * hidden[card]
-            wanted_draws += is_wanted * drawable[card]
-            in_pile += view.discards[card]
-            places += card_places
-            layable += min(copies, card_places)
-            layable_draws += (card_places > copies) * drawable[card]
-            in_hands += hidden[card] - drawable[card]
+        copies, hidden = _suits(counts[_HELD], rank), _suits(counts[_HIDDEN], rank)
+        drawable = _suits(counts[_DRAWABLE], rank)
+        places = 0 if is_wild else _suits(counts[_PLACES], rank)
+        is_wanted = _ALL if is_wild else _ALL - _above(copies, 0)
+        has_room = _above(places, copies)
+
+        held, suits = _sum(copies), _sum(_above(copies, 0))
+        live_suits = _sum(is_wanted & _above(hidden, 0))
         length = held if is_wild else suits
         short = 0 if is_wild else max(0, size - suits - spare_wilds)
-        on_offer = offer // SUITS == rank
 
         row = ranks[rank]
         for level in range(4):
             row[level] = _flag(length > level)
-        row[4] = _fixed((held - length) / 2)
-        row[5] = _flag(doubled > 1)
-        row[6] = _fixed(RANK_POINTS[rank] / 20)
+        row[4] = _halves(held - length)
+        row[5] = _flag(_sum(_above(copies, _ALL)) > 1)
+        row[6] = _POINTS_FIGURE[rank]
         row[7] = _flag(is_wild)
-        row[8] = _fixed(live_suits / 4)
-        row[9] = _fixed(wanted * per_deck)
-        row[10] = _fixed(wanted_draws * per_draw)
-        row[11] = _fixed(in_pile * per_deck)
-        row[12] = _fixed(places / 2)
-        row[13] = _fixed(layable / 2)
-        row[14] = _fixed(layable_draws * per_draw)
-        row[15] = _fixed(in_hands * per_deck)
-        row[16] = _fixed(short / 3)
-        row[17] = _flag(short == 0 and suits > 0 and not is_wild)
+        row[8] = live_suits * ONE // 4
+        row[9] = _fixed(_sum(_only(hidden, is_wanted)) * per_deck)
+        row[10] = _fixed(_sum(_only(drawable, is_wanted)) * per_draw)
+        row[11] = _fixed(_sum(_suits(counts[_IN_PILE], rank)) * per_deck)
+        row[12] = _halves(_sum(places))
+        row[13] = _halves(_sum(_only(copies, has_room) + _only(places, _ALL - has_room)))
+        row[14] = _fixed(_sum(_only(drawable, has_room)) * per_draw)
+        row[15] = _fixed(_sum(hidden - drawable) * per_deck)
+        row[16] = short * ONE // 3
+        row[17] = _flag((short == 0) & (suits > 0) & (not is_wild))
         row[18] = _flag(short == 1)
         row[19] = _flag(suits + live_suits + WILD_LIMIT[round_number] >= size)
-        row[20] = _flag(on_offer)
-        row[21] = _flag(on_offer and view.hand[offer] == 0)
-        row[22] = _flag(on_offer and not is_wild and view.open_places[offer] > view.hand[offer])
+        row[20] = row[21] = row[22] = 0
         row[23] = _flag(view.second_discard[0] == rank + 1)
+    if offer != NO_CARD:
+        row, is_wild = ranks[offer // SUITS], IS_WILD_RANK[round_number, offer // SUITS]
+        row[20] = ONE
+        row[21] = _flag(view.hand[offer] == 0)
+        row[22] = _flag(not is_wild and view.open_places[offer] > view.hand[offer])
 
-        most_bought = all_discarded = 0
-        for seat in range(view.players):
-            bought = 0
-            for card in cards:
-                bought += view.known[seat, card]
-            discarded = SUIT_COUNT[view.discarded[seat, rank]]
-            if seat == 0:
-                row[24], row[25] = _fixed(float(bought)), _fixed(discarded / 2)
-                continue
-            if seat == 1:
-                row[26], row[27] = _fixed(float(bought)), _fixed(discarded / 2)
-            if seat == right:
-                row[28], row[29] = _fixed(float(bought)), _fixed(discarded / 2)
-            most_bought = max(most_bought, 0 if view.down[seat] else bought)
-            all_discarded += discarded > 0
-        row[30] = _fixed(float(most_bought))
-        row[31] = _fixed(all_discarded / right)
+
+@compiled
+def _describe_interest(view: View, scratch: Bytes, ranks: Bytes) -> None:
+    """Who has bought and who has discarded each rank."""
+    right = view.players - 1
+    for rank in range(RANK_ROWS):
+        ranks[rank, 30] = ranks[rank, 31] = 0
+    for seat in range(view.players):
+        copy_to(scratch, view.known[seat])
+        is_rival, is_collecting = seat > 0, (seat > 0) & (view.down[seat] == 0)
+        for rank in range(RANK_ROWS):
+            row = ranks[rank]
+            bought = _halves(2 * _sum(_suits(scratch, rank)))
+            discarded = _halves(SUIT_COUNT[np.uint8(view.discarded[seat, rank])])
+            if seat < 2:
+                row[24 + 2 * seat], row[25 + 2 * seat] = bought, discarded
+            row[28], row[29] = bought, discarded  # the last seat's stay
+            row[30] = max(row[30], bought * is_collecting)
+            row[31] += is_rival & (discarded > 0)
+    for rank in range(RANK_ROWS):
+        ranks[rank, 31] = _SHARE[right, np.uint8(ranks[rank, 31])]
+
+
+@inlined
+def _suits(counts: Bytes, rank: int) -> int:
+    """A rank's four counts as the four bytes of one number, to work on them all at once."""
+    packed = 0
+    for suit in range(SUITS):
+        packed |= np.int64(np.uint8(counts[np.uint64(SUITS * rank + suit)])) << 8 * suit
+    return packed
+
+
+@inlined
+def _above(suits: int, others: int) -> int:
+    """1 in each byte in which the first count is the greater."""
+    return (suits + 127 * _ALL - others) >> 7 & _ALL
+
+
+@inlined
+def _only(suits: int, chosen: int) -> int:
+    return suits & 255 * chosen
+
+
+@inlined
+def _sum(suits: int) -> int:
+    return suits * _ALL >> 24 & 255
+
+
+@inlined
+def _halves(count: int) -> int:
+    return min(127, count * (ONE // 2))
 
 
 @compiled

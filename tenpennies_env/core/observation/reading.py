@@ -14,6 +14,7 @@ from tenpennies_env.core.rules.cards import CARDS, COPIES_IN_DECK, NO_CARD, SUIT
 from tenpennies_env.core.rules.contracts import ROUNDS
 from tenpennies_env.core.rules.state import OVER, Bytes
 from tenpennies_env.core.runtime.compiling import inlined, kernel
+from tenpennies_env.core.runtime.intrinsics import bits_of, lowest_bit
 
 UPPER_BOUNDS = upper_bounds(OBSERVATION_BLOCKS)
 NOT_A_MASK = "an action mask holds only ones, for legal actions, and zeros"
@@ -55,10 +56,8 @@ def _find_fault(observations: Bytes, views: Views, masks: Bytes) -> int:
 
 @inlined
 def round_of(view: View) -> int:
-    for index in range(ROUNDS):
-        if view.round[index]:
-            return index + 1
-    return 0
+    rounds = bits_of(view.round, 0, ROUNDS)
+    return lowest_bit(rounds) + 1 if rounds else 0
 
 
 @inlined
@@ -72,10 +71,8 @@ def later_rounds(view: View) -> int:
 
 @inlined
 def top_discard(view: View) -> int:
-    for card in range(CARDS):
-        if view.top_discard[card]:
-            return card
-    return NO_CARD
+    cards = bits_of(view.top_discard, 0, CARDS)
+    return lowest_bit(cards) if cards else NO_CARD
 
 
 @inlined

@@ -68,6 +68,24 @@ def _prefetch(typing_context: Any, target: Any, size: Any) -> Any:
     return types.void(target, size), generate
 
 
+def _bits_of(typing_context: Any, marks: Any, blank: Any, size: Any) -> Any:
+    if not all(isinstance(constant, types.IntegerLiteral) for constant in (blank, size)):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        count = size.literal_value
+        vector = ir.VectorType(ir.IntType(marks.dtype.bitwidth), count)
+        start = builder.bitcast(
+            _memory(context, builder, marks, arguments[0])[0], vector.as_pointer()
+        )
+        marked = builder.icmp_signed(
+            "!=", builder.load(start, align=1), vector([blank.literal_value] * count)
+        )
+        return builder.zext(builder.bitcast(marked, ir.IntType(count)), ir.IntType(64))
+
+    return types.int64(marks, blank, size), generate
+
+
 def _lowest_bit(typing_context: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(0))
@@ -85,3 +103,5 @@ mark_both: Callable[[Any, Any, Any, int], None] = intrinsic(prefer_literal=True)
 prefetch: Callable[[Any, int], None] = intrinsic(prefer_literal=True)(_prefetch)
 # The place of the lowest bit that is set.
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+# Bit `i` is set where `marks[i]` is not `blank`, for a constant number of integers below 64.
+bits_of: Callable[[Any, int, int], int] = intrinsic(prefer_literal=True)(_bits_of)

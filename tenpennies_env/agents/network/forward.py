@@ -1,0 +1,310 @@
+"""The policy network's forward pass, compiled. `training.network` is its trainable twin.
+
+It works out only what a decision needs: nothing for a forced move, and no last layer for a rank
+that offers no choice. A row's result does not depend on the other rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tenpennies_env.agents.network.choices import (
+    CHOICES,
+    OFFER_CHOICES,
+    RANK_CHOICES,
+    RANK_ROWS,
+    UNAVAILABLE,
+    Choices,
+    Logits,
+)
+from tenpennies_env.agents.network.features import ONE, RANK_FEATURES, TABLE_FEATURES, Encoded
+from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
+from tenpennies_env.agents.network.model import POOL_SCALE, Model
+from tenpennies_env.agents.network.tiles import PANEL, multiply_tile
+from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
+from tenpennies_env.core.runtime.intrinsics import bits_of
+
+_TILE_ROWS = RANK_ROWS // 2
+_BLOCK_ROWS = 2 * _TILE_ROWS
+_HALF, _HALF_OF_RANKS = CHOICES // 2, _TILE_ROWS * RANK_CHOICES
+_RELU, _LINEAR = 0.0, -np.inf
+_POOL, _NOTHING = np.full((1, RANK_ROWS), POOL_SCALE, np.float32), np.zeros(PANEL, np.float32)
+_NO_HIDDEN = np.empty((0, HIDDEN_FEATURES), np.int8)
+
+# The layers, in the order in which they are packed. Each block then has three.
+_FIXED = (
+    *("table_in", "spread_in", "rank_in", "table_out", "offer_logits", "rank_logits"),
+    *("critic_in", "critic_hidden", "critic_out"),
+)
+_TABLE_IN, _SPREAD_IN, _RANK_IN, _TABLE_OUT, _OFFER_LOGITS, _RANK_LOGITS = range(6)
+_CRITIC_IN, _CRITIC_HIDDEN, _CRITIC_OUT, _FIRST_BLOCK = range(6, 10)
+_GATHER, _SPREAD, _RANK = range(3)
+# A layer's place: its first row of panels, its inputs and its outputs.
+_FIRST, _INPUTS, _OUTPUTS = range(3)
+# Working memory: three blocks of rows for the tables, and two for one row's ranks.
+_TABLE, _STEP, _SPARE, _RANKS_IN, _RANKS_OUT, _RANKS = range(6)
+
+
+class Packed(NamedTuple):
+    """A model's layers in panels, each led by its biases. Widths are padded to whole panels."""
+
+    panels: Logits
+    places: Integers
+
+    def run(self, encoded: Encoded, hidden: Bytes = _NO_HIDDEN) -> tuple[Logits, Logits]:
+        """The logits of the available choices, and with the critic's inputs each row's value."""
+        rows, widest = len(encoded.table), self.places.item(-1)
+        logits, values = np.zeros((rows, CHOICES), np.float32), np.empty(len(hidden), np.float32)
+        memory = np.zeros((_RANKS + min(rows, _BLOCK_ROWS), _BLOCK_ROWS, widest), np.float32)
+        _forward(*self, *encoded, hidden, np.empty(_BLOCK_ROWS, np.int64), memory, logits, values)
+        return logits, values
+
+
+def pack(model: Model) -> Packed:
+    shape = model.shape
+    table, rank = _padded(shape.table_width), _padded(shape.rank_width)
+    names = [*_FIXED]
+    for block in range(shape.blocks):
+        names += [f"gather_{block}", f"spread_{block}", f"rank_{block}"]
+    layers, places = [], []
+    for name in names:
+        weight = model.weights.get(f"{name}.weight", np.zeros((1, 1)))
+        if name.startswith("gather") or name == "critic_in":
+            # The table's units come first, and the other inputs follow their padding.
+            weight = np.insert(
+                weight,
+                [min(shape.table_width, weight.shape[1])] * (table - shape.table_width),
+                0,
+                axis=1,
+            )
+        scale = np.ones(weight.shape[1])
+        scale[{"table_in": 0, "rank_in": 0, "critic_in": table}.get(name, len(scale)) :] = 1 / ONE
+        bias = model.weights.get(f"{name}.bias", np.zeros(len(weight)))
+        whole = np.pad(np.column_stack([bias, weight * scale]), ((0, -len(weight) % PANEL), (0, 0)))
+        places.append((sum(map(len, layers)), weight.shape[1], len(whole)))
+        layers.append(
+            whole.reshape(-1, PANEL, whole.shape[1]).transpose(0, 2, 1).reshape(-1, PANEL)
+        )
+    widest = max(TABLE_FEATURES, table + max(rank, _padded(HIDDEN_FEATURES)))
+    return Packed(_aligned(np.concatenate(layers)), np.array([*places, (0, 0, widest)]))
+
+
+def _padded(width: int) -> int:
+    return width + -width % PANEL
+
+
+def _aligned(values: Logits) -> Logits:
+    """As float32, starting on a cache line."""
+    room = np.empty(values.size + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    room[start : start + values.size] = values.ravel()
+    return room[start : start + values.size].reshape(values.shape)
+
+
+@kernel
+def _forward(
+    panels: Logits,
+    places: Integers,
+    ranks: Bytes,
+    table: Bytes,
+    choices: Choices,
+    hidden: Bytes,
+    rows: Integers,
+    memory: Logits,
+    logits: Logits,
+    values: Logits,
+) -> None:
+    # Offers go in blocks of their own, as they need other last layers.
+    for offers in (True, False):
+        count = 0
+        for row in range(len(table)):
+            is_offer = choices[row, 1] != UNAVAILABLE
+            if is_offer == offers and (len(values) > 0 or _is_free(choices[row])):
+                rows[count] = row
+                count += 1
+            if count == _BLOCK_ROWS or (count > 0 and row == len(table) - 1):
+                _mix(panels, places, ranks, table, rows[:count], memory)
+                _rank_logits(panels, places, choices, rows[:count], memory, logits)
+                _offer_logits(panels, places, choices, rows[:count], memory, logits)
+                if len(values) > 0:
+                    _values(panels, places, hidden, rows[:count], memory, values)
+                count = 0
+
+
+@inlined
+def _is_free(choices: Choices) -> bool:
+    low, high = bits_of(choices, UNAVAILABLE, _HALF), bits_of(choices[_HALF:], UNAVAILABLE, _HALF)
+    return bool(low & low - 1 or high & high - 1 or (low and high))
+
+
+@inlined
+def _ranks_with_a_choice(choices: Choices) -> int:
+    ranks = 0
+    for first in range(0, RANK_ROWS, _TILE_ROWS):
+        available = bits_of(
+            choices[OFFER_CHOICES + RANK_CHOICES * first :], UNAVAILABLE, _HALF_OF_RANKS
+        )
+        for rank in range(_TILE_ROWS):
+            ranks |= (available >> RANK_CHOICES * rank & 255 != 0) << first + rank
+    return ranks
+
+
+@compiled
+def _mix(
+    panels: Logits, places: Integers, ranks: Bytes, table: Bytes, rows: Integers, memory: Logits
+) -> None:
+    """Everything up to the last block's rank layer."""
+    state, step, count = memory[_TABLE], memory[_STEP], len(rows)
+    table_width, rank_width = places[_TABLE_IN, _OUTPUTS], places[_RANK_IN, _OUTPUTS]
+    for index in range(count):
+        for figure in range(TABLE_FEATURES):
+            step[index, figure] = table[rows[index], figure]
+    _layer(panels, places[_TABLE_IN], step, count, state, _RELU)
+    _layer(panels, places[_SPREAD_IN], state, count, step, _LINEAR)
+    for index in range(count):
+        given, figures = memory[_RANKS_IN], ranks[rows[index]]
+        for rank in range(RANK_ROWS):
+            for figure in range(RANK_FEATURES):
+                given[rank, figure] = figures[rank, figure]
+        _rank_layer(panels, places[_RANK_IN], given, RANK_ROWS, step[index], memory[_RANKS + index])
+    for block in range(_FIRST_BLOCK, len(places) - 1, 3):
+        for index in range(count):
+            if block > _FIRST_BLOCK:
+                own, update = memory[_RANKS + index], memory[_RANKS_OUT]
+                _rank_layer(panels, places[block - 3 + _RANK], own, RANK_ROWS, step[index], update)
+                for rank in range(RANK_ROWS):
+                    _add(own[rank], update[rank], rank_width)
+            _pool(state[index, table_width:], memory[_RANKS + index], rank_width)
+        _layer(panels, places[block + _GATHER], state, count, step, _RELU)
+        for index in range(count):
+            _add(state[index], step[index], table_width)
+        if block + 3 < len(places) - 1:
+            _layer(panels, places[block + _SPREAD], state, count, step, _LINEAR)
+
+
+@compiled
+def _rank_logits(
+    panels: Logits,
+    places: Integers,
+    choices: Choices,
+    rows: Integers,
+    memory: Logits,
+    logits: Logits,
+) -> None:
+    last, has_spread = len(places) - 4, False
+    given, hidden, found = memory[_RANKS_IN], memory[_RANKS_OUT], memory[_SPARE]
+    for index in range(len(rows)):
+        needed, count = _ranks_with_a_choice(choices[rows[index]]), 0
+        if not needed:
+            continue
+        if not has_spread:
+            _layer(
+                panels, places[last + _SPREAD], memory[_TABLE], len(rows), memory[_STEP], _LINEAR
+            )
+            has_spread = True
+        for rank in range(RANK_ROWS):
+            for unit in range(places[_RANK_IN, _OUTPUTS]):
+                given[count, unit] = memory[_RANKS + index, rank, unit]
+            count += needed >> rank & 1
+            if needed >> rank <= 1:
+                break
+        _rank_layer(panels, places[last + _RANK], given, count, memory[_STEP, index], hidden)
+        _head(panels, places[_RANK_LOGITS], hidden, count, found)
+        count = 0
+        for rank in range(RANK_ROWS):
+            if needed >> rank & 1:
+                for choice in range(RANK_CHOICES):
+                    logits[rows[index], OFFER_CHOICES + RANK_CHOICES * rank + choice] = found[
+                        count, choice
+                    ]
+                count += 1
+
+
+@compiled
+def _offer_logits(
+    panels: Logits,
+    places: Integers,
+    choices: Choices,
+    rows: Integers,
+    memory: Logits,
+    logits: Logits,
+) -> None:
+    is_needed = False
+    for row in rows:
+        is_needed |= max(choices[row, 0], choices[row, 1]) != UNAVAILABLE
+    if is_needed:
+        _layer(panels, places[_TABLE_OUT], memory[_TABLE], len(rows), memory[_STEP], _RELU)
+        _head(panels, places[_OFFER_LOGITS], memory[_STEP], len(rows), memory[_SPARE])
+        for index in range(len(rows)):
+            for choice in range(OFFER_CHOICES):
+                logits[rows[index], choice] = memory[_SPARE, index, choice]
+
+
+@compiled
+def _values(
+    panels: Logits, places: Integers, hidden: Bytes, rows: Integers, memory: Logits, values: Logits
+) -> None:
+    state, step, spare, count = memory[_TABLE], memory[_STEP], memory[_SPARE], len(rows)
+    for index in range(count):
+        told = state[index, places[_TABLE_IN, _OUTPUTS] :]
+        for figure in range(HIDDEN_FEATURES):
+            told[figure] = hidden[rows[index], figure]
+    _layer(panels, places[_CRITIC_IN], state, count, step, _RELU)
+    _layer(panels, places[_CRITIC_HIDDEN], step, count, spare, _RELU)
+    _head(panels, places[_CRITIC_OUT], spare, count, step)
+    for index in range(count):
+        values[rows[index]] = step[index, 0]
+
+
+@compiled
+def _layer(
+    panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits, floor: float
+) -> None:
+    """A linear layer on the first `count` rows, and perhaps on the rest of their last tile."""
+    for column in range(0, place[_OUTPUTS], PANEL):
+        bias, panel = _panel(panels, place, column)
+        if count == 1:
+            multiply_tile(outputs[:, column:], inputs, panel, bias, floor, 1, PANEL)
+        else:
+            for row in range(0, count, _TILE_ROWS):
+                tile = outputs[row:, column:]
+                multiply_tile(tile, inputs[row:], panel, bias, floor, _TILE_ROWS, PANEL)
+
+
+@compiled
+def _rank_layer(
+    panels: Logits, place: Integers, inputs: Logits, count: int, spread: Logits, outputs: Logits
+) -> None:
+    """The same for one decision's ranks, whose bias is the table's share."""
+    for column in range(0, place[_OUTPUTS], PANEL):
+        _, panel = _panel(panels, place, column)
+        for row in range(0, count, _TILE_ROWS):
+            tile = outputs[row:, column:]
+            multiply_tile(tile, inputs[row:], panel, spread[column:], _RELU, _TILE_ROWS, PANEL)
+
+
+@compiled
+def _head(panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits) -> None:
+    """A last layer, of up to eight outputs."""
+    bias, panel = _panel(panels, place, np.int64(0))
+    for row in range(0, count, _TILE_ROWS):
+        multiply_tile(outputs[row:], inputs[row:], panel, bias, _LINEAR, _TILE_ROWS, RANK_CHOICES)
+
+
+@inlined
+def _panel(panels: Logits, place: Integers, column: int) -> tuple[Logits, Logits]:
+    first = place[_FIRST] + column // PANEL * (1 + place[_INPUTS])
+    return panels[first], panels[first + 1 : first + 1 + place[_INPUTS]]
+
+
+@inlined
+def _add(total: Logits, more: Logits, width: int) -> None:
+    for unit in range(width):
+        total[unit] += more[unit]
+
+
+@inlined
+def _pool(pooled: Logits, ranks: Logits, width: int) -> None:
+    for column in range(0, width, PANEL):
+        multiply_tile(pooled[column:], _POOL, ranks[:, column:], _NOTHING, _LINEAR, 1, PANEL)
