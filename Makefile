@@ -39,9 +39,9 @@ test-lowest: ## Run the tests on the lowest versions that pyproject.toml allows
 	.venv-lowest/bin/pytest --numprocesses auto -m "not install and not other_trainer" $(ARGS)
 
 # RLlib pins an older Gymnasium, so it has an environment of its own.
-test-rllib: ## Run the RLlib example
+test-rllib: ## Run the RLlib example briefly, or with ARGS
 	$(MAKE) VENV=.venv-rllib .venv-rllib/has-train PIP_FLAGS='$(PIP_FLAGS) "ray[rllib]"'
-	RAY_USAGE_STATS_ENABLED=0 RAY_ENABLE_AUTO_CONNECT=0 .venv-rllib/bin/python examples/rllib_ppo.py $(ARGS)
+	RAY_USAGE_STATS_ENABLED=0 RAY_ENABLE_AUTO_CONNECT=0 .venv-rllib/bin/python examples/rllib_ppo.py $(or $(ARGS),--minutes 0.1 --games 20)
 
 # The file has-EXTRA records that the package is installed with that extra.
 $(VENV)/has-%: pyproject.toml $(CONSTRAINTS) | $(BIN)/pip

@@ -1,65 +1,58 @@
 """Self-play PPO on BatchEnv, in one file. One network plays every seat of every table."""
 
 import argparse
+import itertools
+import time
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.distributions import Categorical
 
 import tenpennies_env as tp
+from tenpennies_env.training import RankNetwork, Soap, TorchAgent
 
-TABLES, PLAYERS, HORIZON = 128, 2, 128
-MINIBATCH, LEARNING_RATE, GAE_LAMBDA, CLIP, ENTROPY = 512, 1e-3, 0.9, 0.2, 0.01
-
-
-class Policy(nn.Module):
-    """An actor and critic, and also an agent that `tp.evaluate` can seat."""
-
-    def __init__(self, inputs: int, actions: int) -> None:
-        super().__init__()
-        self.body = nn.Sequential(nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU())
-        self.actor, self.critic = nn.Linear(128, actions), nn.Linear(128, 1)
-
-    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Categorical, Tensor]:
-        hidden = self.body(observations.float() / 4)
-        logits = self.actor(hidden).masked_fill(masks == 0, -1e8)
-        return Categorical(logits=logits, validate_args=False), self.critic(hidden).squeeze(-1)
-
-    @torch.no_grad()
-    def act_batch(self, observations: NDArray[np.int8], masks: NDArray[np.int8]) -> list[int]:
-        choices, _ = self(torch.tensor(observations), torch.tensor(masks))
-        return list(choices.sample().tolist())
-
-    def act(self, obs: dict[str, NDArray[np.int8]]) -> int:
-        return self.act_batch(obs["observation"][None], obs["action_mask"][None])[0]
+TABLES, PLAYERS, HORIZON = 256, 2, 64
+MINIBATCH, LEARNING_RATE, GAE_LAMBDA, CLIP, ENTROPY = 1024, 0.004, 0.85, 0.2, 0.02
 
 
 class Rollout(NamedTuple):
-    """Each field is `[time, table, ...]`. `rewards` and `done` are what the action led to."""
+    """Each field is `[time, table, ...]`. `rewards` and `done` are what the choice led to."""
 
-    observations: Tensor
+    ranks: Tensor
+    table: Tensor
     masks: Tensor
     seats: Tensor
-    actions: Tensor
+    choices: Tensor
     log_chances: Tensor
     values: Tensor
     rewards: Tensor
     done: Tensor
 
 
+def judge(
+    network: nn.Module, ranks: Tensor, table: Tensor, masks: Tensor
+) -> tuple[Categorical, Tensor]:
+    logits, values = network(ranks, table)
+    return Categorical(logits=logits.masked_fill(~masks, -1e8), validate_args=False), values
+
+
 @torch.no_grad()
-def collect(env: tp.BatchEnv, step: tp.BatchStep, policy: Policy) -> tuple[Rollout, tp.BatchStep]:
+def collect(
+    env: tp.BatchEnv, step: tp.BatchStep, network: nn.Module
+) -> tuple[Rollout, tp.BatchStep]:
     rows = []
     for _ in range(HORIZON):
-        seen = [torch.from_numpy(part) for part in (step.observation, step.action_mask, step.seat)]
-        choices, values = policy(*seen[:2])
-        actions = choices.sample()
-        step = env.step(actions.numpy())
+        features = tp.features(step.observation, step.action_mask)
+        seen = [
+            torch.from_numpy(part)
+            for part in (features.ranks, features.table, features.mask, step.seat)
+        ]
+        policy, values = judge(network, *seen[:3])
+        choices = policy.sample()
+        step = env.step(features.actions[range(TABLES), choices.numpy()])
         outcome = torch.from_numpy(step.rewards).float(), torch.from_numpy(step.done)
-        rows.append((*seen, actions, choices.log_prob(actions), values, *outcome))
+        rows.append((*seen, choices, policy.log_prob(choices), values, *outcome))
     return Rollout(*(torch.stack(column) for column in zip(*rows, strict=True))), step
 
 
@@ -73,56 +66,58 @@ def advantages_by_seat(rollout: Rollout) -> Tensor:
     # For each table and seat: the lambda-return from here on, once there is one.
     future = torch.zeros_like(rollout.rewards[0])
     has_future = torch.zeros_like(future, dtype=torch.bool)
-    for time in reversed(range(len(advantages))):
-        future[rollout.done[time]], has_future[rollout.done[time]] = 0.0, True
-        future += rollout.rewards[time]
-        mover, value = (torch.arange(len(future)), rollout.seats[time]), rollout.values[time]
+    for now in reversed(range(len(advantages))):
+        future[rollout.done[now]], has_future[rollout.done[now]] = 0.0, True
+        future += rollout.rewards[now]
+        mover, value = (torch.arange(len(future)), rollout.seats[now]), rollout.values[now]
         # A seat's last decision in the rollout only lends its value to the earlier ones.
-        advantages[time] = torch.where(has_future[mover], future[mover] - value, 0.0)
-        future[mover], has_future[mover] = value + GAE_LAMBDA * advantages[time], True
+        advantages[now] = torch.where(has_future[mover], future[mover] - value, 0.0)
+        future[mover], has_future[mover] = value + GAE_LAMBDA * advantages[now], True
     return advantages
 
 
-def update(policy: Policy, optimizer: torch.optim.Optimizer, rollout: Rollout) -> None:
+def update(network: nn.Module, optimizer: torch.optim.Optimizer, rollout: Rollout) -> None:
     advantages = advantages_by_seat(rollout).flatten()
     flat = Rollout(*(field.flatten(0, 1) for field in rollout))
     returns = flat.values + advantages
-    advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-    for rows in torch.split(torch.randperm(len(returns)), MINIBATCH):
-        choices, values = policy(flat.observations[rows], flat.masks[rows])
-        ratio = (choices.log_prob(flat.actions[rows]) - flat.log_chances[rows]).exp()
+    # Decisions that turned out as the critic expected teach little, so half are left out.
+    kept = advantages.abs().topk(len(advantages) // 2).indices
+    advantages = (advantages - advantages[kept].mean()) / (advantages[kept].std() + 1e-8)
+    for rows in torch.split(kept[torch.randperm(len(kept))], MINIBATCH):
+        policy, values = judge(network, flat.ranks[rows], flat.table[rows], flat.masks[rows])
+        ratio = (policy.log_prob(flat.choices[rows]) - flat.log_chances[rows]).exp()
         gain = torch.min(
             ratio * advantages[rows], ratio.clamp(1 - CLIP, 1 + CLIP) * advantages[rows]
         )
-        loss = (0.5 * (values - returns[rows]) ** 2 - gain - ENTROPY * choices.entropy()).mean()
+        loss = (2 * (values - returns[rows]) ** 2 - gain - ENTROPY * policy.entropy()).mean()
         optimizer.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(policy.parameters(), 0.5)
+        nn.utils.clip_grad_norm_(network.parameters(), 0.5)
         optimizer.step()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--updates", type=int, default=100)
-    parser.add_argument("--games", type=int, default=400, help="for each evaluation")
+    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--updates", type=int, help="stop after so many, if that comes first")
+    parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
-    env = tp.BatchEnv(TABLES, PLAYERS, seed=0, reward="score")
-    step = env.reset()
-    policy = Policy(step.observation.shape[1], step.action_mask.shape[1])
-    optimizer = torch.optim.Adam(policy.parameters(), LEARNING_RATE)
+    env, network = tp.BatchEnv(TABLES, PLAYERS, seed=0, reward="score"), RankNetwork()
+    optimizer = Soap(network.parameters())
+    step, start = env.reset(), time.monotonic()
+    for updates in itertools.count():
+        left = 1 - (time.monotonic() - start) / (60 * arguments.minutes)
+        if left <= 0 or updates == arguments.updates:
+            break
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * left
+        rollout, step = collect(env, step, network)
+        update(network, optimizer, rollout)
 
-    for updates in range(arguments.updates + 1):
-        if updates:
-            rollout, step = collect(env, step, policy)
-            update(policy, optimizer, rollout)
-        if updates % 50 == 0 or updates == arguments.updates:
-            result = tp.evaluate(policy, "random", players=PLAYERS, games=arguments.games, seed=1)
-            print(
-                f"{updates * TABLES * HORIZON:,} decisions: wins {result.win_rate:.1%} against "
-                f"random, with a mean score of {result.mean_score:.0f}"
-            )
+    print(f"Trained for {updates * TABLES * HORIZON:,} decisions.")
+    agent = TorchAgent(network)
+    print(tp.evaluate(agent, "greedy", players=PLAYERS, games=arguments.games, seed=2026))
 
 
 if __name__ == "__main__":

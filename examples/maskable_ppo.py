@@ -1,32 +1,40 @@
-"""Stock MaskablePPO against the champion, in this process or in a SubprocVecEnv."""
+"""Stock MaskablePPO with the package's policy, which learns to beat greedy."""
 
 import argparse
 
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.vec_env import SubprocVecEnv
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnv
 
 import tenpennies_env as tp
+from tenpennies_env.training import PPO_SETTINGS, RankPolicy, TableVecEnv
+
+TABLES = 256
 
 
 def make_env() -> tp.SoloEnv:
-    # A beginner never beats the champion, but "score" tells it how badly it lost each round.
-    return tp.SoloEnv(players=2, opponents="champion", reward="score")
+    # A beginner never wins, but "score" tells it how badly it lost each round.
+    return tp.SoloEnv(players=2, opponents="greedy", reward="score")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=50_000)
-    parser.add_argument("--processes", type=int, default=0, help="0 stays in this process")
-    parser.add_argument("--games", type=int, default=200, help="for the closing evaluation")
+    parser.add_argument("--steps", type=int, default=3_000_000)
+    parser.add_argument("--processes", type=int, default=0, help="a SoloEnv in each: far slower")
+    parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
 
-    env = SubprocVecEnv([make_env] * arguments.processes) if arguments.processes else make_env()
-    model = MaskablePPO("MlpPolicy", env, n_steps=256, gamma=1.0, seed=0, verbose=1)
-    model.learn(arguments.steps, log_interval=20)
+    env: VecEnv = TableVecEnv(TABLES, players=2, opponents="greedy", reward="score")
+    settings = PPO_SETTINGS
+    if arguments.processes:
+        env = SubprocVecEnv([make_env] * arguments.processes)
+        settings = settings | {"n_steps": settings["n_steps"] * TABLES // arguments.processes}
+    model = MaskablePPO(RankPolicy, env, **settings, seed=arguments.seed, device="cpu", verbose=1)
+    model.learn(arguments.steps, log_interval=50)
     env.close()
 
     print(f"Trained for {model.num_timesteps} steps.")
-    print(tp.evaluate(tp.SB3Agent(model), against="random", games=arguments.games))
+    print(tp.evaluate(tp.SB3Agent(model), against="greedy", games=arguments.games, seed=2026))
 
 
 # SubprocVecEnv's workers import this file, so it needs the guard.

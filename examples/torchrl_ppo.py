@@ -1,67 +1,109 @@
-"""TorchRL's PettingZooWrapper: PPO in self-play, with one masked policy for all seats."""
+"""TorchRL's PPO with the package's network, on a batched environment against greedy."""
 
 import argparse
+import time
+from typing import Any
 
 import torch
 from tensordict import TensorDict
-from tensordict.nn import InteractionType, TensorDictModule
-from torchrl.envs import DTypeCastTransform, PettingZooWrapper, TransformedEnv, check_env_specs
-from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
+from tensordict.nn import InteractionType, TensorDictModule, TensorDictSequential
+from torchrl.data import Binary, Categorical, Composite, Unbounded
+from torchrl.envs import EnvBase
+from torchrl.modules import MaskedCategorical, ProbabilisticActor
 from torchrl.objectives import ClipPPOLoss
+from torchrl.objectives.value import GAE
 
 import tenpennies_env as tp
+from tenpennies_env.training import RankNetwork, Soap, TableVecEnv, TorchAgent
 
-VECTOR = ("observation", "observation")
+TABLES, HORIZON, MINIBATCH, LEARNING_RATE = 256, 32, 1024, 0.004
 
 
-def make_env() -> TransformedEnv:
-    table = tp.env(players=2, rounds=[1], reshuffles=0, reward="score")
-    group_map = {"seats": table.possible_agents}
-    wrapper = PettingZooWrapper(table, group_map=group_map, use_mask=True, seed=0)
-    to_float = DTypeCastTransform(torch.int8, torch.float32, in_keys=[("seats", *VECTOR)])
-    # A cached action spec would keep the first step's mask, and random actions would be illegal.
-    return TransformedEnv(wrapper, to_float, cache_specs=False)
+class Tables(EnvBase):  # type: ignore[misc]
+    """Many tables as one environment, which shows the features and takes their 114 choices."""
+
+    def __init__(self) -> None:
+        super().__init__(batch_size=[TABLES])
+        self.tables = TableVecEnv(TABLES, players=2, opponents="greedy", reward="score", seed=0)
+        self.observations = self.tables.reset()
+        self.observation_spec = Composite(
+            ranks=Unbounded((TABLES, 14, 32)),
+            table=Unbounded((TABLES, 96)),
+            mask=Binary(114, (TABLES, 114), dtype=torch.bool),
+            shape=[TABLES],
+        )
+        self.action_spec = Categorical(114, (TABLES,))
+        self.reward_spec = Unbounded((TABLES, 1))
+
+    def _reset(self, _: TensorDict | None = None) -> TensorDict:
+        """A finished table has already been dealt its next game."""
+        self.seen = seen = tp.features(self.observations, self.tables.action_masks())
+        return TensorDict(ranks=seen.ranks, table=seen.table, mask=seen.mask, batch_size=TABLES)
+
+    def _step(self, step: TensorDict) -> TensorDict:
+        actions = self.seen.actions[range(TABLES), step["action"].numpy()]
+        observations, rewards, done, _ = self.tables.step(actions)
+        self.observations = observations
+        return self._reset().update({"reward": rewards[:, None], "done": done[:, None]})
+
+    def _set_seed(self, seed: int | None) -> None:
+        self.tables.seed(seed)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=20)
+    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
-    env = make_env()
-    check_env_specs(env)
-    inputs = env.observation_spec["seats", *VECTOR].shape[-1]
-    actions = env.observation_spec["seats", "action_mask"].shape[-1]
+    env, network = Tables(), RankNetwork()
+
+    body = TensorDictModule(network, ["ranks", "table"], ["logits", "value"])
+    critic = TensorDictModule(lambda value: value[..., None], ["value"], ["state_value"])
     actor = ProbabilisticActor(
-        TensorDictModule(MLP(inputs, actions, num_cells=[128]), [VECTOR], ["logits"]),
-        in_keys={"logits": "logits", "mask": "action_mask"},
+        body,
+        in_keys=["logits", "mask"],
         distribution_class=MaskedCategorical,
         default_interaction_type=InteractionType.RANDOM,
         return_log_prob=True,
     )
-    critic = ValueOperator(MLP(inputs, 1, num_cells=[128]), in_keys=[VECTOR])
-    ppo = ClipPPOLoss(actor, critic)
-    optimizer = torch.optim.Adam(ppo.parameters(), 3e-4)
+    # The critic reads what the actor's pass through the shared network has left.
+    ppo = ClipPPOLoss(
+        actor,
+        critic,
+        entropy_coeff=0.01,
+        critic_coeff=2.0,
+        loss_critic_type="l2",
+        normalize_advantage=True,
+        functional=False,
+    )
+    advantage = GAE(gamma=1.0, lmbda=0.85, value_network=None)
+    optimizer = Soap(network.parameters())
+    valued = TensorDictSequential(body, critic)
 
-    def policy(step: TensorDict) -> TensorDict:
-        return step.set("seats", actor(step["seats"]))
-
-    for number in range(1, arguments.games + 1):
+    step, decisions, start = env.reset(), 0, time.monotonic()
+    while (left := 1 - (time.monotonic() - start) / (60 * arguments.minutes)) > 0:
+        optimizer.param_groups[0]["lr"] = LEARNING_RATE * left
         with torch.no_grad():
-            game = env.rollout(10_000, policy, trust_policy=True)
-            seats = critic(game["seats"])
-        seats["value_target"] = game["next", "seats", "reward"].flip(0).cumsum(0).flip(0)
-        seats["advantage"] = seats["value_target"] - seats["state_value"]
-        # Every seat is observed at every step, and "mask" marks the one that moved.
-        decisions = seats[seats["mask"]]
+            steps: list[Any] = []
+            for _ in range(HORIZON):
+                played, step = env.step_and_maybe_reset(critic(actor(step)))
+                steps.append(played)
+            rollout = torch.stack(steps, dim=1)
+            values = [rollout["state_value"][:, 1:], valued(step.clone())["state_value"][:, None]]
+            rollout["next", "state_value"] = torch.cat(values, dim=1)
+            rows = advantage(rollout).exclude("next").reshape(-1)
+        for picks in torch.randperm(len(rows)).chunk(len(rows) // MINIBATCH):
+            losses = ppo(rows[picks])
+            optimizer.zero_grad()
+            (losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]).backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
+            optimizer.step()
+        decisions += len(rows)
 
-        losses = ppo(decisions)
-        loss = losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        print(f"Game {number}: {len(decisions)} decisions, loss {loss.item():.3f}")
+    print(f"Trained for {decisions:,} decisions.")
+    print(tp.evaluate(TorchAgent(network), against="greedy", games=arguments.games, seed=2026))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+from stable_baselines3.common.utils import LinearSchedule
 from torch import Tensor
 
 from tenpennies_env.agents.network.choices import Choices
@@ -29,7 +30,7 @@ PPO_SETTINGS: dict[str, Any] = {
     "n_steps": 32,
     "batch_size": 1024,
     "n_epochs": 1,
-    "learning_rate": 0.002,
+    "learning_rate": LinearSchedule(0.004, 0.0002, end_fraction=1.0),
     "gamma": 1.0,
     "gae_lambda": 0.85,
     "ent_coef": 0.01,

@@ -83,7 +83,7 @@ class RunAgents:
             raise ValueError(f"{error}. {advice}" if advice else str(error)) from error.__cause__
         if (path := source_file(name)) is None:
             return
-        found = self.origins[name] = _origin(path)
+        found = self.origins[name] = _origin(path, folder)
         if origin and found["sha256"] != origin["sha256"]:
             if found["path"] != origin["path"]:
                 raise ValueError(f"{what} {name!r} has changed: it is now {str(path)!r}. {advice}")
@@ -117,5 +117,9 @@ class RunAgents:
         )
 
 
-def _origin(path: Path) -> dict[str, str]:
-    return {"path": str(path.resolve()), "sha256": file_digest(path), "folder": os.getcwd()}
+def _origin(path: Path, folder: str | None = None) -> dict[str, str]:
+    return {
+        "path": str(path.resolve()),
+        "sha256": file_digest(path),
+        "folder": folder or os.getcwd(),
+    }

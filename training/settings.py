@@ -146,6 +146,10 @@ class Settings:
                 f"16 times tables ({self.tables}) so that each seat's trajectory has some length"
             )
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # What release 1 pickled lacks the later settings, and means what it meant then.
+        vars(self).update(RELEASE_1_DEFAULTS | {"eval_against": (Settings.eval_against,)} | state)
+
     def _table_options(self) -> list[Options]:
         shared = (self.rounds, self.pennies, self.reshuffles, self.decks, self.buy_own_discard)
         return [Options(players, *shared) for players in _many("players", self.players)]

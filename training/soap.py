@@ -80,10 +80,12 @@ def _take_gradient(weight: Tensor, state: dict[str, Any]) -> Tensor:
             "mean": torch.zeros_like(gradient),
             "square": torch.zeros_like(gradient),
         }
-        for side, size in zip(_SIDES, gradient.shape if gradient.ndim == 2 else (), strict=False):
-            if 1 < size <= _LONGEST_ROTATED:
-                state[f"{side}_covariance"] = gradient.new_zeros(size, size)
-                state[f"{side}_basis"] = gradient.new_ones(size).diag()
+        for side, along in zip(
+            _SIDES, (gradient, gradient.mT) if gradient.ndim == 2 else (), strict=False
+        ):
+            if 1 < len(along) <= _LONGEST_ROTATED:
+                state[f"{side}_covariance"] = covariance = along @ along.T
+                state[f"{side}_basis"] = _eigenbasis(covariance)
     state["step"] = step = int(state["step"]) + 1
     counts = step < _REFRESH_EVERY or step % _COVARIANCE_EVERY == 0
     rotated = gradient
@@ -98,13 +100,19 @@ def _take_gradient(weight: Tensor, state: dict[str, Any]) -> Tensor:
     return rotated
 
 
+def _eigenbasis(covariance: Tensor) -> Tensor:
+    """Largest first. Not every device can decompose a matrix, so the CPU does."""
+    vectors: Tensor = torch.linalg.eigh(covariance.cpu().double().nan_to_num())[1]
+    return vectors.flip(1).to(covariance.dtype).to(covariance.device).contiguous()
+
+
 def _refresh_bases(state: dict[str, Any]) -> None:
-    """One round of orthogonal iteration. Adam's moments are carried over into the new bases."""
-    for side in _SIDES:
+    """One round of orthogonal iteration. Each direction keeps its mean square as it turns."""
+    for axis, side in enumerate(_SIDES):
         if (old := state.get(f"{side}_basis")) is not None:
-            # Not every device has QR.
-            new = torch.linalg.qr((state[f"{side}_covariance"] @ old).cpu())[0].to(old.device)
-            state[f"{side}_basis"] = new.contiguous()
-            turn = new.T @ old
-            for name, change in (("mean", turn), ("square", turn.square())):
-                state[name] = change @ state[name] if side == "rows" else state[name] @ change.T
+            stretched = state[f"{side}_covariance"] @ old
+            order = (stretched * old).sum(0).argsort(descending=True)
+            new = torch.linalg.qr(stretched[:, order].cpu())[0].to(old.device).contiguous()
+            state[f"{side}_basis"], turn = new, new.T @ old
+            state["mean"] = state["mean"] @ turn.T if axis else turn @ state["mean"]
+            state["square"] = state["square"].index_select(axis, order)

@@ -19,7 +19,7 @@ def sturdy_streams() -> Iterator[None]:
             os.fstat(number)
         except OSError:
             # Otherwise the next file to be opened would become this stream.
-            os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -29,7 +29,7 @@ def with_features(env: Any) -> Any:
     inner = getattr(env, "unwrapped", None)
     if isinstance(inner, SoloEnv) and env.observation_space.shape == vector_space().shape:
         return _SoloFeatures(env)
-    if isinstance(inner, TenPenniesEnv):
+    if isinstance(inner, TenPenniesEnv) and env.action_space("player_0").n == ACTIONS:
         return _AECFeatures(env)
     raise TypeError(f"with_features takes a plain SoloEnv or tp.env, not {type(env).__name__}")
 
@@ -66,8 +66,10 @@ class _SoloFeatures(gymnasium.Wrapper[Any, Any, Any, Any]):
         self.action_space = spaces.Discrete(CHOICES)
         self._actions: Choices | None = None
 
-    def reset(self, **arguments: Any) -> tuple[Any, dict[str, Any]]:
-        return self._shown(*self.env.reset(**arguments))
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        return self._shown(*self.env.reset(seed=seed, options=options))
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
         forfeits = self.get_wrapper_attr("on_illegal") == "forfeit"

@@ -19,7 +19,7 @@ def home_of(module, root):
 
 
 def definitions(file):
-    """For each name at a file's top level, the module that it comes from or the names that make it."""
+    """For each top-level name, the module that it comes from or the names that make it."""
     found = {}
     for node in ast.parse(file.read_text(encoding="utf-8")).body:
         if isinstance(node, ast.ImportFrom) and node.module.startswith("tenpennies_env"):
@@ -43,11 +43,8 @@ def trespasses(file, root):
     seen, outside, known = set(), set(), {}
     while waiting:
         place, name = reference = waiting.pop()
-        if (
-            reference in seen
-            or place.is_relative_to(root / "tenpennies_env/core")
-            and place != file
-        ):
+        is_in_the_core = place.is_relative_to(root / "tenpennies_env/core")
+        if reference in seen or (is_in_the_core and place != file):
             continue
         seen.add(reference)
         if place.parent != file.parent:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import tenpennies_env as tp
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -34,19 +36,26 @@ def test_the_aec_loop_pays_the_lowest_score(run):
     assert rewards == [1.0, -0.33, -0.33, -0.33]
 
 
-@pytest.mark.parametrize("processes", [0, 2])
-def test_stock_maskable_ppo_trains_against_the_champion(run, processes):
-    output = run(f"maskable_ppo.py --steps 1024 --games 2 --processes {processes}")
-    assert "Trained for 1024 steps" in output
+@pytest.mark.parametrize(
+    "command",
+    [
+        "maskable_ppo.py --steps 1",
+        "maskable_ppo.py --steps 1 --processes 2",
+        "own_network.py --steps 1",
+        "batch_ppo.py --updates 2",
+        pytest.param("torchrl_ppo.py --minutes 0.01", marks=pytest.mark.other_trainer),
+        pytest.param("tianshou_ppo.py --minutes 0.01", marks=pytest.mark.other_trainer),
+    ],
+)
+def test_an_example_trains_and_closes_against_greedy(run, command):
+    output = run(f"{command} --games 2")
+    assert "against greedy: 2 games" in output
+    assert "Trained for 0" not in output
 
 
 def test_an_agent_of_ones_own_joins_a_tournament(run, tmp_path):
     assert "PairKeeper" in run("own_agent.py --games 4")
     assert "PairKeeper" in (tmp_path / "tournament.html").read_text(encoding="utf-8")
-
-
-def test_ppo_trains_on_a_batch(run):
-    assert "32,768 decisions: wins" in run("batch_ppo.py --updates 2 --games 2")
 
 
 def test_ppo_on_a_batch_keeps_each_seat_to_its_own_trajectory():
@@ -70,6 +79,17 @@ def test_ppo_on_a_batch_keeps_each_seat_to_its_own_trajectory():
 
 
 @pytest.mark.other_trainer
-@pytest.mark.parametrize("command", ["torchrl_ppo.py --games 2", "tianshou_dqn.py --updates 2"])
-def test_another_library_collects_and_learns(run, command):
-    assert len(re.findall(r"[1-9]\d+ decisions, loss -?\d+\.\d+", run(command))) == 2
+def test_the_pettingzoo_wrappers_of_other_libraries_follow_the_mask():
+    from tianshou.env import PettingZooEnv
+    from torchrl.envs import PettingZooWrapper
+
+    def short():
+        return tp.env(players=2, rounds=[1], reshuffles=0)
+
+    game = PettingZooWrapper(short(), use_mask=True, seed=0).rollout(10_000)
+    assert game["next", "done"][-1].all()
+    table = PettingZooEnv(short())
+    (obs, _), over = table.reset(seed=0), False
+    while not over:
+        obs, rewards, over, _, _ = table.step(obs["mask"].index(True))
+    assert sum(rewards) == 0

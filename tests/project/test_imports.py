@@ -91,3 +91,19 @@ sys.exit(" ".join({{"numba", "torch", "matplotlib"}} & sys.modules.keys()) or 0)
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("usage: tenpennies") == 1 + len(COMMANDS)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    def module_of(file):
+        parts = file.relative_to(ROOT).with_suffix("").parts
+        return ".".join(("tenpennies_env",) * (parts[0] == "training") + parts)
+
+    files = [*ROOT.glob("tenpennies_env/**/*.py"), *ROOT.glob("training/*.py")]
+    modules = {module_of(file): file for file in files if file.name != "__init__.py"}
+    uses = {
+        module: {part for name in imported_names(file) for part in (name, name.rpartition(".")[0])}
+        & modules.keys()
+        for module, file in modules.items()
+    }
+    assert "tenpennies_env.evaluation.text_report" in uses["tenpennies_env.evaluation.results"]
+    graphlib.TopologicalSorter(uses).prepare()

@@ -1,4 +1,4 @@
-"""What release 1 stored opens whole, and goes on as it did there. `make_files.py` made the files."""
+"""What release 1 stored opens whole, and goes on as it did there. See `make_files.py`."""
 
 import gzip
 import json

@@ -200,7 +200,8 @@ class Net(torch.nn.Module):
         if os.environ["RANK"] == "1" and is_first_try and pathlib.Path("run/curve.png").exists():
             os._exit(1)
         out = self.out(self.norm(table))
-        return out[:, 1:], out[:, 0] + (self.only_for_the_leader if os.environ["RANK"] == "0" else 0)
+        extra = self.only_for_the_leader if os.environ["RANK"] == "0" else 0
+        return out[:, 1:], out[:, 0] + extra
 """
 
 

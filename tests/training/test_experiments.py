@@ -1,0 +1,101 @@
+"""Evaluations and snapshots during a run, and plots of several runs."""
+
+import csv
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from stable_baselines3.common.callbacks import BaseCallback
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import tenpennies_env as tp
+from tenpennies_env.cli import main
+from tenpennies_env.training import Settings, plot_runs, run_plots, train
+
+SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "reshuffles": 0}
+WATCHED = {**SMALL, "eval_every": 1024, "eval_games": 10, "snapshot_every": 1024}
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def rows_of(run):
+    return list(csv.DictReader(Path(run, "evaluations.csv").read_text().splitlines()))
+
+
+def test_a_run_evaluates_its_snapshots_without_changing_what_it_learns():
+    watched = Settings(**WATCHED, steps=2560, players=(2, 3), eval_against=["random", "expert"])
+    plain = train(
+        Settings(**SMALL, steps=2560, players=(2, 3)), "plain"
+    ).policy.parameters_to_vector()
+    assert (train(watched, "run").policy.parameters_to_vector() == plain).all()
+    rows = rows_of("run")
+    assert [int(row["steps"]) for row in rows] == [1024] * 4 + [2048] * 4 + [2560] * 4
+    first, _ = sorted(Path("run/snapshots").iterdir())
+    again = tp.evaluate(first, "expert", players=3, games=10, seed=900, rounds=(2,), reshuffles=0)
+    assert (rows[3]["against"], float(rows[3]["score_margin"])) == ("expert", again.score_margin)
+
+
+class Killer(BaseCallback):
+    """Keeps the files of an early checkpoint, as a kill before the next would leave them."""
+
+    def _on_step(self):
+        if 1100 < self.num_timesteps < 1500 and not Path("early").exists():
+            shutil.copytree("run", "early", ignore=shutil.ignore_patterns("tensorboard", ".lock"))
+        return True
+
+
+def test_nothing_is_lost_or_doubled_when_a_run_resumes():
+    train(Settings(**WATCHED, steps=3072), "run", callback=Killer())
+    shutil.copytree("early", "run", dirs_exist_ok=True)
+    for steps in (3072, 3072, 4096):
+        train(Settings(**WATCHED, steps=steps), "run", resume=True)
+    steps = [1024, 2048, 3072, 4096]
+    assert [int(row["steps"]) for row in rows_of("run")] == steps
+    assert [int(path.stem) for path in sorted(Path("run/snapshots").iterdir())] == steps
+    events = EventAccumulator("run/tensorboard").Reload()
+    assert [event.step for event in events.Scalars("evaluation/greedy/2_seats/win_rate")] == steps
+
+
+def test_an_evaluation_that_ctrl_c_cut_short_is_made_on_resuming():
+    class Interrupting:
+        presses = 1
+
+        def act(self, obs):
+            for _ in range(Interrupting.presses):
+                Interrupting.presses = 0
+                signal.raise_signal(signal.SIGINT)
+            return int(obs["action_mask"].argmax())
+
+    settings = Settings(**WATCHED, steps=2048, eval_against=["slow", "greedy"])
+    how = {"load_opponent": lambda name: Interrupting if name == "slow" else name}
+    with pytest.raises(KeyboardInterrupt):
+        train(settings, "run", **how)
+    train(settings, "run", resume=True, **how)
+    assert [int(row["steps"]) for row in rows_of("run")] == [1024, 1024, 2048, 2048]
+
+
+def test_evaluation_settings_without_an_interval_are_refused():
+    with pytest.raises(ValueError, match="eval_against needs eval_every"):
+        Settings(eval_against="expert")
+
+
+def test_runs_that_differ_only_in_their_seed_share_a_band(capsys):
+    runs = {"_a $x$": {}, "b": {"seed": 1, "save_every": 5}, "c": {"entropy": 0.1}}
+    for name, more in runs.items():
+        train(Settings(**WATCHED, steps=2048, **more), name)
+    groups = run_plots._grouped([*runs, "./b"])
+    assert [len(group) for group in groups.values()] == [2, 1]
+    assert main(["plot", *runs, "--out", "curves.svg", "--x", "minutes"]) == 0
+    assert "_a $x$ and 1 more" in Path("curves.svg").read_text()
+    assert plot_runs("c").startswith(b"\x89PNG")
+    for flags, cause in [
+        ("c --out curves.svg", "--overwrite"),
+        ("c --out c.gif", ".png"),
+        ("d", "not a run"),
+    ]:
+        assert main(["plot", *flags.split()]) == 2
+        assert cause in capsys.readouterr().err
