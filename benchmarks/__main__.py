@@ -2,14 +2,12 @@
 
 import argparse
 from pathlib import Path
+from statistics import fmean
 
-from benchmarks import engine, peers
+from benchmarks import engine, learning, peers
 from benchmarks.plot import plot_rates
 from benchmarks.timing import median_rates
-from tenpennies_env.core.rules.state import STATE
 from tenpennies_env.files import writable_path
-
-TABLES = 1024
 
 
 def show(measure: str, result: str) -> None:
@@ -17,71 +15,59 @@ def show(measure: str, result: str) -> None:
 
 
 def measure_engine(quick: bool, plot: Path | None) -> None:
-    # Each script is longer than a game, so every round and a restart are in it.
-    games, steps, repeats = (2, 10, 1) if quick else (30, 800, 7)
-    heads_up = engine.random_script(TABLES, 2, steps)
-    eight = engine.random_script(TABLES, 8, 8 * steps)
-    many = engine.random_script(10 * TABLES, 2, steps)
-    rate = median_rates(
-        {
-            "RLCard": peers.rlcard_gin(games),
-            "OpenSpiel, lists": peers.openspiel(3 * games, into_buffer=False),
-            "OpenSpiel, buffer": peers.openspiel(3 * games, into_buffer=True),
-            "tp.env": engine.aec_loop(3 * games),
-            "BatchEnv": engine.batch_steps(heads_up, 2),
-            "reused arrays": engine.batch_steps(heads_up, 2, reuse_arrays=True),
-            "writing alone": engine.writing_alone(TABLES, steps),
-            "8 players": engine.batch_steps(eight, 8),
-            "two threads": engine.batch_steps(heads_up, 2, threads=2),
-            "two processes": engine.two_processes(heads_up, 2),
-            "10,240 tables": engine.batch_steps(many, 2),
-            "10,240 tables, two threads": engine.batch_steps(many, 2, threads=2),
-        },
-        repeats,
-    )
-    print("Decisions a second under random play. The peers play gin rummy, another game.\n")
+    games, steps, repeats = (2, 10, 1) if quick else (20, 600, 7)
+    loops = {
+        "tp.env, random": engine.aec_loop(3 * games),
+        "tp.env, champion": engine.aec_loop_of_agents("champion", games),
+        "BatchEnv, random": engine.batch_loop("random", steps),
+        "BatchEnv, champion": engine.batch_loop("champion", steps // 5),
+    }
+    variants = {
+        "with 8 players": engine.batch_loop("random", steps, players=8),
+        "with 10,240 tables": engine.batch_loop("random", steps // 5, tables=10_240),
+        "with those and two threads": engine.batch_loop("random", steps // 5, 10_240, threads=2),
+    }
+    others = {
+        "RLCard": peers.rlcard_gin(games),
+        "OpenSpiel, lists": peers.openspiel(3 * games, into_buffer=False),
+        "OpenSpiel, buffer": peers.openspiel(3 * games, into_buffer=True),
+    }
+    rate = median_rates(others | loops | variants, repeats)
+    print("Decisions a second in whole loops. The peers play gin rummy, another game, at random.\n")
+    openspiel = max(rate["OpenSpiel, lists"], rate["OpenSpiel, buffer"])
     for name, value in rate.items():
-        show(name, f"{value:12,.0f}  {1e9 / value:9,.0f} ns each")
+        show(name, f"{value:12,.0f}  {value / openspiel:6.1f}x OpenSpiel")
     print()
-    rate["OpenSpiel"] = max(rate["OpenSpiel, lists"], rate["OpenSpiel, buffer"])
-    for name, base in (
-        ("tp.env", "OpenSpiel"),
-        ("BatchEnv", "OpenSpiel"),
-        ("reused arrays", "OpenSpiel"),
-        ("BatchEnv", "writing alone"),
-        ("8 players", "BatchEnv"),
-        ("10,240 tables", "BatchEnv"),
-        ("two threads", "BatchEnv"),
-        ("two processes", "BatchEnv"),
-        ("10,240 tables, two threads", "10,240 tables"),
-    ):
-        show(f"{name} / {base}", f"{rate[name] / rate[base]:.2f}x the speed")
-    if not engine.threads_agree(heads_up, 2):
-        raise SystemExit("two threads gave other results than one")
-    show("two threads against one", "identical results")
-    show("one table's game", f"{STATE.itemsize:,} bytes")
+    worlds = median_rates(engine.world_sampling(2 * games), repeats)
+    for name, value in worlds.items():
+        show(
+            name, f"{1e6 / value:6.1f} us a world, {value / worlds['sample_world']:.0f}x the speed"
+        )
     ours, imports = engine.startup_seconds(repeats)
     show("first step / importing numba and pettingzoo", f"{ours / imports:.2f}x ({ours:.2f} s)")
     if plot:
-        theirs = {f"{name} gin rummy": rate[name] for name in ("RLCard", "OpenSpiel")}
-        plot_rates(theirs, {name: rate[name] for name in ("tp.env", "BatchEnv")}, plot)
+        theirs = {"RLCard gin rummy": rate["RLCard"], "OpenSpiel gin rummy": openspiel}
+        plot_rates(theirs, {name: rate[name] for name in loops}, plot)
 
 
-def measure_learning(quick: bool) -> None:
-    from benchmarks import learning
+def measure_learning(quick: bool, seeds: int) -> None:
+    """Each run anneals over its own length, so each length is a run of its own."""
+    games, lengths = (20, [1]) if quick else (4000, [30, 45, 60, 90, 135])
 
-    games = 20 if quick else 2000
-    # A first run compiles, or loads what is compiled.
-    ours = learning.ours(1, games=2)
-    if not quick:
-        ours = learning.ours_to_target(games)
-    stock = learning.stock(1 if quick else 5 * ours.seconds, games, n_steps=32 if quick else 2048)
+    def reaches(trainer: learning.Trainer, seconds: float) -> bool:
+        rates = [trainer.win_rate(seconds, seed, games) for seed in range(seeds)]
+        each = ", ".join(f"{rate:.1%}" for rate in rates)
+        show(
+            f"{trainer.name} after {seconds:.0f} s",
+            f"wins {fmean(rates):.1%} against expert ({each})",
+        )
+        return fmean(rates) >= learning.TARGET_WIN_RATE
+
     print()
-    for name, run in (("tenpennies train", ours), ("stock MaskablePPO", stock)):
-        speed = f"{run.steps / run.seconds:,.0f} steps a second"
-        show(name, f"{speed}; wins {run.win_rate:.1%} against greedy after {run.seconds:.0f} s")
-    ratio = ours.steps / ours.seconds / (stock.steps / stock.seconds)
-    show("tenpennies train / stock MaskablePPO", f"{ratio:.1f}x the speed")
+    ours = next((seconds for seconds in lengths if reaches(learning.TODAY, seconds)), None)
+    if ours is not None:
+        with learning.release_1() as trainer:
+            any(reaches(trainer, multiple * ours) for multiple in (3, 5, 8))
 
 
 def main() -> None:
@@ -89,11 +75,12 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="only show that it works")
     parser.add_argument("--only", choices=("engine", "learning"), help="run one half")
     parser.add_argument("--plot", type=writable_path, metavar="FILE.png", help="draw the rates")
+    parser.add_argument("--seeds", type=int, default=3, help="training runs of each length")
     arguments = parser.parse_args()
     if arguments.only != "learning":
         measure_engine(arguments.quick, arguments.plot)
     if arguments.only != "engine":
-        measure_learning(arguments.quick)
+        measure_learning(arguments.quick, 1 if arguments.quick else arguments.seeds)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,10 @@
-"""Ten Pennies under random play, with an observation and a mask for each decision."""
+"""Whole loops of Ten Pennies: each decision is observed, chosen and played."""
 
-import multiprocessing
 import random
 import statistics
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
-
-import numpy as np
 
 import tenpennies_env as tp
 from benchmarks.timing import Burst, timed
@@ -36,72 +32,57 @@ def aec_loop(games: int) -> Burst:
     return timed(play)
 
 
-def random_script(tables: int, players: int, steps: int) -> np.ndarray:
-    """Random legal actions for the batch of seed 0, `[steps, tables]`."""
-    batch, agent = tp.BatchEnv(tables, players, seed=0), tp.load_agent("random", seed=0)
-    step = batch.reset()
-    script = np.empty((steps, tables), np.int16)
-    for actions in script:
-        actions[:] = agent.act_batch(step.observation, step.action_mask)
-        step = batch.step(actions)
-    return script
+def aec_loop_of_agents(name: str, games: int) -> Burst:
+    env, agent = tp.env(players=2), tp.load_agent(name, seed=0)
+    env.reset(seed=0)
+
+    def play() -> int:
+        decisions = 0
+        for _ in range(games):
+            env.reset()
+            for _ in env.agent_iter():
+                obs, _, terminated, truncated, _ = env.last()
+                env.step(None if terminated or truncated or obs is None else agent.act(obs))
+                decisions += not terminated
+        return decisions
+
+    return timed(play)
 
 
-def batch_steps(
-    script: np.ndarray, players: int, *, threads: int = 1, reuse_arrays: bool = False
+def batch_loop(
+    name: str, steps: int, tables: int = 1024, players: int = 2, threads: int = 1
 ) -> Burst:
-    """Replay a script, so that only `step` is timed. Deals and restarts are part of it."""
-    batch = tp.BatchEnv(script.shape[1], players, threads=threads, reuse_arrays=reuse_arrays)
-
-    def burst() -> tuple[int, float]:
-        step = batch.reset(seed=0)
-        start = time.perf_counter()
-        for actions in script:
-            # Holding the last step while the next is made, as a user's loop does.
-            step = batch.step(actions)
-        return len(script) * len(step.seat), time.perf_counter() - start
-
-    return burst
-
-
-def _replay(script: np.ndarray, players: int) -> tuple[int, float]:
-    return batch_steps(script, players)()
-
-
-def two_processes(script: np.ndarray, players: int) -> Burst:
-    """The limit for two threads: two processes with half of the tables each, which never wait."""
-    half = script[:, : script.shape[1] // 2].copy()
-    pools = [ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) for _ in range(2)]
-
-    def burst() -> tuple[int, float]:
-        runs = [pool.submit(_replay, half, players) for pool in pools]
-        return 2 * half.size, max(run.result()[1] for run in runs)
-
-    return burst
-
-
-def threads_agree(script: np.ndarray, players: int) -> bool:
-    batches = [tp.BatchEnv(script.shape[1], players, seed=0, threads=count) for count in (1, 2)]
-    for batch in batches:
-        batch.reset()
-    return all(
-        np.array_equal(one, two)
-        for actions in script
-        for one, two in zip(*(batch.step(actions) for batch in batches), strict=True)
+    """An agent chooses, and the batch steps. Checks, deals and new arrays are all part of it."""
+    batch, agent = (
+        tp.BatchEnv(tables, players, seed=0, threads=threads),
+        tp.load_agent(name, seed=0),
     )
+    latest = [batch.reset()]
 
-
-def writing_alone(tables: int, steps: int) -> Burst:
-    """The batch's limit: only filling as many bytes as its observations and masks have."""
-    step = tp.BatchEnv(tables, 2, seed=0).reset()
-
-    def fill() -> int:
+    def play() -> int:
+        step = latest.pop()
         for _ in range(steps):
-            step.observation.fill(1)
-            step.action_mask.fill(1)
+            step = batch.step(agent.act_batch(step.observation, step.action_mask))
+        latest.append(step)
         return steps * tables
 
-    return timed(fill)
+    return timed(play)
+
+
+def world_sampling(repeats: int) -> dict[str, Burst]:
+    """Worlds a second, for the decisions of one heads-up game."""
+    game, expert, seen = tp.Game(tp.Options(players=2), seed=0), tp.load_agent("expert"), []
+    while not game.over:
+        seen.append(game.observe())
+        game.step(expert.act(seen[-1]))
+    some = seen[:: max(1, len(seen) // repeats)]
+    return {
+        "sample_world": timed(lambda: len([tp.sample_world(obs, 0) for obs in some])),
+        "sample_worlds": timed(lambda: sum(tp.sample_worlds(obs, 256, 0).tables for obs in some)),
+        "sample_worlds, likely": timed(
+            lambda: sum(tp.sample_worlds(obs, 256, 0, likely=True).tables for obs in some)
+        ),
+    }
 
 
 def startup_seconds(repeats: int) -> tuple[float, float]:

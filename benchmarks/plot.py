@@ -16,7 +16,7 @@ def plot_rates(peers: Mapping[str, float], ours: Mapping[str, float], path: Path
     short = EngFormatter(places=1, sep="")
     axes.bar_label(bars, [short(rate) for rate in rates.values()], padding=4)
     axes.set_xlim(min(rates.values()) / 3, max(rates.values()) * 3)
-    axes.set_xlabel("decisions a second, each with its observation and legal actions (log scale)")
+    axes.set_xlabel("decisions a second, each observed, chosen and played (log scale)")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.spines[["top", "right"]].set_visible(False)
     axes.invert_yaxis()

@@ -3,7 +3,7 @@
 import argparse
 import itertools
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -30,9 +30,7 @@ class Rollout(NamedTuple):
     done: Tensor
 
 
-def judge(
-    network: nn.Module, ranks: Tensor, table: Tensor, masks: Tensor
-) -> tuple[Categorical, Tensor]:
+def judge(network: nn.Module, ranks: Tensor, table: Tensor, masks: Tensor) -> tuple[Any, Tensor]:
     logits, values = network(ranks, table)
     return Categorical(logits=logits.masked_fill(~masks, -1e8), validate_args=False), values
 

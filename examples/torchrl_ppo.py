@@ -25,7 +25,7 @@ class Tables(EnvBase):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(batch_size=[TABLES])
         self.tables = TableVecEnv(TABLES, players=2, opponents="greedy", reward="score", seed=0)
-        self.observations = self.tables.reset()
+        self.observations: Any = self.tables.reset()
         self.observation_spec = Composite(
             ranks=Unbounded((TABLES, 14, 32)),
             table=Unbounded((TABLES, 96)),
@@ -90,7 +90,7 @@ def main() -> None:
             for _ in range(HORIZON):
                 played, step = env.step_and_maybe_reset(critic(actor(step)))
                 steps.append(played)
-            rollout = torch.stack(steps, dim=1)
+            rollout: Any = torch.stack(steps, dim=1)
             values = [rollout["state_value"][:, 1:], valued(step.clone())["state_value"][:, None]]
             rollout["next", "state_value"] = torch.cat(values, dim=1)
             rows = advantage(rollout).exclude("next").reshape(-1)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from tenpennies_env.envs.batch import BatchEnv
     from tenpennies_env.envs.feature_wrappers import with_features
     from tenpennies_env.envs.solo import SoloEnv
+    from tenpennies_env.envs.worlds import sample_worlds
     from tenpennies_env.evaluation.matches import compare, evaluate
     from tenpennies_env.evaluation.results import Comparison, Evaluation, Tournament
     from tenpennies_env.evaluation.round_robin import tournament
@@ -68,6 +69,7 @@ __all__ = [
     "observation_blocks",
     "raw_env",
     "sample_world",
+    "sample_worlds",
     "tournament",
     "with_features",
 ]
@@ -90,6 +92,7 @@ _NAMES_BY_MODULE = {
     "core.tables": ["BatchStep"],
     "envs.aec": ["env", "raw_env"],
     "envs.batch": ["BatchEnv"],
+    "envs.worlds": ["sample_worlds"],
     "envs.solo": ["SoloEnv"],
     "agents.errors": ["AgentError"],
     "evaluation.matches": ["compare", "evaluate"],

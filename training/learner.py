@@ -16,7 +16,7 @@ from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.training.distributed import ProcessGroup
 from tenpennies_env.training.hardware import autocast
 from tenpennies_env.training.policy import RankPolicy, entropy_of, masked_log_chances
-from tenpennies_env.training.rollout_buffer import Trajectories
+from tenpennies_env.training.rollout_buffer import Singles, Trajectories
 from tenpennies_env.training.rollouts import SIZE_STEP, Collector
 
 _MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
@@ -42,15 +42,13 @@ class Learner(MaskablePPO):
 
     Attributes:
         imitation: The weight of imitating the teacher, beside PPO's own loss.
-        learn_from: The share of each rollout that is learned from, by the size of its advantage.
-        critic_lambda: The critic's targets have this in place of `gae_lambda`, unless it is None.
+        learn_from: The share of each rollout that is learned from.
     """
 
     policy: RankPolicy
     batch_size: int
     imitation = 0.0
     learn_from = 1.0
-    critic_lambda: float | None = None
     collector: Collector | None = None
     _own_env: object = None
     _trajectories: Trajectories | None = None
@@ -97,7 +95,7 @@ class Learner(MaskablePPO):
         if self._group.anyone(not go_on):
             self.num_timesteps = first_step  # nothing is learned from half a rollout
             return False
-        self._usable = buffer.finish(self.gamma, self.gae_lambda, self.critic_lambda)
+        self._usable = buffer.finish(self.gamma, self.gae_lambda)
         callback.on_rollout_end()
         return True
 
@@ -110,9 +108,10 @@ class Learner(MaskablePPO):
         parameters = list(self.policy.parameters())
         self._update_learning_rate(optimizer)
         measures = []
-        for rows in self._minibatches(buffer, self.collector.random):
+        rows, weights = buffer.draw(self._usable, self.learn_from, self.collector.random)
+        for batch in self._minibatches(rows, self.collector.random):
             optimizer.zero_grad()
-            loss, measured = self._loss(self.collector, buffer, rows)
+            loss, measured = self._loss(self.collector, buffer, batch, weights)
             measures.append(measured)
             if self.target_kl is not None and self._group.anyone(
                 bool(measured[-1] > 1.5 * self.target_kl)
@@ -131,24 +130,20 @@ class Learner(MaskablePPO):
             )
         for name, mean in zip(_MEASURES, means.tolist(), strict=True):
             self.logger.record(f"train/{name}", mean)
-        values, targets = buffer.decisions.values[self._usable], buffer.targets[self._usable]
-        self.logger.record("train/explained_variance", explained_variance(values, targets))
+        values = buffer.decisions.values[self._usable]
+        explained = explained_variance(values, values + buffer.advantages[self._usable])
+        self.logger.record("train/explained_variance", explained)
 
-    def _minibatches(self, buffer: Trajectories, random: np.random.Generator) -> Iterator[Integers]:
+    def _minibatches(self, rows: Integers, random: np.random.Generator) -> Iterator[Integers]:
         """Shuffled rows, with a few left out or repeated to give a size that recurs."""
-        rows = self._usable
-        if self.learn_from < 1:
-            # Most decisions turn out as the critic expected, and teach little.
-            count = max(1, int(len(rows) * self.learn_from))
-            rows = rows[np.argpartition(-np.abs(buffer.advantages[rows]), count - 1)[:count]]
-        batches = max(1, int(buffer.size * self.learn_from) // self.batch_size)
+        batches = max(1, int(self.n_steps * self.n_envs * self.learn_from) // self.batch_size)
         size = max(1, round(len(rows) / batches / SIZE_STEP)) * SIZE_STEP
         for _ in range(self.n_epochs):
             self._n_updates += 1
             yield from np.resize(random.permutation(rows), (batches, size))
 
     def _loss(
-        self, collector: Collector, buffer: Trajectories, rows: Integers
+        self, collector: Collector, buffer: Trajectories, rows: Integers, weights: Singles
     ) -> tuple[Tensor, Tensor]:
         def taken(*arrays: NDArray[Any]) -> list[Tensor]:
             return [torch.from_numpy(array.take(rows, 0)).to(self.device) for array in arrays]
@@ -158,21 +153,22 @@ class Learner(MaskablePPO):
             parts = [part.take(rows, 0) for part in buffer.inputs]
             logits, values = collector.caller(parts, kept.hidden.take(rows, 0))
         choices, picks, old_log_chances = taken(kept.choices, kept.picks, kept.log_chances)
-        advantages, targets = taken(buffer.advantages, buffer.targets)
+        advantages, old_values, weight = taken(buffer.advantages, kept.values, weights)
         log_chances = masked_log_chances(logits, choices)
-        entropy = entropy_of(log_chances).mean()
+        entropy = (weight * entropy_of(log_chances)).mean()
         log_ratio = log_chances.gather(1, picks[:, None])[:, 0] - old_log_chances
         ratio = log_ratio.exp()
 
         if self.clip_range_vf is not None:
-            (old_values,), limit = taken(kept.values), FloatSchedule(self.clip_range_vf)(progress)
+            limit = FloatSchedule(self.clip_range_vf)(progress)
             values = old_values + (values - old_values).clamp(-limit, limit)
-        value_loss = torch.nn.functional.mse_loss(values, targets)
+        value_loss = (weight * (old_values + advantages - values).square()).mean()
         if self.normalize_advantage:
-            advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
+            advantages = advantages - (weight * advantages).mean()
+            advantages = advantages / ((weight * advantages.square()).mean().sqrt() + 1e-8)
         clip = FloatSchedule(self.clip_range)(progress)
         clipped = ratio.clamp(1 - clip, 1 + clip)
-        policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()
+        policy_loss = -(weight * torch.min(advantages * ratio, advantages * clipped)).mean()
         loss = policy_loss + self.vf_coef * value_loss - self.ent_coef * entropy
         if self.imitation:
             loss = loss + self.imitation * torch.nn.functional.nll_loss(

@@ -18,6 +18,7 @@ Singles = NDArray[np.float32]
 
 # In place of the index of a seat's next, or latest, decision.
 NONE_YET, GAME_OVER = -1, -2
+_LEAST_SIZE = 0.1
 BYTES_BESIDE_INPUTS = HIDDEN_FEATURES + 80
 
 
@@ -48,7 +49,6 @@ class Trajectories:
         )
         self.rewards = np.empty(capacity, np.float32)
         self.advantages = np.empty(capacity, np.float32)
-        self.targets = np.empty(capacity, np.float32)
         self._next = np.empty(capacity, np.int64)
         self._latest = np.empty((tables, seats), np.int64)
         self.reset()
@@ -74,19 +74,35 @@ class Trajectories:
         """Credit each seat's reward to its latest decision, and close finished games."""
         _pay(rewards, done, self._latest, self._next, self.rewards)
 
-    def finish(
-        self, gamma: float, gae_lambda: float, critic_lambda: float | None = None
-    ) -> Integers:
-        """Work out advantages and the critic's targets, and return the decisions to learn from.
+    def finish(self, gamma: float, gae_lambda: float) -> Integers:
+        """Work out advantages, and return the decisions to learn from.
 
         A seat's last decision in an unfinished game has no outcome yet. It only lends its value.
         """
         following, values = self._next[: self.count], self.decisions.values
         _estimate(following, self.rewards, values, gamma, gae_lambda, self.advantages)
-        smoothing = gae_lambda if critic_lambda is None else critic_lambda
-        _estimate(following, self.rewards, values, gamma, smoothing, self.targets)
-        self.targets[: self.count] += values[: self.count]
         return np.flatnonzero(following != NONE_YET)
+
+    def draw(
+        self, rows: Integers, share: float, random: np.random.Generator
+    ) -> tuple[Integers, Singles]:
+        """About that share of the rows, and a weight for every decision in the buffer.
+
+        Most decisions turn out as the critic expected, and teach little. So a row's chance grows
+        with the size of its advantage, and its weight makes up for that: taking just the largest
+        would bias the critic, which `assess` reads as a chance of winning.
+        """
+        weights = np.ones(len(self.advantages), np.float32)
+        sizes = np.abs(self.advantages[rows])
+        if share == 1 or not 0 < sizes.sum() < np.inf:
+            return rows, weights
+        chances = sizes + _LEAST_SIZE * sizes.mean()
+        # No chance can be above 1, so what is cut off goes to the others.
+        for _ in range(5):
+            chances = np.minimum(1, chances * share / chances.mean())
+        weights[rows] = chances.mean() / chances
+        drawn = rows[random.random(len(rows)) < chances]
+        return drawn if len(drawn) else rows, weights
 
 
 @kernel

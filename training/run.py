@@ -191,7 +191,7 @@ def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) 
         device=device,
     )
     learner.num_timesteps = steps
-    learner.learn_from, learner.critic_lambda = settings.learn_from, settings.critic_lambda
+    learner.learn_from = settings.learn_from
     if start:
         load_weights(learner.policy.network, start.model.weights)
         load_optimizer_arrays(learner.policy.optimizer, start.optimizer)

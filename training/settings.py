@@ -22,7 +22,12 @@ DOES_NOT_AFFECT_LEARNING = (
 RELEASE_1_DEFAULTS: dict[str, Any] = {
     "optimizer": "adam",
     "learn_from": 1.0,
-    "critic_lambda": None,
+    "critic_sees_hands": True,
+    "rank_width": 32,
+    "table_width": 64,
+    "batch": 1024,
+    "learning_rate": 3e-3,
+    "gae_lambda": 0.9,
 }
 
 
@@ -55,6 +60,9 @@ class Settings:
     late_starts: float = _setting(
         0.0, "share of tables whose games start in a later round, with any pennies", real=(0, 1)
     )
+    varied_options: float = _setting(
+        0.0, "share of tables with other decks, pennies, reshuffles or rounds", real=(0, 1)
+    )
     reward: str = _setting("score", "what is learned", choices=("win", "score", "money"))
 
     rounds: Sequence[int] = Options.rounds
@@ -66,25 +74,24 @@ class Settings:
     deterministic: bool = False
 
     network: str | None = _setting(None, "your own network, as module:class")
-    rank_width: int = _setting(32, "units for each rank", whole=(1, 1024))
-    table_width: int = _setting(64, "units for the table", whole=(1, 4096))
+    rank_width: int = _setting(64, "units for each rank", whole=(1, 1024))
+    table_width: int = _setting(128, "units for the table", whole=(1, 4096))
     blocks: int = _setting(1, "times that ranks and table are mixed", whole=(1, 16))
-    critic_sees_hands: bool = _setting(True, "give the critic figures on the hidden hands")
+    critic_sees_hands: bool = _setting(False, "give the critic figures on the hidden hands")
 
     tables: int = _setting(512, "games played at once", whole=(1, 65536))
     rollout: int = _setting(16384, "decisions between updates", whole=(16, 2**22))
-    batch: int = _setting(1024, "decisions in a gradient step", whole=(64, 2**22))
+    batch: int = _setting(512, "decisions in a gradient step", whole=(64, 2**22))
     epochs: int = _setting(1, "passes over each rollout", whole=(1, 100))
     learn_from: float = _setting(
-        0.5, "share of each rollout that is learned from, largest advantages first", real=(0.01, 1)
+        0.3, "share of each rollout that is learned from, mostly large advantages", real=(0.01, 1)
     )
     optimizer: str = _setting("soap", "what takes the gradient steps", choices=("soap", "adam"))
-    learning_rate: float = _setting(3e-3, "at the start; it falls to zero", real=(0, 1))
+    learning_rate: float = _setting(5e-3, "at the start; it falls to zero", real=(0, 1))
     entropy: float = _setting(0.005, "weight of the entropy bonus", real=(0, 10))
     final_entropy: float | None = _setting(None, "that weight by the end", real=(0, 10))
     value_weight: float = _setting(2.0, "weight of the critic's loss", real=(0, 100))
-    gae_lambda: float = _setting(0.9, "advantage smoothing", real=(0, 1))
-    critic_lambda: float | None = _setting(None, "or this for the critic's targets", real=(0, 1))
+    gae_lambda: float = _setting(0.8, "advantage smoothing", real=(0, 1))
     clip: float = _setting(0.2, "PPO's clip range", real=(1e-3, 10))
     past_size: int = _setting(4, "checkpoints kept as 'past' opponents", whole=(1, 64))
     past_every: int = _setting(2_000_000, "steps between those checkpoints", whole=(1, 10**15))

@@ -17,7 +17,7 @@ from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.scoring import reward_kind
-from tenpennies_env.core.rules.state import STATE, Floats, States, options_of
+from tenpennies_env.core.rules.state import Floats, States, options_of
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.arena import LEARNER, Arena, Pool
 from tenpennies_env.envs.batch import MAX_TABLES, require_room
@@ -228,7 +228,7 @@ class TableVecEnv(ArenaVecEnv):
         tables = whole_number("tables", tables, 1, MAX_TABLES)
         dtype = checked_dtype(observation_dtype)
         # Each table's last ending is kept too.
-        require_room(tables, dtype, extra_bytes=STATE.itemsize)
+        require_room(tables, dtype, keeps_a_second_game=True)
         table_options = [Options(players, **options)] * tables
         pool = Pool(resolve_all(opponents))
         super().__init__(Arena(table_options, reward_kind(reward), pool), seed, dtype)

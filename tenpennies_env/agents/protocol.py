@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, OBSERVATION_SIZE, Observation
-from tenpennies_env.core.observation.reading import NOT_A_MASK, first_fault
+from tenpennies_env.core.observation.reading import NOT_A_MASK, first_fault, keep_to_masks
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.checks import whole_number
@@ -61,9 +61,8 @@ def checked_rows(observations: ArrayLike, masks: ArrayLike) -> tuple[Bytes, Byte
 
 
 def _as_bytes(given: NDArray[Any], fault: str) -> Bytes:
-    """A private copy, so that nothing changes between its check and its use."""
     if given.dtype.char in "b?":
-        return given.astype(np.int8, order="C")
+        return given.view(np.int8) if given.flags.carray else given.astype(np.int8, order="C")
     with np.errstate(invalid="ignore"):
         if given.dtype.kind not in "iufO" or not (given == (cast := given.astype(np.int8))).all():
             raise ValueError(fault)
@@ -122,14 +121,12 @@ class BuiltInAgent(ABC):
         Gymnasium's vectors show a finished game for one step, and ignore the action for it.
         """
         rows, legal = checked_rows(observations, masks)
-        playing = rows[:, GAME_OVER_AT] == 0
-        if playing.all():
+        if not rows[:, GAME_OVER_AT].any():
             actions = self._choose(rows, legal)
         else:
-            actions = np.zeros(len(rows), np.int64)
+            actions, playing = np.zeros(len(rows), np.int64), rows[:, GAME_OVER_AT] == 0
             actions[playing] = self._choose(rows[playing], legal[playing])
-        refused = legal[np.arange(len(legal)), actions] == 0
-        actions[refused] = legal[refused].argmax(axis=1)
+        keep_to_masks(legal, actions)
         return actions
 
     @abstractmethod

@@ -11,7 +11,7 @@ from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position, read_position, write_position
 from tenpennies_env.core.rules.refusals import illegal_action, refusal
-from tenpennies_env.core.rules.scoring import forfeit_cost, reward_kind
+from tenpennies_env.core.rules.scoring import REWARD_NAMES, forfeit_cost, reward_kind
 from tenpennies_env.core.rules.state import (
     OVER,
     STATE,
@@ -139,6 +139,10 @@ class Game:
         """Set all eight seats' totals, which play can take past a position's limits."""
         self._record["paid"], self._record["scores"] = paid, scores
         self._adopt(self._games)
+
+    @property
+    def reward(self) -> str:
+        return REWARD_NAMES[self._reward_kind]
 
     @property
     def states(self) -> States:

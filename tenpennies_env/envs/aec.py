@@ -135,7 +135,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         """What one seat can see, and its action mask."""
         game = self._table.game
         obs = game.observe(None if agent == self.possible_agents[game.actor] else self._seat(agent))
-        if self._dtype != INT8:
+        if self._dtype is not INT8:
             obs["observation"] = obs["observation"].astype(self._dtype)
         return obs
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE, check_observation_version
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position, write_position
 from tenpennies_env.core.rules.scoring import reward_kind
-from tenpennies_env.core.rules.state import States, blank_states
+from tenpennies_env.core.rules.state import STATE, Bytes, States, blank_states
 from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.core.tables import BYTES_PER_TABLE, BatchStep, Tables, full_states
@@ -21,9 +22,13 @@ MAX_TABLES = 2**20
 MAX_THREADS = 256
 
 
-def require_room(tables: int, dtype: np.dtype[Any], extra_bytes: int = 0) -> None:
+def require_room(tables: int, dtype: np.dtype[Any], keeps_a_second_game: bool = False) -> None:
     """Refuse more tables than fit in memory, with a step that the caller still holds."""
-    each = BYTES_PER_TABLE + OBSERVATION_SIZE * (2 * dtype.itemsize - 1) + extra_bytes
+    each = (
+        BYTES_PER_TABLE
+        + OBSERVATION_SIZE * (2 * dtype.itemsize - 1)
+        + STATE.itemsize * keeps_a_second_game
+    )
     require_memory(tables * each, f"{tables:,} tables", "use fewer")
 
 
@@ -43,6 +48,7 @@ class BatchEnv:
     # On the class, for batches that release 1 pickled.
     _dtype = INT8
     _reused: NDArray[Any] | None = None
+    _starts: States | None = None
 
     def __init__(
         self,
@@ -78,11 +84,50 @@ class BatchEnv:
             self._reused = np.empty((self.tables, OBSERVATION_SIZE), self._dtype)
         self._started = False
 
+    @classmethod
+    def from_games(cls, games: Sequence[Game], *, reward: str | None = None) -> "BatchEnv":
+        """A table for a copy of each game. `reset()` brings every table back to its game.
+
+        The games must have one table size, and may differ in their other options. `options` is then
+        the first one's. They pay their own reward, unless `reward` names another.
+        """
+        if not isinstance(games, Sequence) or not all(isinstance(game, Game) for game in games):
+            raise TypeError("from_games takes a list of tp.Game, such as env.game")
+        require_room(whole_number("the number of games", len(games), 1, MAX_TABLES), INT8, True)
+        if len(sizes := {game.options.players for game in games}) > 1:
+            raise ValueError(f"the games must have one table size, not {sorted(sizes)}")
+        if over := [number for number, game in enumerate(games) if game.over]:
+            raise ValueError(f"game {over[0]} is over, so it has no move to play")
+        if reward is None and len({game.reward for game in games}) > 1:
+            raise ValueError("the games pay different rewards: choose one with reward=")
+        states = np.frombuffer(bytearray().join(game.states.tobytes() for game in games), STATE)
+        return cls._starting_from(states, games[0].options, reward or games[0].reward)
+
+    @classmethod
+    def _starting_from(cls, starts: States, options: Options, reward: str) -> "BatchEnv":
+        batch = object.__new__(cls)
+        batch.tables, batch.options, batch._starts, batch._started = (
+            len(starts),
+            options,
+            starts,
+            True,
+        )
+        batch._tables = Tables(_as_bytes(starts).copy().view(STATE), reward_kind(reward))
+        return batch
+
     def reset(self, seed: int | None = None) -> BatchStep:
-        """Start each table's first game of a seed, or with no seed its next game."""
+        """Start each table's first game of a seed, or with no seed its next game.
+
+        A batch that was made from games goes back to them. A seed changes their later shuffles.
+        """
         keys = None if seed is None else seed_keys(seed, self.tables)
         with self._tables.lock:
             games = self._tables.games
+            if self._starts is not None:
+                if keys is not None:
+                    self._starts["seed_key"] = keys
+                _as_bytes(games)[:] = _as_bytes(self._starts)
+                return self._tables.look()
             if keys is not None:
                 games["seed_key"], games["game_number"] = keys, 0
             elif self._started:
@@ -108,7 +153,7 @@ class BatchEnv:
             return write_position(self._started_games()[table])
 
     def _shown(self, step: BatchStep) -> BatchStep:
-        if self._dtype == INT8:
+        if self._dtype is INT8:
             return step
         if self._reused is None:
             return step._replace(observation=step.observation.astype(self._dtype))
@@ -119,3 +164,8 @@ class BatchEnv:
         if not self._started:
             raise ValueError("there are no games yet: call reset() first")
         return self._tables.games
+
+
+def _as_bytes(games: States) -> Bytes:
+    """NumPy copies records field by field, which is many times as slow."""
+    return games.view(np.int8)

@@ -17,7 +17,7 @@ INT8: np.dtype[Any] = np.dtype(np.int8)
 def checked_dtype(observation_dtype: DTypeLike) -> np.dtype[Any]:
     with contextlib.suppress(TypeError, ValueError):
         if (dtype := np.dtype(observation_dtype)) in (INT8, np.float32):
-            return dtype
+            return INT8 if dtype == INT8 else dtype
     raise ValueError(
         f"observation_dtype must be 'int8' or 'float32', not {reprlib.repr(observation_dtype)}"
     )

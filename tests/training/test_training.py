@@ -21,6 +21,7 @@ from tenpennies_env.training import Settings, train
 from tenpennies_env.training.curve import MAX_POINTS, add_point
 from tenpennies_env.training.league import League
 from tenpennies_env.training.rollout_buffer import Decisions, Trajectories
+from tenpennies_env.training.table_mix import table_mix
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 256, "rounds": (1,), "steps": 1024}
 SMALL_FLAGS = ["--tables=16", "--rollout=512", "--batch=256", "--rounds=1", "--steps=1024"]
@@ -133,9 +134,27 @@ def test_each_seat_has_its_own_trajectory():
         decision = Decisions(choices, hands, zero, zero, zero, np.float32([value]))
         buffer.add(zero, zero + seat, inputs, decision)
         buffer.pay(np.array([paid], float), np.array([done], bool))
-    assert buffer.finish(gamma=1.0, gae_lambda=0.5, critic_lambda=1.0).tolist() == [0, 1, 2]
+    assert buffer.finish(gamma=1.0, gae_lambda=0.5).tolist() == [0, 1, 2]
     assert buffer.advantages[:3].tolist() == [(2 + 3 - 1) + 0.5 * (5 - 3), -2 - 5 - 10, 5 - 3]
-    assert buffer.targets[:3].tolist() == [2 + 5, -2 - 5, 5]
+
+
+def test_large_advantages_are_drawn_more_often_and_weighted_so_that_nothing_is_biased():
+    buffer, random = Trajectories(40_000, (1, 2), FEATURES), np.random.default_rng(0)
+    rows = np.arange(40_000)
+    buffer.advantages[rows] = np.where(rows % 10, 0.1, -0.9)
+    drawn, weights = buffer.draw(rows, 0.3, random)
+    assert len(drawn) == pytest.approx(12_000, rel=0.05)
+    assert (drawn % 10 == 0).mean() > 0.3
+    assert (weights[drawn] * buffer.advantages[drawn]).mean() == pytest.approx(0, abs=0.005)
+
+
+def test_varied_options_are_sound_and_leave_the_other_tables_standard():
+    settings = Settings(players=(2, 8), varied_options=0.5)
+    tables = table_mix(settings, np.random.default_rng(0))
+    assert 0.5 < np.mean([table == tp.Options(table.players) for table in tables]) < 0.65
+    assert {table.deck_count for table in tables if table.players == 2} == {1, 2, 3}
+    assert {None, 0, 20} <= {table.pennies for table in tables}
+    assert {0, 30} <= {table.reshuffles for table in tables}
 
 
 def test_the_league_favours_checkpoints_that_the_learner_loses_to():

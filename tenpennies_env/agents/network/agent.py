@@ -4,20 +4,27 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tenpennies_env.agents.network.choices import (
     UNAVAILABLE,
     Choices,
     Logits,
-    sample_choices,
+    chances_of_actions,
+    sample_actions,
     spread_over_actions,
 )
 from tenpennies_env.agents.network.features import encode
 from tenpennies_env.agents.network.forward import pack
 from tenpennies_env.agents.network.inputs import FEATURES, Inputs
 from tenpennies_env.agents.network.model import Model
-from tenpennies_env.agents.protocol import BuiltInAgent, checked_row
-from tenpennies_env.core.observation.layout import Observation
+from tenpennies_env.agents.network.win_chances import (
+    as_win_chances,
+    self_play_inputs,
+    why_no_win_chances,
+)
+from tenpennies_env.agents.protocol import BuiltInAgent, checked_row, checked_rows
+from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import true_or_false
@@ -28,6 +35,7 @@ class PolicyAgent(BuiltInAgent):
 
     # A block of this many rows keeps its activations in the processor's cache.
     _BLOCK_ROWS = 256
+    _no_win_chances: str | None = "it does not say how it was trained"
 
     def __init__(self, seed: int | None, deterministic: bool) -> None:
         super().__init__(seed)
@@ -38,47 +46,78 @@ class PolicyAgent(BuiltInAgent):
         return FEATURES
 
     @abstractmethod
-    def _logits(self, observations: Bytes, masks: Bytes) -> tuple[Logits, Choices]:
-        """A logit for each choice, and the action behind it."""
+    def _run(
+        self, observations: Bytes, masks: Bytes, hidden: Bytes | None = None
+    ) -> tuple[Logits, Choices, Logits]:
+        """A logit for each choice, the action behind it, and with `hidden` each row's value."""
 
     def probabilities(self, obs: Observation, *, spread: bool = False) -> Floats:
         """The policy's chance of each of the 304 actions.
 
         Of actions that differ only in suit it plays one. `spread` shares the chance among them.
         """
-        observations, masks = checked_row(obs)
-        if not masks.any():
-            raise ValueError("the game is over, so there is no action to give a chance to")
-        logits, actions = self._logits(observations, masks)
-        available = actions != UNAVAILABLE
-        wide = np.where(available, logits.astype(np.float64), -np.inf)
-        by_choice = np.exp(wide - wide.max())
-        by_choice /= by_choice.sum()
-        chances = np.zeros(ACTIONS)
+        observations, masks = _of_games_in_play(*checked_row(obs))
+        logits, actions, _ = self._run(observations, masks)
+        chances: Floats = _by_action(logits, actions)[0]
         if spread:
-            chances[:] = spread_over_actions(
-                by_choice, self._inputs.choices_of(observations, masks)
-            )
-        else:
-            chances[actions[available]] = by_choice[available]
+            by_choice = np.where(actions == UNAVAILABLE, 0, chances[actions])
+            chances = spread_over_actions(by_choice, self._inputs.choices_of(observations, masks))[
+                0
+            ]
         return chances
+
+    def assess(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Floats]:
+        """Each row's `probabilities`, and its observer's chance of winning, with a tie as a share.
+
+        That chance is from the observation alone, if everyone plays as this agent does.
+
+        Raises:
+            ValueError: The agent's critic has not learned such a chance.
+        """
+        if self._no_win_chances:
+            raise ValueError(
+                f"this network cannot assess a chance of winning, because {self._no_win_chances}. "
+                "A short run teaches it: tenpennies train --init IT --reward win --opponents self"
+            )
+        rows, legal = _of_games_in_play(*checked_rows(observations, masks))
+        chances, wins = np.empty(legal.shape), np.empty(len(rows))
+        for block in self._blocks(len(rows)):
+            logits, actions, values = self._run(
+                rows[block], legal[block], self_play_inputs(rows[block])
+            )
+            chances[block], wins[block] = (
+                _by_action(logits, actions),
+                as_win_chances(values, rows[block]),
+            )
+        return chances, wins
+
+    def _blocks(self, rows: int) -> list[slice]:
+        return [
+            slice(start, start + self._BLOCK_ROWS) for start in range(0, rows, self._BLOCK_ROWS)
+        ]
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         actions = np.empty(len(masks), np.int64)
-        for start in range(0, len(masks), self._BLOCK_ROWS):
-            block = slice(start, start + self._BLOCK_ROWS)
-            actions[block] = self._choose_block(observations[block], masks[block])
+        for block in self._blocks(len(masks)):
+            logits, behind, _ = self._run(observations[block], masks[block])
+            if self._deterministic:
+                picks = np.where(behind == UNAVAILABLE, -np.inf, logits).argmax(axis=1)
+                actions[block] = behind[np.arange(len(picks)), picks]
+            else:
+                sample_actions(logits, behind, self._random.random(len(behind)), actions[block])
         return actions
 
-    def _choose_block(self, observations: Bytes, masks: Bytes) -> Choices:
-        (logits, actions), rows = self._logits(observations, masks), len(masks)
-        if self._deterministic:
-            picks = np.where(actions == UNAVAILABLE, -np.inf, logits).argmax(axis=1)
-        else:
-            picks, log_chances = np.empty(rows, np.int64), np.empty(rows, np.float32)
-            sample_choices(logits, actions, self._random.random(rows), picks, log_chances)
-        chosen: Choices = actions[np.arange(rows), picks]
-        return chosen
+
+def _of_games_in_play(observations: Bytes, masks: Bytes) -> tuple[Bytes, Bytes]:
+    if observations[:, GAME_OVER_AT].any():
+        raise ValueError("the game is over, so there is no decision to judge")
+    return observations, masks
+
+
+def _by_action(logits: Logits, actions: Choices) -> Floats:
+    chances = np.zeros((len(logits), ACTIONS))
+    chances_of_actions(logits, actions, chances)
+    return chances
 
 
 class NetworkAgent(PolicyAgent):
@@ -89,6 +128,7 @@ class NetworkAgent(PolicyAgent):
     def __init__(self, model: Model, seed: int | None = None, deterministic: bool = False) -> None:
         super().__init__(seed, deterministic)
         self._model, self._packed = model, pack(model)
+        self._no_win_chances = why_no_win_chances(model.notes, is_told_its_opponents=True)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_packed"}
@@ -101,6 +141,9 @@ class NetworkAgent(PolicyAgent):
         vars(twin).update(vars(self))
         return twin
 
-    def _logits(self, observations: Bytes, masks: Bytes) -> tuple[Logits, Choices]:
+    def _run(
+        self, observations: Bytes, masks: Bytes, hidden: Bytes | None = None
+    ) -> tuple[Logits, Choices, Logits]:
         encoded = encode(observations, masks)
-        return self._packed.run(encoded)[0], encoded.choices
+        logits, values = self._packed.run(encoded, hidden)
+        return logits, encoded.choices, values

@@ -147,24 +147,53 @@ def sample_choices(
 ) -> None:
     """Draw one available choice a row from the softmax of its logits."""
     for row in range(len(logits)):
-        offered, values = choices[row], logits[row]
-        peak, total = -math.inf, 0.0
-        slot = _next_available(offered, 0)
-        while slot < len(offered):
-            peak = max(peak, values[slot])
-            slot = _next_available(offered, slot + 1)
-        slot = _next_available(offered, 0)
-        while slot < len(offered):
-            total += math.exp(values[slot] - peak)
-            slot = _next_available(offered, slot + 1)
-        remaining, pick = uniforms[row] * total, 0
-        slot = _next_available(offered, 0)
-        while slot < len(offered) and remaining >= 0:
-            pick = slot
-            remaining -= math.exp(values[slot] - peak)
-            slot = _next_available(offered, slot + 1)
-        picks[row] = pick
-        log_chances[row] = values[pick] - peak - math.log(total)
+        peak, total = _softmax_terms(logits[row], choices[row])
+        picks[row] = pick = _draw(logits[row], choices[row], peak, uniforms[row] * total)
+        log_chances[row] = logits[row, pick] - peak - math.log(total)
+
+
+@kernel
+def sample_actions(logits: Logits, choices: Choices, uniforms: Floats, actions: Integers) -> None:
+    """The same draw, as the action behind the choice."""
+    for row in range(len(logits)):
+        peak, total = _softmax_terms(logits[row], choices[row])
+        actions[row] = choices[row, _draw(logits[row], choices[row], peak, uniforms[row] * total)]
+
+
+@kernel
+def chances_of_actions(logits: Logits, choices: Choices, chances: Floats) -> None:
+    """Write each available choice's chance at its action. `chances` comes zeroed."""
+    for row in range(len(logits)):
+        peak, total = _softmax_terms(logits[row], choices[row])
+        slot = _next_available(choices[row], 0)
+        while slot < choices.shape[1]:
+            chances[row, choices[row, slot]] = math.exp(logits[row, slot] - peak) / total
+            slot = _next_available(choices[row], slot + 1)
+
+
+@compiled
+def _softmax_terms(logits: Logits, choices: Choices) -> tuple[float, float]:
+    """The largest available logit, and the sum of the exponentials below it."""
+    peak, total = -math.inf, 0.0
+    slot = _next_available(choices, 0)
+    while slot < len(choices):
+        peak = max(peak, logits[slot])
+        slot = _next_available(choices, slot + 1)
+    slot = _next_available(choices, 0)
+    while slot < len(choices):
+        total += math.exp(logits[slot] - peak)
+        slot = _next_available(choices, slot + 1)
+    return peak, total
+
+
+@compiled
+def _draw(logits: Logits, choices: Choices, peak: float, remaining: float) -> int:
+    pick = slot = _next_available(choices, 0)
+    while slot < len(choices) and remaining >= 0:
+        pick = slot
+        remaining -= math.exp(logits[slot] - peak)
+        slot = _next_available(choices, slot + 1)
+    return min(pick, len(choices) - 1)
 
 
 @inlined

@@ -222,7 +222,7 @@ def _suits(counts: Bytes, rank: int) -> int:
     """A rank's four counts as the four bytes of one number, to work on them all at once."""
     packed = 0
     for suit in range(SUITS):
-        packed |= np.int64(np.uint8(counts[np.uint64(SUITS * rank + suit)])) << 8 * suit
+        packed |= int(np.int64(np.uint8(counts[np.uint64(SUITS * rank + suit)]))) << 8 * suit
     return packed
 
 

@@ -52,12 +52,22 @@ class Packed(NamedTuple):
     panels: Logits
     places: Integers
 
-    def run(self, encoded: Encoded, hidden: Bytes = _NO_HIDDEN) -> tuple[Logits, Logits]:
+    def run(self, encoded: Encoded, hidden: Bytes | None = None) -> tuple[Logits, Logits]:
         """The logits of the available choices, and with the critic's inputs each row's value."""
+        hidden = _NO_HIDDEN if hidden is None else hidden
         rows, widest = len(encoded.table), self.places.item(-1)
         logits, values = np.zeros((rows, CHOICES), np.float32), np.empty(len(hidden), np.float32)
         memory = np.zeros((_RANKS + min(rows, _BLOCK_ROWS), _BLOCK_ROWS, widest), np.float32)
-        _forward(*self, *encoded, hidden, np.empty(_BLOCK_ROWS, np.int64), memory, logits, values)
+        _forward(
+            self.panels,
+            self.places,
+            *encoded,
+            hidden,
+            np.empty(_BLOCK_ROWS, np.int64),
+            memory,
+            logits,
+            values,
+        )
         return logits, values
 
 
@@ -67,7 +77,8 @@ def pack(model: Model) -> Packed:
     names = [*_FIXED]
     for block in range(shape.blocks):
         names += [f"gather_{block}", f"spread_{block}", f"rank_{block}"]
-    layers, places = [], []
+    layers: list[Logits] = []
+    places = []
     for name in names:
         weight = model.weights.get(f"{name}.weight", np.zeros((1, 1)))
         if name.startswith("gather") or name == "critic_in":
@@ -287,7 +298,7 @@ def _rank_layer(
 @compiled
 def _head(panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits) -> None:
     """A last layer, of up to eight outputs."""
-    bias, panel = _panel(panels, place, np.int64(0))
+    bias, panel = _panel(panels, place, int(np.int64(0)))
     for row in range(0, count, _TILE_ROWS):
         multiply_tile(outputs[row:], inputs[row:], panel, bias, _LINEAR, _TILE_ROWS, RANK_CHOICES)
 

@@ -20,10 +20,10 @@ def load_network_agent(
             return NetworkAgent(model, None, deterministic)
         network = allowed_network(repr(str(path)), model.network, allow_code)
     try:
-        from tenpennies_env.agents.network.torch_agent import TorchAgent, network_with
+        from tenpennies_env.agents.network.torch_agent import stored_agent
     except ModuleNotFoundError as error:
         raise ImportError(f"{str(path)!r} is for a network in torch: {error}") from None
-    return TorchAgent(network_with(network, model.weights), deterministic=deterministic)
+    return stored_agent(network, model, deterministic)
 
 
 def allowed_network(holder: str, name: str, allow_code: bool) -> str:

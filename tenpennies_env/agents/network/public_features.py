@@ -70,5 +70,5 @@ def features(observations: ArrayLike, masks: ArrayLike) -> Features:
         FEATURES.as_floats(ranks),
         FEATURES.as_floats(table),
         actions.astype(np.int64),
-        (rows, legal),
+        (rows.copy(), legal.copy()),
     )

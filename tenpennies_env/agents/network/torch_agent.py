@@ -16,6 +16,8 @@ from tenpennies_env.agents.network.agent import PolicyAgent
 from tenpennies_env.agents.network.choices import Choices, Logits
 from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES, Inputs, inputs_named
 from tenpennies_env.agents.network.model import Weights
+from tenpennies_env.agents.network.storage import StoredModel
+from tenpennies_env.agents.network.win_chances import why_no_win_chances
 from tenpennies_env.core.rules.state import Bytes
 
 NetworkSource: TypeAlias = Callable[[], nn.Module] | str
@@ -80,13 +82,22 @@ class TorchAgent(PolicyAgent):
     def _inputs(self) -> Inputs:
         return self._caller.inputs
 
-    def _logits(self, observations: Bytes, masks: Bytes) -> tuple[Logits, Choices]:
+    def _run(
+        self, observations: Bytes, masks: Bytes, hidden: Bytes | None = None
+    ) -> tuple[Logits, Choices, Logits]:
         parts, actions = self._inputs.encode(observations, masks)
         with evaluation_mode(self._caller.network):
-            logits = np.ascontiguousarray(self._caller(parts)[0].cpu().numpy())
+            outputs = self._caller(parts, hidden)
+        logits, values = (np.ascontiguousarray(output.cpu().numpy()) for output in outputs)
         if not np.isfinite(logits[actions >= 0]).all():
             raise ValueError("the network's logits are not all finite")
-        return logits, actions
+        return logits, actions, values
+
+
+def stored_agent(source: NetworkSource, model: StoredModel, deterministic: bool) -> TorchAgent:
+    agent = TorchAgent(network_with(source, model.weights), deterministic=deterministic)
+    agent._no_win_chances = why_no_win_chances(model.notes, agent._caller.takes_hidden)
+    return agent
 
 
 @contextmanager

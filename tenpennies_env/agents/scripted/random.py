@@ -6,6 +6,9 @@ from tenpennies_env.agents.protocol import BuiltInAgent
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.compiling import kernel
+from tenpennies_env.core.runtime.intrinsics import bit_count, bits_of, lowest_bit
+
+_AT_ONCE = ACTIONS // 8
 
 
 class RandomAgent(BuiltInAgent):
@@ -22,12 +25,15 @@ class RandomAgent(BuiltInAgent):
 @kernel
 def _pick_legal(masks: Bytes, uniforms: Floats, actions: Integers) -> None:
     for row in range(len(masks)):
-        legal = 0
-        for action in range(ACTIONS):
-            legal += masks[row, action] != 0
+        mask, legal = masks[row], 0
+        for first in range(0, ACTIONS, _AT_ONCE):
+            legal += bit_count(bits_of(mask[first:], 0, _AT_ONCE))
         to_skip = int(uniforms[row] * legal)
-        for action in range(ACTIONS):
-            to_skip -= masks[row, action] != 0
-            if to_skip < 0:
-                actions[row] = action
+        for first in range(0, ACTIONS, _AT_ONCE):
+            bits = bits_of(mask[first:], 0, _AT_ONCE)
+            if to_skip < bit_count(bits):
+                for _ in range(to_skip):
+                    bits &= bits - 1
+                actions[row] = first + lowest_bit(bits)
                 break
+            to_skip -= bit_count(bits)

@@ -4,6 +4,7 @@ import numpy as np
 
 from tenpennies_env.core.observation.layout import (
     OBSERVATION_BLOCKS,
+    OBSERVATION_SIZE,
     VIEW,
     View,
     Views,
@@ -12,11 +13,12 @@ from tenpennies_env.core.observation.layout import (
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.cards import CARDS, COPIES_IN_DECK, NO_CARD, SUITS
 from tenpennies_env.core.rules.contracts import ROUNDS
-from tenpennies_env.core.rules.state import OVER, Bytes
+from tenpennies_env.core.rules.state import OVER, Bytes, Integers
 from tenpennies_env.core.runtime.compiling import inlined, kernel
-from tenpennies_env.core.runtime.intrinsics import bits_of, lowest_bit
+from tenpennies_env.core.runtime.intrinsics import any_above, bits_of, lowest_bit
 
 UPPER_BOUNDS = upper_bounds(OBSERVATION_BLOCKS)
+_ZEROS, _ONES = np.zeros(ACTIONS, np.int8), np.ones(ACTIONS, np.int8)
 NOT_A_MASK = "an action mask holds only ones, for legal actions, and zeros"
 _FAULTS = (
     None,
@@ -40,18 +42,22 @@ def first_fault(observations: Bytes, masks: Bytes) -> str | None:
 def _find_fault(observations: Bytes, views: Views, masks: Bytes) -> int:
     for row in range(len(views)):
         outside = views[row].players < 2 or views[row].decks < 1 or round_of(views[row]) == 0
-        for index in range(len(UPPER_BOUNDS)):
-            outside |= np.uint8(observations[row, index]) > np.uint8(UPPER_BOUNDS[index])
-        if outside:
+        if outside or any_above(observations[row], UPPER_BOUNDS, OBSERVATION_SIZE):
             return 1
-        bits = np.int8(0)
-        for action in range(ACTIONS):
-            bits = np.int8(bits | masks[row, action])
-        if bits == 0 and not views[row].phase[OVER]:
+        if not (any_above(masks[row], _ZEROS, ACTIONS) or views[row].phase[OVER]):
             return 2
-        if bits & ~1:
+        if any_above(masks[row], _ONES, ACTIONS):
             return 3
     return 0
+
+
+@kernel
+def keep_to_masks(masks: Bytes, actions: Integers) -> None:
+    """Replace each action that its mask forbids by the first that it allows, if there is one."""
+    for row in range(len(masks)):
+        if not masks[row, actions[row]]:
+            for action in range(ACTIONS - 1, -1, -1):
+                actions[row] = action if masks[row, action] else actions[row]
 
 
 @inlined

@@ -86,6 +86,38 @@ def _bits_of(typing_context: Any, marks: Any, blank: Any, size: Any) -> Any:
     return types.int64(marks, blank, size), generate
 
 
+def _any_above(typing_context: Any, values: Any, limits: Any, size: Any) -> Any:
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        count, line = size.literal_value, ir.VectorType(ir.IntType(8), 64)
+        starts = [
+            _memory(context, builder, *pair)[0]
+            for pair in zip((values, limits), arguments, strict=False)
+        ]
+        above = ir.VectorType(ir.IntType(1), 64)(None)
+        # The last line overlaps the one before, so that nothing beyond the end is read.
+        for offset in (*range(0, count - 64, 64), count - 64):
+            places = (builder.gep(start, [cgutils.int32_t(offset)]) for start in starts)
+            pair = (
+                builder.load(builder.bitcast(place, line.as_pointer()), align=1) for place in places
+            )
+            above = builder.or_(above, builder.icmp_unsigned(">", *pair))
+        return builder.icmp_unsigned(
+            "!=", builder.bitcast(above, ir.IntType(64)), ir.IntType(64)(0)
+        )
+
+    return types.boolean(values, limits, size), generate
+
+
+def _bit_count(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return bits(bits), generate
+
+
 def _lowest_bit(typing_context: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(0))
@@ -105,3 +137,6 @@ prefetch: Callable[[Any, int], None] = intrinsic(prefer_literal=True)(_prefetch)
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
 # Bit `i` is set where `marks[i]` is not `blank`, for a constant number of integers below 64.
 bits_of: Callable[[Any, int, int], int] = intrinsic(prefer_literal=True)(_bits_of)
+bit_count: Callable[[int], int] = intrinsic(_bit_count)
+# Whether any of a constant number of bytes, 64 or more, is above its limit when read as unsigned.
+any_above: Callable[[Any, Any, int], bool] = intrinsic(prefer_literal=True)(_any_above)
