@@ -16,7 +16,7 @@ from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.training.distributed import ProcessGroup
 from tenpennies_env.training.hardware import autocast
 from tenpennies_env.training.policy import RankPolicy, entropy_of, masked_log_chances
-from tenpennies_env.training.rollout_buffer import Singles, Trajectories
+from tenpennies_env.training.rollout_buffer import Trajectories
 from tenpennies_env.training.rollouts import SIZE_STEP, Collector
 
 _MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
@@ -108,10 +108,10 @@ class Learner(MaskablePPO):
         parameters = list(self.policy.parameters())
         self._update_learning_rate(optimizer)
         measures = []
-        rows, weights = buffer.draw(self._usable, self.learn_from, self.collector.random)
+        rows = buffer.most_surprising(self._usable, self.learn_from)
         for batch in self._minibatches(rows, self.collector.random):
             optimizer.zero_grad()
-            loss, measured = self._loss(self.collector, buffer, batch, weights)
+            loss, measured = self._loss(self.collector, buffer, batch)
             measures.append(measured)
             if self.target_kl is not None and self._group.anyone(
                 bool(measured[-1] > 1.5 * self.target_kl)
@@ -143,7 +143,7 @@ class Learner(MaskablePPO):
             yield from np.resize(random.permutation(rows), (batches, size))
 
     def _loss(
-        self, collector: Collector, buffer: Trajectories, rows: Integers, weights: Singles
+        self, collector: Collector, buffer: Trajectories, rows: Integers
     ) -> tuple[Tensor, Tensor]:
         def taken(*arrays: NDArray[Any]) -> list[Tensor]:
             return [torch.from_numpy(array.take(rows, 0)).to(self.device) for array in arrays]
@@ -153,22 +153,21 @@ class Learner(MaskablePPO):
             parts = [part.take(rows, 0) for part in buffer.inputs]
             logits, values = collector.caller(parts, kept.hidden.take(rows, 0))
         choices, picks, old_log_chances = taken(kept.choices, kept.picks, kept.log_chances)
-        advantages, old_values, weight = taken(buffer.advantages, kept.values, weights)
+        advantages, old_values = taken(buffer.advantages, kept.values)
         log_chances = masked_log_chances(logits, choices)
-        entropy = (weight * entropy_of(log_chances)).mean()
+        entropy = entropy_of(log_chances).mean()
         log_ratio = log_chances.gather(1, picks[:, None])[:, 0] - old_log_chances
         ratio = log_ratio.exp()
 
         if self.clip_range_vf is not None:
             limit = FloatSchedule(self.clip_range_vf)(progress)
             values = old_values + (values - old_values).clamp(-limit, limit)
-        value_loss = (weight * (old_values + advantages - values).square()).mean()
+        value_loss = torch.nn.functional.mse_loss(values, old_values + advantages)
         if self.normalize_advantage:
-            advantages = advantages - (weight * advantages).mean()
-            advantages = advantages / ((weight * advantages.square()).mean().sqrt() + 1e-8)
+            advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
         clip = FloatSchedule(self.clip_range)(progress)
         clipped = ratio.clamp(1 - clip, 1 + clip)
-        policy_loss = -(weight * torch.min(advantages * ratio, advantages * clipped)).mean()
+        policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()
         loss = policy_loss + self.vf_coef * value_loss - self.ent_coef * entropy
         if self.imitation:
             loss = loss + self.imitation * torch.nn.functional.nll_loss(

@@ -18,7 +18,6 @@ Singles = NDArray[np.float32]
 
 # In place of the index of a seat's next, or latest, decision.
 NONE_YET, GAME_OVER = -1, -2
-_LEAST_SIZE = 0.1
 BYTES_BESIDE_INPUTS = HIDDEN_FEATURES + 80
 
 
@@ -83,26 +82,12 @@ class Trajectories:
         _estimate(following, self.rewards, values, gamma, gae_lambda, self.advantages)
         return np.flatnonzero(following != NONE_YET)
 
-    def draw(
-        self, rows: Integers, share: float, random: np.random.Generator
-    ) -> tuple[Integers, Singles]:
-        """About that share of the rows, and a weight for every decision in the buffer.
-
-        Most decisions turn out as the critic expected, and teach little. So a row's chance grows
-        with the size of its advantage, and its weight makes up for that: taking just the largest
-        would bias the critic, which `assess` reads as a chance of winning.
-        """
-        weights = np.ones(len(self.advantages), np.float32)
-        sizes = np.abs(self.advantages[rows])
-        if share == 1 or not 0 < sizes.sum() < np.inf:
-            return rows, weights
-        chances = sizes + _LEAST_SIZE * sizes.mean()
-        # No chance can be above 1, so what is cut off goes to the others.
-        for _ in range(5):
-            chances = np.minimum(1, chances * share / chances.mean())
-        weights[rows] = chances.mean() / chances
-        drawn = rows[random.random(len(rows)) < chances]
-        return drawn if len(drawn) else rows, weights
+    def most_surprising(self, rows: Integers, share: float) -> Integers:
+        """That share of the rows, by the size of their advantages. The others teach little."""
+        if share == 1:
+            return rows
+        count = max(1, int(len(rows) * share))
+        return rows[np.argpartition(-np.abs(self.advantages[rows]), count - 1)[:count]]
 
 
 @kernel

@@ -55,11 +55,18 @@ class Collector:
     _twin: Packed | None = None
 
     def __init__(
-        self, arena: Arena, caller: Caller, seed: int, *, critic_sees_hands: bool, bf16: bool
+        self,
+        arena: Arena,
+        caller: Caller,
+        seed: int,
+        *,
+        has_twin: bool,
+        critic_sees_hands: bool,
+        bf16: bool,
     ) -> None:
         self.arena, self.caller, self.bf16 = arena, caller, bf16
         self.random = np.random.default_rng(seed)
-        self._critic_sees_hands = critic_sees_hands
+        self._has_twin, self._critic_sees_hands = has_twin, critic_sees_hands
 
     def warm_up(self) -> None:
         """Call the network once, so that lazy layers are made while all seeds still agree."""
@@ -70,7 +77,7 @@ class Collector:
     def take_weights(self) -> None:
         """On a CPU, the package's network plays through its compiled twin, at twice the speed."""
         network, self._twin = self.caller.network, None
-        if type(network) is RankNetwork and self.caller.device.type == "cpu":
+        if self._has_twin and isinstance(network, RankNetwork) and self.caller.device.type == "cpu":
             self._twin = pack(Model(network.shape, weights_of(network)))
 
     def step(self, buffer: Trajectories) -> Integers:

@@ -6,11 +6,13 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import tensorboard  # noqa: F401 - SB3 would hide its absence until the run had begun
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.agents.network.torch_agent import (
     Caller,
@@ -28,7 +30,7 @@ from tenpennies_env.files import PathName
 from tenpennies_env.machine import require_memory
 from tenpennies_env.stop_signals import stops_held_back
 from tenpennies_env.training import hardware
-from tenpennies_env.training.architecture import Architecture, network_source, try_out
+from tenpennies_env.training.architecture import network_source, own_name, try_out
 from tenpennies_env.training.checkpoint import Checkpoint, Progress
 from tenpennies_env.training.distributed import ProcessGroup, join_group
 from tenpennies_env.training.league import League
@@ -40,7 +42,7 @@ from tenpennies_env.training.rollouts import Collector, Teacher
 from tenpennies_env.training.run_agents import RunAgents
 from tenpennies_env.training.run_folder import RunFile, RunFolder
 from tenpennies_env.training.run_logs import TensorBoardLog
-from tenpennies_env.training.settings import Settings, is_torchrun_restart
+from tenpennies_env.training.settings import Settings
 from tenpennies_env.training.supervisor import Run, Supervisor
 from tenpennies_env.training.table_mix import table_mix
 from tenpennies_env.training.vec_env import ArenaVecEnv
@@ -84,10 +86,10 @@ def train(
             raise ValueError(
                 f"the settings name the network {settings.network!r}, and you gave another"
             )
-        settings = replace(settings, network=network_name(network))
+        settings = replace(settings, network=own_name(network))
     true_or_false("allow_code", allow_code)
-    resume = resume or is_torchrun_restart()
     folder, device = RunFolder(out), hardware.pick_device(settings.device)
+    resume = resume or folder.is_being_restarted()
     with ExitStack() as stack:
         stack.enter_context(hardware.set_up_for_training(device, settings.threads))
         group = stack.enter_context(join_group(device))
@@ -96,7 +98,11 @@ def train(
         settings, saved, start = group.from_leader(opened)  # type: ignore[misc]
 
         given = settings.network if network is None else network
+        if given is None and (name := saved.settings.get("network")):
+            given = allowed_network(str(folder), str(name), allow_code)
         source = network_source(settings, given, start.model if start else None, allow_code)
+        # Only a network of the user's has a name, whichever way it came.
+        settings = replace(settings, network=own_name(source))
         agents = RunAgents(
             saved.agents,
             folder.agents,
@@ -107,15 +113,14 @@ def train(
         )
         if isinstance(source, str):
             agents.find_code(source, "network")
-        run = _assemble(settings, folder, group, Architecture(source, device), agents, start)
+        run = _assemble(settings, folder, group, source, device, agents, start)
         teacher = None if settings.teacher is None else agents.load(settings.teacher)
         learner = _build_learner(run, start, teacher)
 
         if group.is_leader:
             stack.enter_context(folder.locked())
             folder.checked(settings, resume)  # again: another run may have taken it meanwhile
-            named = {"network": settings.network or saved.settings.get("network")}
-            folder.begin(RunFile(asdict(settings) | named, agents.origins, saved.first_format))
+            folder.begin(RunFile(asdict(settings), agents.origins, saved.first_format))
             agents.keep_copies()
         logs = [TensorBoardLog(folder.logs, run.progress.steps)] if group.is_leader else []
         learner.set_logger(Logger(str(folder.logs) if logs else None, [*logs]))
@@ -131,7 +136,11 @@ def _open_run(
     settings = folder.checked(settings, resume)
     if not folder.has_checkpoint():
         first = None if settings.init is None else read_model(model_path(settings.init))
-        return settings, RunFile(), Checkpoint(first) if first else None
+        return (
+            settings,
+            RunFile(folder.saved().settings if resume else {}),
+            Checkpoint(first) if first else None,
+        )
     stack.enter_context(folder.locked())
     checkpoint = folder.checkpoint()
     folder.check_budget(settings, checkpoint.progress)
@@ -142,17 +151,18 @@ def _assemble(
     settings: Settings,
     folder: RunFolder,
     group: ProcessGroup,
-    architecture: Architecture,
+    source: NetworkSource,
+    device: torch.device,
     agents: RunAgents,
     start: Checkpoint | None,
 ) -> Run:
-    stored, in_batch = try_out(
-        architecture, hardware.uses_bf16(settings.precision, architecture.device)
+    architecture = try_out(source, device, hardware.uses_bf16(settings.precision, device))
+    needed = (settings.rollout + settings.tables) * (
+        architecture.stored_bytes + BYTES_BESIDE_INPUTS
     )
-    needed = (settings.rollout + settings.tables) * (stored + BYTES_BESIDE_INPUTS)
     needed += settings.tables * BYTES_PER_TABLE
-    if architecture.device.type == "cpu":
-        needed += max(settings.batch, settings.tables) * in_batch
+    if device.type == "cpu":
+        needed += max(settings.batch, settings.tables) * architecture.bytes_in_batch
     require_memory(needed, "these settings", "lower rollout, batch, tables or the network's size")
     league = League(settings, agents.load, architecture.agent)
     yardsticks = (
@@ -206,6 +216,7 @@ def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) 
         arena,
         Caller(learner.policy.network),
         move_seed,
+        has_twin=run.architecture.has_twin,
         critic_sees_hands=settings.critic_sees_hands,
         bf16=hardware.uses_bf16(settings.precision, device),
     )

@@ -68,6 +68,14 @@ class RunFolder:
     def has_checkpoint(self) -> bool:
         return self._checkpoint.exists()
 
+    def is_being_restarted(self) -> bool:
+        """Whether torchrun has started this process again, for the run that it began here."""
+        import psutil
+
+        if os.environ.get("TORCHELASTIC_RESTART_COUNT", "0") == "0" or not self._run_file.exists():
+            return False
+        return self._run_file.stat().st_mtime > psutil.Process(os.getppid()).create_time()
+
     def checkpoint(self) -> Checkpoint:
         return read_checkpoint(self._checkpoint)
 
@@ -96,8 +104,9 @@ class RunFolder:
     def saved_settings(self, given: Mapping[str, Any], allow_code: bool) -> dict[str, Any]:
         """The settings to resume with. They may name code only if the user does, or allows it."""
         saved = self.saved().settings
-        if self.has_checkpoint():
-            saved.pop("network", None)  # the checkpoint says which it needs
+        saved.pop("network", None)  # `train` decides whether that may be imported
+        if given.get("eval_every", "as it was") is None:
+            saved = {name: value for name, value in saved.items() if not name.startswith("eval_")}
         for name in agent_names(saved) - agent_names(given):
             if looks_importable(name) and not allow_code:
                 raise ValueError(
@@ -128,8 +137,11 @@ class RunFolder:
             unsaid = [n for n in RELEASE_1_DEFAULTS if getattr(settings, n) == getattr(Settings, n)]
             kept = [n for n in unsaid if getattr(before, n) == RELEASE_1_DEFAULTS[n]]
             settings = settings_from(asdict(settings), {n: RELEASE_1_DEFAULTS[n] for n in kept})
+        if settings.network is not None and _is_same_network(settings.network, before.network):
+            before = replace(before, network=settings.network)
         for name, value in asdict(settings).items():
-            may_change = name in (*DOES_NOT_AFFECT_LEARNING, "minutes", "steps", "network")
+            may_change = name in (*DOES_NOT_AFFECT_LEARNING, "minutes", "steps")
+            may_change |= name == "network" and value is None
             if not may_change and value != getattr(before, name):
                 raise ValueError(
                     f"{self} was started with {name}={getattr(before, name)!r}, not {value!r}. To "
@@ -176,6 +188,12 @@ class RunFolder:
         path = self.path / "snapshots" / f"{notes['steps']:012}.safetensors"
         path.parent.mkdir(parents=True, exist_ok=True)
         write_model(path, replace(model, notes=notes))
+
+
+def _is_same_network(name: str, other: str | None) -> bool:
+    """A script's own classes have another module when they are imported."""
+    modules, _, attributes = zip(*(str(each).partition(":") for each in (name, other)), strict=True)
+    return attributes[0] == attributes[1] and (modules[0] == modules[1] or "__main__" in modules)
 
 
 def _is_leftover(name: str) -> bool:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
 
-from tenpennies_env.agents.catalogue import BUILT_IN
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
 
@@ -84,7 +83,7 @@ class Settings:
     batch: int = _setting(512, "decisions in a gradient step", whole=(64, 2**22))
     epochs: int = _setting(1, "passes over each rollout", whole=(1, 100))
     learn_from: float = _setting(
-        0.3, "share of each rollout that is learned from, mostly large advantages", real=(0.01, 1)
+        0.3, "share of each rollout that is learned from, by size of advantage", real=(0.01, 1)
     )
     optimizer: str = _setting("soap", "what takes the gradient steps", choices=("soap", "adam"))
     learning_rate: float = _setting(5e-3, "at the start; it falls to zero", real=(0, 1))
@@ -167,14 +166,9 @@ class Settings:
 
 
 def agent_names(values: Mapping[str, Any]) -> set[str]:
-    """All that some settings name, of agents and networks."""
-    keys = [key for key in ("opponents", "teacher", "eval_against", "network") if values.get(key)]
+    """All the agents that some settings name."""
+    keys = [key for key in ("opponents", "teacher", "eval_against") if values.get(key)]
     return {str(name) for key in keys for name in _many(key, values[key])}
-
-
-def is_torchrun_restart() -> bool:
-    """Whether torchrun has started this process again, after a failure of the same job."""
-    return os.environ.get("TORCHELASTIC_RESTART_COUNT", "0") != "0"
 
 
 def settings_from(*layers: Mapping[str, Any]) -> Settings:
@@ -228,5 +222,5 @@ def _word(name: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise TypeError(f"{name} must be a name or a path, not {reprlib.repr(value)}")
     text = str(os.fspath(value))
-    is_word = isinstance(value, str) and text.lower() in (SELF, PAST, "none", "auto", *BUILT_IN)
+    is_word = isinstance(value, str) and text.lower() in (SELF, PAST, "none", "auto")
     return text.lower() if is_word and not os.path.lexists(text) else text

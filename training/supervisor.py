@@ -4,13 +4,13 @@ import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import ConstantSchedule
 
 from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.matches import evaluate
 from tenpennies_env.evaluation.text_report import printable
 from tenpennies_env.progress import progress_bar
@@ -143,42 +143,47 @@ class Supervisor(BaseCallback):
         self._bar.set_postfix_str(", ".join(notes), refresh=False)
 
     def _evaluate(self) -> None:
-        settings, progress = self._settings, self._progress
-        is_done = progress.evaluations and progress.evaluations[-1]["steps"] == progress.steps
-        if self._run.group.is_leader and not is_done:
-            agent, rows = self._run.architecture.agent(self._weights()), []
-            how: dict[str, Any] = {
-                "games": settings.eval_games,
-                "seed": settings.eval_seed,
-                "workers": 1,
-            }
-            for options in settings._table_sizes():
-                for opponent in self._run.yardsticks:
-                    if self._stopping:
-                        return
-                    result = evaluate(agent, opponent, **how, **asdict(options))
-                    rows.append(
-                        {
-                            "steps": progress.steps,
-                            "seconds": round(progress.seconds, 3),
-                            "against": opponent.name,
-                            "players": options.players,
-                            "games": result.games,
-                            "seed": result.seed,
-                            "win_rate": result.win_rate,
-                            "win_rate_ci_low": result.win_rate_ci[0],
-                            "win_rate_ci_high": result.win_rate_ci[1],
-                            "mean_score": result.mean_score,
-                            "score_margin": result.score_margin,
-                        }
-                    )
-            progress.evaluations += rows
-            for row in rows:
-                tag = f"evaluation/{printable(str(row['against']))}/{row['players']}_seats"
-                self.logger.record(f"{tag}/win_rate", row["win_rate"])
-                self.logger.record(f"{tag}/score_margin", row["score_margin"])
-            self.logger.dump(progress.steps)
+        """Play each match that these weights have not had yet."""
+        run, progress = self._run, self._progress
+        for options in self._settings._table_sizes() if run.group.is_leader else ():
+            for opponent in run.yardsticks:
+                if self._stopping:
+                    return
+                self._evaluate_against(opponent, options)
         progress.evaluation_due = False
+
+    def _evaluate_against(self, opponent: Entrant, options: Options) -> None:
+        settings, progress = self._settings, self._progress
+        match = {
+            "steps": progress.steps,
+            "against": opponent.name,
+            "players": options.players,
+            "games": settings.eval_games + -settings.eval_games % options.players,
+            "seed": settings.eval_seed,
+        }
+        if any(match.items() <= row.items() for row in progress.evaluations):
+            return
+        result = evaluate(
+            self._run.architecture.agent(self._weights()),
+            opponent,
+            games=settings.eval_games,
+            seed=settings.eval_seed,
+            workers=1,
+            **asdict(options),
+        )
+        figures = {
+            "seconds": round(progress.seconds, 3),
+            "win_rate": result.win_rate,
+            "win_rate_ci_low": result.win_rate_ci[0],
+            "win_rate_ci_high": result.win_rate_ci[1],
+            "mean_score": result.mean_score,
+            "score_margin": result.score_margin,
+        }
+        progress.evaluations.append(match | figures)
+        for name in ("win_rate", "score_margin"):
+            tag = f"evaluation/{printable(opponent.name)}/{options.players}_seats/{name}"
+            self.logger.record(tag, figures[name])
+        self.logger.dump(progress.steps)
 
     def _weights(self) -> StoredModel:
         return self._run.architecture.stored(self.model.policy.network)

@@ -24,10 +24,11 @@ from tenpennies_env.envs.batch import MAX_TABLES, require_room
 from tenpennies_env.envs.library_habits import (
     ignored_option,
     looks_like_an_argument,
+    opponents_left_on,
     position_option,
     warn_of_vec_normalize,
     with_maskable_hint,
-    wrappers_resetting,
+    wrappers_calling,
 )
 from tenpennies_env.envs.spaces import INT8, checked_dtype, vector_space
 
@@ -81,7 +82,9 @@ class ArenaVecEnv(VecEnv):
         return starts
 
     def reset(self) -> NDArray[Any]:
-        warn_of_vec_normalize(wrappers_resetting(), self._dtype)
+        wrappers = wrappers_calling()
+        warn_of_vec_normalize(wrappers)
+        self._take_opponents_from(wrappers)
         seed, self._first_seed = self._first_seed, None
         self._arena.reset(
             seed if self._seeds[0] is None else self._seeds[0], self._starts(self._options)
@@ -97,6 +100,7 @@ class ArenaVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         self._started()
+        self._take_opponents_from(wrappers_calling())
         try:
             rewards, done, infos = self._play_to_learner(self._actions)
         except IllegalActionError as error:
@@ -110,6 +114,10 @@ class ArenaVecEnv(VecEnv):
             infos[table]["episode"] = {"r": round(paid, 6), "l": int(steps), "t": seconds}
             self._episodes[:, table] = 0
         return self._arena.now.observation.astype(self._dtype), rewards, done, infos
+
+    def _take_opponents_from(self, wrappers: list[Any]) -> None:
+        if (opponents := opponents_left_on(wrappers, self)) is not None:
+            self.set_opponents(opponents)
 
     def _started(self) -> Arena:
         if not self._arena.has_started:

@@ -1,9 +1,13 @@
 """Users' own code, by the name `module:attribute`."""
 
 import functools
+import hashlib
 import importlib
+import inspect
+import json
 import os
 import sys
+import types
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +42,34 @@ def import_named(name: str, what: str, folder: str | None = None) -> Any:
         raise ValueError(f"{what} {name!r}: {module!r} has no {attribute!r}") from None
 
 
-def importable_name(maker: object) -> str:
-    """The name of a class or function. It imports only if that is at a module's top level."""
+def importable_name(maker: Any) -> str:
+    """The name of a class or function. One with `<` in it cannot be imported.
+
+    What tells partials and lambdas apart is part of their names, so that they are not confused.
+    """
+    if isinstance(maker, functools.partial):
+        return f"{importable_name(maker.func)}<{_plain([maker.args, maker.keywords])}>"
     named = maker if hasattr(maker, "__qualname__") else type(maker)
-    return f"{named.__module__}:{named.__qualname__}"
+    name = f"{named.__module__}:{named.__qualname__}"
+    if named is not maker:
+        return f"{name}<{_plain(getattr(maker, '__dict__', {}))}>"
+    if "<" in name and isinstance(maker, types.FunctionType):
+        code, closed = maker.__code__, inspect.getclosurevars(maker)
+        given = [
+            code.co_names,
+            code.co_consts,
+            maker.__defaults__,
+            closed.nonlocals,
+            closed.globals,
+        ]
+        return f"{name}<{_plain(given)}>"
+    return name
+
+
+def _plain(values: Any) -> str:
+    """A digest of the numbers and text among some values, which is the same in every process."""
+    text = json.dumps(values, skipkeys=True, default=lambda other: getattr(other, "__name__", ""))
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def source_file(name: str) -> Path | None:

@@ -100,6 +100,10 @@ class BuiltInAgent(ABC):
     def __init__(self, seed: int | None = None) -> None:
         self.reset(seed)
 
+    def _what_decides(self) -> list[Any]:
+        """The numbers and arrays, besides its class and its seed, that its play depends on."""
+        return []
+
     def reset(self, seed: int | None = None) -> None:
         """Seed the agent's own random choices."""
         self._random = np.random.default_rng(

@@ -105,14 +105,13 @@ def resolve(
         case names.Archive(path):
             from tenpennies_env.agents.sb3 import load_archive
 
-            return Entrant(trained_name, load_archive(path, deterministic, allow_code), source=path)
+            return Entrant(trained_name, load_archive(path, deterministic, allow_code))
         case meaning:
             from tenpennies_env.agents.network.loading import load_network_agent
 
             agent = load_network_agent(meaning.path, deterministic, allow_code, network)
-            if isinstance(meaning, names.Shipped):
-                return Entrant(trained_name.lower(), agent)
-            return Entrant(trained_name, agent, source=meaning.path)
+            is_shipped = isinstance(meaning, names.Shipped)
+            return Entrant(trained_name.lower() if is_shipped else trained_name, agent)
 
 
 def resolve_all(opponents: Opponents) -> list[Entrant]:

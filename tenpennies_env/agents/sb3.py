@@ -79,6 +79,12 @@ class SB3Agent(BuiltInAgent):
         actions: Integers = np.where(masks, logits, -np.inf).argmax(axis=1)
         return actions
 
+    def _what_decides(self) -> list[Any]:
+        from tenpennies_env.agents.network.torch_agent import weights_of
+
+        scaling = [self._scaling[0].mean, self._scaling[0].var] if self._scaling else []
+        return [self._deterministic, *scaling, *weights_of(self._policy).values()]
+
     def __getstate__(self) -> dict[str, Any]:
         # After an update this holds tensors that cannot be copied. Each use makes it anew.
         self._policy.action_dist.distribution = None

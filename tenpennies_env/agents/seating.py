@@ -6,15 +6,19 @@ environments.
 """
 
 import functools
+import hashlib
 import itertools
+import math
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tenpennies_env.agents.copying import copy_agent
-from tenpennies_env.agents.protocol import Agent
+import numpy as np
+
+from tenpennies_env.agents.copying import can_be_copied, copy_agent
+from tenpennies_env.agents.protocol import Agent, BuiltInAgent
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.files import file_digest
 
@@ -28,7 +32,7 @@ class Entrant:
     Attributes:
         name: In results and errors.
         factory: What made it, if anything did.
-        source: The model file or the module that it came from, if it was named.
+        source: The module that it came from, if it was named.
     """
 
     name: str
@@ -42,17 +46,32 @@ class Entrant:
         return not hasattr(self.agent, "act_batch")
 
     @functools.cached_property
-    def version(self) -> str | None:
-        """A digest of its source."""
-        return None if self.source is None else file_digest(self.source)
+    def version(self) -> str:
+        """A digest of what is known to decide its play. Of a user's agent, that is its module."""
+        if not isinstance(self.agent, BuiltInAgent):
+            return file_digest(self.source) if self.source else ""
+        digest = hashlib.sha256(type(self.agent).__name__.encode())
+        for part in self.agent._what_decides():
+            digest.update(np.asarray(part).tobytes())
+        return digest.hexdigest()
+
+    @functools.cached_property
+    def _most_spares(self) -> float:
+        if self.factory is None:
+            return 0
+        # An object may be costly to make, so copies serve beyond a table's worth, if they can.
+        return MAX_PLAYERS - 1 if can_be_copied(self.agent) else math.inf
 
     def objects(self) -> Iterator[Agent]:
-        """The agent, and more from its factory: up to a table's worth, as one may be costly."""
+        """The agent, and then more from its factory."""
         yield self.agent
-        for index in range(MAX_PLAYERS - 1 if self.factory else 0):
-            if self.factory and index == len(self._spares):
-                self._spares.append(self.factory())
-            yield self._spares[index]
+        yield from self._spares
+        while self.factory and len(self._spares) < self._most_spares:
+            made = self.factory()
+            if any(made is known for known in (self.agent, *self._spares)):
+                return  # it hands out the same object again
+            self._spares.append(made)
+            yield made
 
 
 class Seat:

@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         check_output(arguments.csv, arguments.overwrite)
     if arguments.agent is None:
         # `--against B A` has put the agent at the end of the list.
-        if len(arguments.against) < 2:
+        if len(arguments.against) < 2 or arguments.times_given["against"] > 1:
             raise ValueError("name the agent to measure, as in: evaluate expert --against greedy")
         arguments.agent = arguments.against.pop()
     settings = match_settings(arguments)

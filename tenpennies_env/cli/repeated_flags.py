@@ -1,6 +1,7 @@
 """A flag that is given twice. argparse would drop the first without a word."""
 
 import argparse
+from collections import Counter
 from typing import Any
 
 from tenpennies_env.progress import notice
@@ -22,7 +23,7 @@ class _Store(argparse.Action):
         values: Any,
         flag: str | None = None,
     ) -> None:
-        given = vars(namespace).setdefault("flags_given", set())
+        given = vars(namespace).setdefault("times_given", Counter())
         if self.dest in given:
             earlier = getattr(namespace, self.dest)
             if isinstance(values, list):
@@ -33,5 +34,5 @@ class _Store(argparse.Action):
                 parser.error(f"{flag} takes one value, and was given {earlier!r} and {values!r}")
             elif values != earlier:
                 notice(f"note: {flag} {values} overrides the earlier {flag} {earlier}")
-        given.add(self.dest)
+        given[self.dest] += 1
         setattr(namespace, self.dest, values)

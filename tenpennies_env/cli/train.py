@@ -11,7 +11,7 @@ from tenpennies_env.cli.agent_flags import add_agent_flags
 from tenpennies_env.cli.game_flags import add_game_flags, number_list
 from tenpennies_env.cli.streams import say
 from tenpennies_env.progress import notice
-from tenpennies_env.training.settings import Settings, is_torchrun_restart, settings_from
+from tenpennies_env.training.settings import Settings, settings_from
 
 _BASELINES = ("random", "greedy", "expert")
 
@@ -90,7 +90,8 @@ def run_training(
     from tenpennies_env.training.run_folder import RunFolder
 
     whole_number("--games", arguments.games, 0, 10_000_000)
-    folder, resume = RunFolder(arguments.out), arguments.resume or is_torchrun_restart()
+    folder = RunFolder(arguments.out)
+    resume = arguments.resume or folder.is_being_restarted()
     given = [*_given_settings(arguments), fixed]
     named = {key: value for layer in given for key, value in layer.items()}
     saved = folder.saved_settings(named, arguments.allow_code) if resume else {}

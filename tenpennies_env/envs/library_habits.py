@@ -7,15 +7,16 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-import gymnasium
 import numpy as np
 
+from tenpennies_env.agents.resolver import as_given
 from tenpennies_env.agents.sb3 import INT8_AND_VEC_NORMALIZE
 from tenpennies_env.core.rules.options import OPTION_NAMES
 from tenpennies_env.core.rules.refusals import IllegalActionError
 
 _ARGUMENTS = (*OPTION_NAMES, "opponents", "seat", "reward", "on_illegal", "observation_dtype")
-_RESETTING = ("reset", "step", "step_wait", "env_reset_passive_checker")
+_LIBRARIES = ("gymnasium.", "stable_baselines3.", "sb3_contrib.", "tenpennies_env.")
+_PASSED_ON = ("reset", "step", "step_wait", "env_reset_passive_checker")
 
 
 def looks_like_an_argument(name: object) -> bool:
@@ -39,33 +40,43 @@ def ignored_option(key: object) -> str:
     )
 
 
-def wrappers_resetting() -> list[Any]:
-    """The wrappers through which the caller is being reset, from the inside out.
+def wrappers_calling() -> list[Any]:
+    """The wrappers through which the caller is being reset or stepped, from the inside out.
 
     An environment has no other way to learn of them.
     """
     found, frame = [], inspect.currentframe()
     while frame and (frame := frame.f_back):
-        if frame.f_code.co_name not in _RESETTING:
+        if frame.f_code.co_name not in _PASSED_ON:
             break
         found.append(frame.f_locals.get("self"))
     return found[1:]
 
 
-def warn_of_vec_normalize(wrappers: list[Any], dtype: np.dtype[Any]) -> None:
-    if dtype == np.int8 and any(getattr(w, "__dict__", {}).get("norm_obs") for w in wrappers):
-        warnings.warn(INT8_AND_VEC_NORMALIZE, stacklevel=2)
+def warn_of_vec_normalize(wrappers: list[Any]) -> None:
+    for wrapper in wrappers:
+        scales = getattr(wrapper, "__dict__", {}).get("norm_obs")
+        if scales and wrapper.observation_space.dtype == np.int8:
+            warnings.warn(INT8_AND_VEC_NORMALIZE, stacklevel=1)
 
 
-def opponents_left_on(wrappers: list[Any]) -> Any:
-    """Take the `opponents` that were set on a library's wrapper, which has no use for them.
+def opponents_left_on(wrappers: list[Any], env: Any) -> Any:
+    """Take the `opponents` set on a library's wrapper of `env`, which has no use for them.
 
     Stable-Baselines3's `set_attr` reaches only the outermost wrapper, usually its Monitor.
     """
     for wrapper in wrappers:
-        is_stock = type(wrapper).__module__.startswith(("gymnasium.", "stable_baselines3.", "sb3_"))
-        if is_stock and isinstance(wrapper, gymnasium.Wrapper) and "opponents" in vars(wrapper):
+        if "opponents" not in getattr(wrapper, "__dict__", ()) or wrapper is env:
+            continue
+        is_stock = type(wrapper).__module__.startswith(_LIBRARIES)
+        if is_stock and getattr(wrapper, "unwrapped", None) is env:
             return vars(wrapper).pop("opponents")
+        if as_given(wrapper.opponents) != env.opponents:
+            warnings.warn(
+                f"`opponents` was set on {type(wrapper).__name__}, which does not reach the game: "
+                'call set_opponents, or env_method("set_opponents", ...) on a vector',
+                stacklevel=1,
+            )
     return None
 
 

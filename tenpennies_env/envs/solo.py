@@ -20,7 +20,7 @@ from tenpennies_env.envs.library_habits import (
     position_option,
     warn_of_vec_normalize,
     with_maskable_hint,
-    wrappers_resetting,
+    wrappers_calling,
 )
 from tenpennies_env.envs.single_table import RENDER_MODES, Table
 from tenpennies_env.envs.spaces import INT8, checked_dtype, state_space, vector_space
@@ -97,9 +97,9 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         """Start a game, from the deal or `options["position"]`, and play up to the learner."""
         position = position_option(options)
-        wrappers = wrappers_resetting()
-        warn_of_vec_normalize(wrappers, self._dtype)
-        if (opponents := opponents_left_on(wrappers)) is not None:
+        wrappers = wrappers_calling()
+        warn_of_vec_normalize(wrappers)
+        if (opponents := opponents_left_on(wrappers, self)) is not None:
             self.set_opponents(opponents)
         game = self._table.reset(seed, position)
         super().reset(seed=None if seed is None else int(seed))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tenpennies_env import __version__
 from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
+from tenpennies_env.agents.protocol import BuiltInAgent
 from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.score_sheets import Sheets
@@ -35,10 +36,17 @@ class KeptMatches:
         if not (path := self._path(seated)).exists():
             return None
         try:
-            return Sheets(**read_tensors(path, "match", MATCH_FORMAT)[0])
+            sheets = Sheets(**read_tensors(path, "match", MATCH_FORMAT)[0])
         except ValueError as error:
             warnings.warn(f"{error}. That match is played again.", stacklevel=1)
             return None
+        for name in {e.name for e in seated if not isinstance(e.agent, BuiltInAgent)}:
+            warnings.warn(
+                f"the kept matches of {name!r} are used. If it has changed, as by loading other "
+                "weights, play the tournament anew.",
+                stacklevel=1,
+            )
+        return sheets
 
     def write(self, seated: Sequence[Entrant], sheets: Sheets) -> None:
         header = {"kind": "match", "format": MATCH_FORMAT}

@@ -9,7 +9,7 @@ import tenpennies_env as tp
 from tenpennies_env.training import Settings, train
 
 SMALL = {"tables": 64, "rollout": 2048, "batch": 256, "rounds": (2,), "reshuffles": 0}
-SELF_PLAY = {**SMALL, "reward": "win", "opponents": "self"}
+SELF_PLAY = {**SMALL, "reward": "win", "opponents": "self", "learn_from": 1}
 
 
 def test_a_short_run_of_self_play_knows_who_is_winning(tmp_path):
@@ -48,6 +48,7 @@ def test_it_gives_each_rows_probabilities(network, tmp_path):
     [
         ({"reward": "score"}, "'score' reward"),
         ({"critic_sees_hands": True}, "hidden hands"),
+        ({"learn_from": 0.5}, "biased its critic"),
         ({"opponents": "greedy"}, "too few of its opponents"),
     ],
 )

@@ -44,7 +44,7 @@ def test_settings_take_every_name():
         batch=64,
         **SHORT,
     )
-    assert settings.opponents[:2] == ("expert", "novice")
+    assert settings.opponents[-1] == "self"
     assert train(settings, "run").num_timesteps == 64
 
 

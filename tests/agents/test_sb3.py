@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import DtypeObservation
 from sb3_contrib import MaskablePPO
 from scenes import decisions
 from stable_baselines3.common.callbacks import CheckpointCallback, EvalCallback
@@ -40,7 +41,8 @@ def test_a_normalised_model_is_given_its_statistics_or_refused(tmp_path):
     assert tp.load_agent(tmp_path / "run_128_steps.zip", allow_code=True)._scaling
 
 
-def test_normalising_only_the_rewards_needs_nothing(tmp_path, recwarn):
+def test_normalising_only_the_rewards_or_floats_gets_no_warning(tmp_path, recwarn):
+    learned(VecNormalize(make_vec_env(lambda: DtypeObservation(tp.SoloEnv(), np.float32))))
     learned(VecNormalize(TableVecEnv(4, players=2), norm_obs=False)).save(tmp_path / "model.zip")
     assert tp.load_agent(tmp_path / "model.zip", allow_code=True)._scaling is None
     assert not [each for each in recwarn if "VecNormalize" in str(each.message)]

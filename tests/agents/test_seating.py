@@ -160,3 +160,32 @@ def test_a_mask_that_is_not_zeros_and_ones_is_refused(spoil):
         assert agent.act(obs | {"action_mask": obs["action_mask"].astype(kind)}) == agent.act(obs)
     with pytest.raises(ValueError, match="mask holds only ones"):
         agent.act(obs | {"action_mask": spoil(obs["action_mask"])})
+
+
+def test_an_agent_that_is_never_reset_shares_its_large_tables_and_nothing_else():
+    class Tabular:
+        def __init__(self):
+            self.values, self.counts, self.seen = np.zeros(10**5), dict.fromkeys(range(10**4)), []
+
+    bot = Tabular()
+    twin = copy_agent(bot, "bot", for_another_seat=True)
+    assert (twin.values is bot.values, twin.counts is bot.counts, twin.seen is bot.seen) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_a_factory_makes_every_object_that_cannot_be_copied(recwarn):
+    class Locked(OneSeat):
+        def __init__(self):
+            self.lock = threading.Lock()
+
+    env = TableVecEnv(12, 2, Locked, seed=0)
+    env.reset()
+    locks = {
+        id(seat.agent.lock)
+        for table in env._arena._driver.own_seats.values()
+        for seat in table.values()
+    }
+    assert (len(locks), len(recwarn)) == (12, 0)

@@ -8,6 +8,7 @@ import pytest
 from evaluation_agents import Lowest
 from scenes import Scene, Wanderer, play_out, started
 from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecMonitor
 
 import tenpennies_env as tp
 from tenpennies_env import machine
@@ -236,3 +237,20 @@ def test_more_tables_than_fit_in_memory_are_refused_at_once(make, monkeypatch):
     monkeypatch.setattr(machine, "total_memory", lambda: 2**30)
     with pytest.raises(ValueError, match=r"1,000,000 tables would need about \d+\.\d GB"):
         make(1_000_000)
+
+
+def test_opponents_set_on_a_wrapper_reach_the_game_or_get_a_warning():
+    class Mine(gymnasium.Wrapper):
+        pass
+
+    featured, own = (make_vec_env(tp.SoloEnv, wrapper_class=w) for w in (tp.with_features, Mine))
+    monitored = VecMonitor(TableVecEnv(2))
+    for env in (featured, own):
+        env.set_attr("opponents", "random")
+    featured.reset()
+    monitored.reset()
+    monitored.opponents = "random"
+    play(monitored, 1)
+    assert featured.envs[0].unwrapped.opponents == monitored.unwrapped.opponents == "random"
+    with pytest.warns(UserWarning, match="set on Mine, which does not reach the game"):
+        own.reset()

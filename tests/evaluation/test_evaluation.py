@@ -240,3 +240,17 @@ def test_a_tournament_tells_namesakes_apart_and_needs_a_rival():
         tp.tournament(["greedy"])
     with pytest.raises(TypeError, match="list of agents"):
         tp.tournament("random")
+
+
+def test_a_resumed_tournament_tells_networks_apart_and_warns_of_what_it_cannot_see(tmp_path):
+    def play(network, third, **more):
+        field = {"net": tp.load_agent(network), "own": Lowest(), "greedy": "greedy", "last": third}
+        return tp.tournament(field, games=20, **SHORT, **more)
+
+    with pytest.raises(tp.AgentError):
+        play("novice", Raises, keep_in=tmp_path / "kept")
+    assert play("champion", "random", keep_in=tmp_path / "kept", resume=True) == play(
+        "champion", "random"
+    )
+    with pytest.warns(UserWarning, match="kept matches of 'own' are used"):
+        play("novice", "random", keep_in=tmp_path / "kept", resume=True)

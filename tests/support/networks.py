@@ -58,3 +58,12 @@ def changed(change, **attributes):
             return change(*super().forward(ranks, table), hidden)
 
     return type("Changed", (Changed,), attributes)
+
+
+class Unsaved(Plain):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("projection", torch.randn(96, 96), persistent=False)
+
+    def forward(self, ranks, table):
+        return super().forward(ranks, table @ self.projection)

@@ -99,3 +99,11 @@ def test_runs_that_differ_only_in_their_seed_share_a_band(capsys):
     ]:
         assert main(["plot", *flags.split()]) == 2
         assert cause in capsys.readouterr().err
+
+
+def test_a_resumed_run_takes_other_evaluations_or_none():
+    train(Settings(**WATCHED, steps=512), "run")
+    resume = ["train", "--resume", "--games=0", "--out=run"]
+    assert main([*resume, "--eval-against", "greedy", "random"]) == 0
+    assert main([*resume, "--eval-every=none", "--steps=1024"]) == 0
+    assert [row["against"] for row in rows_of("run")] == ["greedy", "random"]

@@ -1,12 +1,14 @@
 """A user's network gets all that ours gets, or a clear refusal before anything is written."""
 
+import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from networks import Awkward, Informed, Plain, Raw, changed
+from networks import Awkward, Informed, Plain, Raw, Unsaved, changed
 from sb3_contrib import MaskablePPO
 from scenes import decisions
 
@@ -23,6 +25,7 @@ from tenpennies_env.training import (
     TorchAgent,
     train,
 )
+from tenpennies_env.training.architecture import own_name
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1, 2)}
 LEAGUE = {
@@ -141,6 +144,7 @@ def test_our_network_goes_through_the_same_door_and_then_needs_no_torch(network)
         ),
         (changed(lambda *_: {}["key"]), r"raised KeyError.*test_own_networks.py"),
         (changed(None, inputs="pixels"), "'features', 'observation'"),
+        (Unsaved, "persistent buffer"),
         (torch.nn.Linear, "making it with no arguments"),
         (dict, "not a torch.nn.Module"),
         (Plain(), "a class, or a function"),
@@ -201,3 +205,41 @@ def test_soap_solves_a_badly_scaled_problem_that_adam_does_not():
         return (weight - truth).square().mean().item()
 
     assert final_error(Soap) < final_error(torch.optim.Adam) / 10
+
+
+def test_our_network_with_a_hook_is_the_users_own():
+    def hooked():
+        network = RankNetwork(8, 8)
+        network.register_forward_hook(lambda _, __, outputs: (-outputs[0], outputs[1]))
+        return network
+
+    model = train(Settings(**SMALL, steps=512), "run", network=hooked)
+    assert model.collector._twin is None
+    with pytest.raises(ValueError, match="Give the network again"):
+        tp.load_agent("run")
+
+
+def test_a_run_resumes_with_no_other_network_and_not_without_its_own():
+    def sized(width):
+        return lambda: RankNetwork(width, 8)
+
+    assert (
+        len({own_name(make) for n in (4, 8) for make in (sized(n), partial(RankNetwork, n))}) == 4
+    )
+    train(Settings(**SMALL, steps=512), "run", network=sized(4))
+    for network, cause in [(sized(8), "started with network"), (None, "Give the network again")]:
+        with pytest.raises(ValueError, match=cause):
+            train(Settings(**SMALL, steps=1024), "run", network=network, resume=True)
+    assert (
+        train(Settings(**SMALL, steps=1024), "run", network=sized(4), resume=True).num_timesteps
+        == 1024
+    )
+
+
+def test_a_run_file_alone_imports_no_network(capsys):
+    Path("run").mkdir()
+    Path("odd-name.py").write_text("raise SystemExit('imported')")
+    saved = {"format": 2, "first_format": 2, "agents": {}, "settings": {"network": "odd-name:Net"}}
+    Path("run/run.json").write_text(json.dumps(saved))
+    assert main(["train", "--resume", "--out=run"]) == 2
+    assert "--allow-code" in capsys.readouterr().err

@@ -236,3 +236,12 @@ def test_torchrun_restarts_a_run_of_a_users_network_after_a_process_dies():
     assert done.stderr.count("starts anew") == 1
     assert len(list(Path("run/tensorboard").iterdir())) == 2
     assert steps_of("run") == 4096
+
+
+def test_a_restart_by_torchrun_resumes_only_the_run_that_it_began(monkeypatch):
+    train(Settings(**SMALL, steps=512), "run")
+    monkeypatch.setenv("TORCHELASTIC_RESTART_COUNT", "1")
+    assert train(Settings(**SMALL, steps=1024), "run").num_timesteps == 1024
+    os.utime("run/run.json", (0, 0))
+    with pytest.raises(ValueError, match="already holds a run"):
+        train(Settings(**SMALL, steps=2048), "run")

@@ -138,14 +138,10 @@ def test_each_seat_has_its_own_trajectory():
     assert buffer.advantages[:3].tolist() == [(2 + 3 - 1) + 0.5 * (5 - 3), -2 - 5 - 10, 5 - 3]
 
 
-def test_large_advantages_are_drawn_more_often_and_weighted_so_that_nothing_is_biased():
-    buffer, random = Trajectories(40_000, (1, 2), FEATURES), np.random.default_rng(0)
-    rows = np.arange(40_000)
-    buffer.advantages[rows] = np.where(rows % 10, 0.1, -0.9)
-    drawn, weights = buffer.draw(rows, 0.3, random)
-    assert len(drawn) == pytest.approx(12_000, rel=0.05)
-    assert (drawn % 10 == 0).mean() > 0.3
-    assert (weights[drawn] * buffer.advantages[drawn]).mean() == pytest.approx(0, abs=0.005)
+def test_the_largest_advantages_of_either_sign_are_learned_from():
+    buffer = Trajectories(8, (1, 2), FEATURES)
+    buffer.advantages[:6] = [0.1, -3, 0.2, 2, -0.3, 9]
+    assert sorted(buffer.most_surprising(np.arange(5), 0.4)) == [1, 3]
 
 
 def test_varied_options_are_sound_and_leave_the_other_tables_standard():

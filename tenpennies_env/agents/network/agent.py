@@ -77,7 +77,8 @@ class PolicyAgent(BuiltInAgent):
         if self._no_win_chances:
             raise ValueError(
                 f"this network cannot assess a chance of winning, because {self._no_win_chances}. "
-                "A short run teaches it: tenpennies train --init IT --reward win --opponents self"
+                "A short run teaches it: tenpennies train --init IT --reward win --opponents self "
+                "--learn-from 1 --learning-rate 0.0005"
             )
         rows, legal = _of_games_in_play(*checked_rows(observations, masks))
         chances, wins = np.empty(legal.shape), np.empty(len(rows))
@@ -129,6 +130,9 @@ class NetworkAgent(PolicyAgent):
         super().__init__(seed, deterministic)
         self._model, self._packed = model, pack(model)
         self._no_win_chances = why_no_win_chances(model.notes, is_told_its_opponents=True)
+
+    def _what_decides(self) -> list[Any]:
+        return [self._deterministic, self._packed.panels]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_packed"}

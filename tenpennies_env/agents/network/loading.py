@@ -28,7 +28,7 @@ def load_network_agent(
 
 def allowed_network(holder: str, name: str, allow_code: bool) -> str:
     """The name of a network that a file gave, if it may be imported."""
-    if name.startswith(("__main__:", "functools:")) or "<" in name:
+    if name.startswith("__main__:") or "<" in name:
         raise ValueError(
             f"{holder} was trained with the network {name!r}, which cannot be imported by that "
             "name. Give the network again: network= in Python, or --network to `train`. To use "

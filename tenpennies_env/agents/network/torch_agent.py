@@ -4,7 +4,7 @@ import inspect
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -81,6 +81,9 @@ class TorchAgent(PolicyAgent):
     @property
     def _inputs(self) -> Inputs:
         return self._caller.inputs
+
+    def _what_decides(self) -> list[Any]:
+        return [self._deterministic, *weights_of(self._caller.network).values()]
 
     def _run(
         self, observations: Bytes, masks: Bytes, hidden: Bytes | None = None

@@ -24,6 +24,8 @@ def why_no_win_chances(notes: Mapping[str, Any], is_told_its_opponents: bool) ->
         return f"it learned the {settings.get('reward')!r} reward"
     if is_told_its_opponents and settings.get("critic_sees_hands"):
         return "its critic learned with a view of the hidden hands"
+    if settings.get("learn_from", 1) < 1:
+        return "learning from only the larger advantages has biased its critic"
     opponents = list(settings.get("opponents", ()))
     if not opponents or opponents.count("self") < len(opponents) / (1 + is_told_its_opponents):
         return "too few of its opponents were itself"

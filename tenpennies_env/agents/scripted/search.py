@@ -1,5 +1,7 @@
 """The `search` agent: it tries its candidate moves in sampled worlds, and plays the rounds out."""
 
+from typing import Any
+
 import numpy as np
 
 from tenpennies_env.agents.protocol import BuiltInAgent
@@ -43,6 +45,9 @@ class SearchAgent(BuiltInAgent):
         super().__init__(seed)
         self._playouts = whole_number("playouts", playouts, 1, MAX_PLAYOUTS)
         self._expert = ExpertAgent()
+
+    def _what_decides(self) -> list[Any]:
+        return [self._playouts]
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         actions = self._expert.act_batch(observations, masks)
