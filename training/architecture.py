@@ -10,10 +10,11 @@ from tenpennies_env.agents.errors import raised
 from tenpennies_env.agents.network.agent import NetworkAgent, PolicyAgent
 from tenpennies_env.agents.network.choices import Choices, Logits
 from tenpennies_env.agents.network.features import Encoded
-from tenpennies_env.agents.network.forward import pack
+from tenpennies_env.agents.network.forward import forward
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model, Shape
+from tenpennies_env.agents.network.packing import pack
 from tenpennies_env.agents.network.storage import OwnModel, StoredModel
 from tenpennies_env.agents.network.torch_agent import (
     Caller,
@@ -173,7 +174,7 @@ def _check_reloading(
         return False
     twin = pack(Model(network.shape, weights))
     return own_name(source) is None or is_the_same(
-        twin.run(Encoded(parts[0], parts[1], actions))[0]
+        forward(twin, Encoded(parts[0], parts[1], actions))[0]
     )
 
 

@@ -25,15 +25,10 @@ class RankNetwork(nn.ModuleDict):
     ) -> None:
         check_each({"rank_width": rank_width, "table_width": table_width, "blocks": blocks})
         shape = Shape(rank_width, table_width, blocks)
-        critic = {
-            "critic_in": (table_width, table_width + HIDDEN_FEATURES),
-            "critic_hidden": (table_width, table_width),
-            "critic_out": (1, table_width),
-        }
         super().__init__(
             {
                 name: nn.Linear(inputs, outputs, bias=has_bias(name))
-                for name, (outputs, inputs) in (shape.layers() | critic).items()
+                for name, (outputs, inputs) in (shape.layers() | shape.critic_layers()).items()
             }
         )
         self.shape = shape

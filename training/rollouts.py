@@ -8,11 +8,13 @@ import torch
 from tenpennies_env.agents.drivers import BatchDriver
 from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices, sample_choices
 from tenpennies_env.agents.network.features import Encoded
-from tenpennies_env.agents.network.forward import Packed, pack
+from tenpennies_env.agents.network.forward import forward
 from tenpennies_env.agents.network.model import Model
+from tenpennies_env.agents.network.packing import Packed, pack
 from tenpennies_env.agents.network.torch_agent import Caller, evaluation_mode, weights_of
 from tenpennies_env.agents.seating import Entrant
-from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.rules.scoring import win_reward
+from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
 from tenpennies_env.training.critic_inputs import HAND_FEATURES, critic_features
 from tenpennies_env.training.hardware import autocast
@@ -49,9 +51,11 @@ class Collector:
 
     Attributes:
         teacher: If there is one, its choices are recorded beside the learner's.
+        win_weight: The share of the `win` reward in what is learned, beside the arena's own.
     """
 
     teacher: Teacher | None = None
+    win_weight = 0.0
     _twin: Packed | None = None
 
     def __init__(
@@ -85,10 +89,22 @@ class Collector:
         arena = self.arena
         actions = self._decide((arena.to_act() == LEARNER).nonzero()[0], buffer)
         arena.step(actions)
-        buffer.pay(arena.now.rewards, arena.now.done)
+        buffer.pay(self._rewards(), arena.now.done)
         if self.teacher:
             self.teacher.follow(arena.now.done.nonzero()[0])
         return actions
+
+    def _rewards(self) -> Floats:
+        now = self.arena.now
+        if not self.win_weight:
+            return now.rewards
+        rewards = (1 - self.win_weight) * now.rewards
+        for table in now.done.nonzero()[0]:
+            players = int(self.arena.games["players"][table])
+            scores = now.final_scores[table, :players]
+            shares = (scores == scores.min()) / (scores == scores.min()).sum()
+            rewards[table, :players] += self.win_weight * win_reward(shares, players)
+        return rewards
 
     def _decide(self, tables: Integers, buffer: Trajectories) -> Integers:
         now, inputs = self.arena.now, self.caller.inputs
@@ -124,7 +140,7 @@ class Collector:
         self, parts: tuple[Bytes, ...], choices: Choices, hidden: Bytes
     ) -> Sequence[Singles]:
         if self._twin:
-            return self._twin.run(Encoded(parts[0], parts[1], choices), hidden)
+            return forward(self._twin, Encoded(parts[0], parts[1], choices), hidden)
         count = len(hidden)
         with torch.no_grad(), autocast(self.caller.device, self.bf16):
             outputs = self.caller([_padded(part) for part in parts], _padded(hidden))

@@ -63,6 +63,9 @@ class Settings:
         0.0, "share of tables with other decks, pennies, reshuffles or rounds", real=(0, 1)
     )
     reward: str = _setting("score", "what is learned", choices=("win", "score", "money"))
+    final_reward: str | None = _setting(
+        None, "which gives way to this one, evenly over the run", choices=("win",)
+    )
 
     rounds: Sequence[int] = Options.rounds
     pennies: int | None = Options.pennies

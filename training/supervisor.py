@@ -109,6 +109,8 @@ class Supervisor(BaseCallback):
         model.lr_schedule = ConstantSchedule(settings.learning_rate * (1 - done))
         if settings.final_entropy is not None:
             model.ent_coef = settings.entropy * (1 - done) + settings.final_entropy * done
+        if settings.final_reward is not None and model.collector:
+            model.collector.win_weight = done
         if settings.teacher is not None and model.collector:
             fading = max(0.0, 1 - self._progress.steps / settings.teacher_steps) ** 2
             model.imitation = settings.teacher_weight * fading

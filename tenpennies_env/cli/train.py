@@ -59,7 +59,7 @@ def _flag_form(name: str, default: Any, allowed: Mapping[str, Any]) -> dict[str,
     if isinstance(default, bool):
         return {"action": argparse.BooleanOptionalAction}
     if "choices" in allowed:
-        return {"choices": allowed["choices"], "type": str.lower}
+        return {"choices": allowed["choices"] + ("none",) * (default is None), "type": str.lower}
     if "whole" in allowed or "real" in allowed:
         return {"type": number, "metavar": "N"}
     return {}
@@ -132,6 +132,8 @@ def _given_settings(arguments: argparse.Namespace) -> list[dict[str, Any]]:
     flags = {name: getattr(arguments, name) for name in names if name in arguments}
     if not arguments.deterministic:
         del flags["deterministic"]
+    if flags.get("final_reward") == "none":
+        flags["final_reward"] = None
     if "players" in flags:
         flags["players"] = [size for sizes in flags["players"] for size in sizes]
     return [{} if arguments.recipe is None else recipe_values(arguments.recipe), flags]

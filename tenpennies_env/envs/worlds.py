@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenpennies_env.agents.scripted.hidden_cards import deal_worlds
+from tenpennies_env.agents.scripted.worlds import deal_worlds
 from tenpennies_env.core.rules.contracts import CONTRACT_SETS
 from tenpennies_env.core.rules.state import MAX_CARDS
 from tenpennies_env.core.rules.streams import seed_keys

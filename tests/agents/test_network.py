@@ -116,6 +116,10 @@ def spoiled_copy(path, header_changes=None, weight_changes=None):
         (lambda path: spoiled_copy(path, {"format": 3}), "format 3.*Upgrade"),
         (lambda path: spoiled_copy(path, {"observation_version": 9}), "observation version 9"),
         (lambda path: spoiled_copy(path, {"shape": {"blocks": 1}}), "damaged"),
+        (
+            lambda path: spoiled_copy(path, None, {"critic_out.weight": np.ones((1, 999))}),
+            "critic_out",
+        ),
         (lambda path: spoiled_copy(path, None, {"rank_in.weight": np.ones(3)}), "rank_in.weight"),
         (
             lambda path: spoiled_copy(path, None, {"offer_logits.bias": np.float32([0, np.nan])}),

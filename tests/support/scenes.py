@@ -7,7 +7,8 @@ import numpy as np
 from referee import BUY, FIRST_DISCARD, FIRST_MELD, full_pack, without
 
 import tenpennies_env as tp
-from tenpennies_env.agents.network.forward import pack
+from tenpennies_env.agents.network.forward import forward
+from tenpennies_env.agents.network.packing import pack
 
 
 def cards(text):
@@ -152,4 +153,4 @@ def decisions(players=4, steps=400, **options):
 
 def all_logits(model, encoded):
     """Those of the choices that are not available too."""
-    return pack(model).run(encoded._replace(choices=np.zeros_like(encoded.choices)))[0]
+    return forward(pack(model), encoded._replace(choices=np.zeros_like(encoded.choices)))[0]

@@ -197,3 +197,13 @@ def test_a_mistake_gets_one_line_and_makes_no_folder(flags, cause, tmp_path, cap
     assert main(["train", *SMALL_FLAGS, *flags, "--out", str(tmp_path / "run")]) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "run").exists()
+
+
+def test_the_reward_gives_way_to_winning_over_the_run(tmp_path):
+    collector = train(Settings(**SMALL, players=(2, 3), final_reward="win"), tmp_path).collector
+    assert collector.win_weight == 1
+    now, collector.win_weight = collector.arena.now, 0.25
+    now.done[:], now.done[:2], now.rewards[:] = False, True, 0.4
+    now.final_scores[:2] = [[30, 20, 0], [5, 5, 9]]
+    wins = np.array([[-1, 1, 0], [0.25, 0.25, -0.5], [0, 0, 0]])
+    assert collector._rewards()[:3] == pytest.approx(0.3 + 0.25 * wins)

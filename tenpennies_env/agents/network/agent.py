@@ -15,9 +15,10 @@ from tenpennies_env.agents.network.choices import (
     spread_over_actions,
 )
 from tenpennies_env.agents.network.features import encode
-from tenpennies_env.agents.network.forward import pack
+from tenpennies_env.agents.network.forward import forward
 from tenpennies_env.agents.network.inputs import FEATURES, Inputs
 from tenpennies_env.agents.network.model import Model
+from tenpennies_env.agents.network.packing import pack
 from tenpennies_env.agents.network.win_chances import (
     as_win_chances,
     self_play_inputs,
@@ -149,5 +150,5 @@ class NetworkAgent(PolicyAgent):
         self, observations: Bytes, masks: Bytes, hidden: Bytes | None = None
     ) -> tuple[Logits, Choices, Logits]:
         encoded = encode(observations, masks)
-        logits, values = self._packed.run(encoded, hidden)
+        logits, values = forward(self._packed, encoded, hidden)
         return logits, encoded.choices, values

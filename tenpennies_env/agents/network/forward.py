@@ -4,8 +4,6 @@ It works out only what a decision needs: nothing for a forced move, and no last 
 that offers no choice. A row's result does not depend on the other rows.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from tenpennies_env.agents.network.choices import (
@@ -17,9 +15,28 @@ from tenpennies_env.agents.network.choices import (
     Choices,
     Logits,
 )
-from tenpennies_env.agents.network.features import ONE, RANK_FEATURES, TABLE_FEATURES, Encoded
+from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, Encoded
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
-from tenpennies_env.agents.network.model import POOL_SCALE, Model
+from tenpennies_env.agents.network.model import POOL_SCALE
+from tenpennies_env.agents.network.packing import (
+    CRITIC_HIDDEN,
+    CRITIC_IN,
+    CRITIC_OUT,
+    FIRST,
+    FIRST_BLOCK,
+    GATHER,
+    INPUTS,
+    OFFER_LOGITS,
+    OUTPUTS,
+    RANK,
+    RANK_IN,
+    RANK_LOGITS,
+    SPREAD,
+    SPREAD_IN,
+    TABLE_IN,
+    TABLE_OUT,
+    Packed,
+)
 from tenpennies_env.agents.network.tiles import PANEL, multiply_tile
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
@@ -32,85 +49,19 @@ _RELU, _LINEAR = 0.0, -np.inf
 _POOL, _NOTHING = np.full((1, RANK_ROWS), POOL_SCALE, np.float32), np.zeros(PANEL, np.float32)
 _NO_HIDDEN = np.empty((0, HIDDEN_FEATURES), np.int8)
 
-# The layers, in the order in which they are packed. Each block then has three.
-_FIXED = (
-    *("table_in", "spread_in", "rank_in", "table_out", "offer_logits", "rank_logits"),
-    *("critic_in", "critic_hidden", "critic_out"),
-)
-_TABLE_IN, _SPREAD_IN, _RANK_IN, _TABLE_OUT, _OFFER_LOGITS, _RANK_LOGITS = range(6)
-_CRITIC_IN, _CRITIC_HIDDEN, _CRITIC_OUT, _FIRST_BLOCK = range(6, 10)
-_GATHER, _SPREAD, _RANK = range(3)
-# A layer's place: its first row of panels, its inputs and its outputs.
-_FIRST, _INPUTS, _OUTPUTS = range(3)
 # Working memory: three blocks of rows for the tables, and two for one row's ranks.
 _TABLE, _STEP, _SPARE, _RANKS_IN, _RANKS_OUT, _RANKS = range(6)
 
 
-class Packed(NamedTuple):
-    """A model's layers in panels, each led by its biases. Widths are padded to whole panels."""
-
-    panels: Logits
-    places: Integers
-
-    def run(self, encoded: Encoded, hidden: Bytes | None = None) -> tuple[Logits, Logits]:
-        """The logits of the available choices, and with the critic's inputs each row's value."""
-        hidden = _NO_HIDDEN if hidden is None else hidden
-        rows, widest = len(encoded.table), self.places.item(-1)
-        logits, values = np.zeros((rows, CHOICES), np.float32), np.empty(len(hidden), np.float32)
-        memory = np.zeros((_RANKS + min(rows, _BLOCK_ROWS), _BLOCK_ROWS, widest), np.float32)
-        _forward(
-            self.panels,
-            self.places,
-            *encoded,
-            hidden,
-            np.empty(_BLOCK_ROWS, np.int64),
-            memory,
-            logits,
-            values,
-        )
-        return logits, values
-
-
-def pack(model: Model) -> Packed:
-    shape = model.shape
-    table, rank = _padded(shape.table_width), _padded(shape.rank_width)
-    names = [*_FIXED]
-    for block in range(shape.blocks):
-        names += [f"gather_{block}", f"spread_{block}", f"rank_{block}"]
-    layers: list[Logits] = []
-    places = []
-    for name in names:
-        weight = model.weights.get(f"{name}.weight", np.zeros((1, 1)))
-        if name.startswith("gather") or name == "critic_in":
-            # The table's units come first, and the other inputs follow their padding.
-            weight = np.insert(
-                weight,
-                [min(shape.table_width, weight.shape[1])] * (table - shape.table_width),
-                0,
-                axis=1,
-            )
-        scale = np.ones(weight.shape[1])
-        scale[{"table_in": 0, "rank_in": 0, "critic_in": table}.get(name, len(scale)) :] = 1 / ONE
-        bias = model.weights.get(f"{name}.bias", np.zeros(len(weight)))
-        whole = np.pad(np.column_stack([bias, weight * scale]), ((0, -len(weight) % PANEL), (0, 0)))
-        places.append((sum(map(len, layers)), weight.shape[1], len(whole)))
-        layers.append(
-            whole.reshape(-1, PANEL, whole.shape[1]).transpose(0, 2, 1).reshape(-1, PANEL)
-        )
-    widest = max(TABLE_FEATURES, table + max(rank, _padded(HIDDEN_FEATURES)))
-    return Packed(_aligned(np.concatenate(layers)), np.array([*places, (0, 0, widest)]))
-
-
-def _padded(width: int) -> int:
-    return width + -width % PANEL
-
-
-def _aligned(values: Logits) -> Logits:
-    """As float32, starting on a cache line."""
-    room = np.empty(values.size + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4
-    room[start : start + values.size] = values.ravel()
-    return room[start : start + values.size].reshape(values.shape)
+def forward(packed: Packed, encoded: Encoded, hidden: Bytes | None = None) -> tuple[Logits, Logits]:
+    """The logits of the available choices, and with the critic's inputs each row's value."""
+    panels, places, widest = packed
+    rows, hidden = len(encoded.table), _NO_HIDDEN if hidden is None else hidden
+    logits, values = np.zeros((rows, CHOICES), np.float32), np.empty(len(hidden), np.float32)
+    memory = np.zeros((_RANKS + min(rows, _BLOCK_ROWS), _BLOCK_ROWS, widest), np.float32)
+    block = np.empty(_BLOCK_ROWS, np.int64)
+    _forward(panels, places, *encoded, hidden, block, memory, logits, values)
+    return logits, values
 
 
 @kernel
@@ -167,31 +118,31 @@ def _mix(
 ) -> None:
     """Everything up to the last block's rank layer."""
     state, step, count = memory[_TABLE], memory[_STEP], len(rows)
-    table_width, rank_width = places[_TABLE_IN, _OUTPUTS], places[_RANK_IN, _OUTPUTS]
+    table_width, rank_width = places[TABLE_IN, OUTPUTS], places[RANK_IN, OUTPUTS]
     for index in range(count):
         for figure in range(TABLE_FEATURES):
             step[index, figure] = table[rows[index], figure]
-    _layer(panels, places[_TABLE_IN], step, count, state, _RELU)
-    _layer(panels, places[_SPREAD_IN], state, count, step, _LINEAR)
+    _layer(panels, places[TABLE_IN], step, count, state, _RELU)
+    _layer(panels, places[SPREAD_IN], state, count, step, _LINEAR)
     for index in range(count):
         given, figures = memory[_RANKS_IN], ranks[rows[index]]
         for rank in range(RANK_ROWS):
             for figure in range(RANK_FEATURES):
                 given[rank, figure] = figures[rank, figure]
-        _rank_layer(panels, places[_RANK_IN], given, RANK_ROWS, step[index], memory[_RANKS + index])
-    for block in range(_FIRST_BLOCK, len(places) - 1, 3):
+        _rank_layer(panels, places[RANK_IN], given, RANK_ROWS, step[index], memory[_RANKS + index])
+    for block in range(FIRST_BLOCK, len(places), 3):
         for index in range(count):
-            if block > _FIRST_BLOCK:
+            if block > FIRST_BLOCK:
                 own, update = memory[_RANKS + index], memory[_RANKS_OUT]
-                _rank_layer(panels, places[block - 3 + _RANK], own, RANK_ROWS, step[index], update)
+                _rank_layer(panels, places[block - 3 + RANK], own, RANK_ROWS, step[index], update)
                 for rank in range(RANK_ROWS):
                     _add(own[rank], update[rank], rank_width)
             _pool(state[index, table_width:], memory[_RANKS + index], rank_width)
-        _layer(panels, places[block + _GATHER], state, count, step, _RELU)
+        _layer(panels, places[block + GATHER], state, count, step, _RELU)
         for index in range(count):
             _add(state[index], step[index], table_width)
-        if block + 3 < len(places) - 1:
-            _layer(panels, places[block + _SPREAD], state, count, step, _LINEAR)
+        if block + 3 < len(places):
+            _layer(panels, places[block + SPREAD], state, count, step, _LINEAR)
 
 
 @compiled
@@ -203,25 +154,23 @@ def _rank_logits(
     memory: Logits,
     logits: Logits,
 ) -> None:
-    last, has_spread = len(places) - 4, False
+    last, has_spread = len(places) - 3, False
     given, hidden, found = memory[_RANKS_IN], memory[_RANKS_OUT], memory[_SPARE]
     for index in range(len(rows)):
         needed, count = _ranks_with_a_choice(choices[rows[index]]), 0
         if not needed:
             continue
         if not has_spread:
-            _layer(
-                panels, places[last + _SPREAD], memory[_TABLE], len(rows), memory[_STEP], _LINEAR
-            )
+            _layer(panels, places[last + SPREAD], memory[_TABLE], len(rows), memory[_STEP], _LINEAR)
             has_spread = True
         for rank in range(RANK_ROWS):
-            for unit in range(places[_RANK_IN, _OUTPUTS]):
+            for unit in range(places[RANK_IN, OUTPUTS]):
                 given[count, unit] = memory[_RANKS + index, rank, unit]
             count += needed >> rank & 1
             if needed >> rank <= 1:
                 break
-        _rank_layer(panels, places[last + _RANK], given, count, memory[_STEP, index], hidden)
-        _head(panels, places[_RANK_LOGITS], hidden, count, found)
+        _rank_layer(panels, places[last + RANK], given, count, memory[_STEP, index], hidden)
+        _head(panels, places[RANK_LOGITS], hidden, count, found)
         count = 0
         for rank in range(RANK_ROWS):
             if needed >> rank & 1:
@@ -245,8 +194,8 @@ def _offer_logits(
     for row in rows:
         is_needed |= max(choices[row, 0], choices[row, 1]) != UNAVAILABLE
     if is_needed:
-        _layer(panels, places[_TABLE_OUT], memory[_TABLE], len(rows), memory[_STEP], _RELU)
-        _head(panels, places[_OFFER_LOGITS], memory[_STEP], len(rows), memory[_SPARE])
+        _layer(panels, places[TABLE_OUT], memory[_TABLE], len(rows), memory[_STEP], _RELU)
+        _head(panels, places[OFFER_LOGITS], memory[_STEP], len(rows), memory[_SPARE])
         for index in range(len(rows)):
             for choice in range(OFFER_CHOICES):
                 logits[rows[index], choice] = memory[_SPARE, index, choice]
@@ -258,12 +207,12 @@ def _values(
 ) -> None:
     state, step, spare, count = memory[_TABLE], memory[_STEP], memory[_SPARE], len(rows)
     for index in range(count):
-        told = state[index, places[_TABLE_IN, _OUTPUTS] :]
+        told = state[index, places[TABLE_IN, OUTPUTS] :]
         for figure in range(HIDDEN_FEATURES):
             told[figure] = hidden[rows[index], figure]
-    _layer(panels, places[_CRITIC_IN], state, count, step, _RELU)
-    _layer(panels, places[_CRITIC_HIDDEN], step, count, spare, _RELU)
-    _head(panels, places[_CRITIC_OUT], spare, count, step)
+    _layer(panels, places[CRITIC_IN], state, count, step, _RELU)
+    _layer(panels, places[CRITIC_HIDDEN], step, count, spare, _RELU)
+    _head(panels, places[CRITIC_OUT], spare, count, step)
     for index in range(count):
         values[rows[index]] = step[index, 0]
 
@@ -273,7 +222,7 @@ def _layer(
     panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits, floor: float
 ) -> None:
     """A linear layer on the first `count` rows, and perhaps on the rest of their last tile."""
-    for column in range(0, place[_OUTPUTS], PANEL):
+    for column in range(0, place[OUTPUTS], PANEL):
         bias, panel = _panel(panels, place, column)
         if count == 1:
             multiply_tile(outputs[:, column:], inputs, panel, bias, floor, 1, PANEL)
@@ -288,7 +237,7 @@ def _rank_layer(
     panels: Logits, place: Integers, inputs: Logits, count: int, spread: Logits, outputs: Logits
 ) -> None:
     """The same for one decision's ranks, whose bias is the table's share."""
-    for column in range(0, place[_OUTPUTS], PANEL):
+    for column in range(0, place[OUTPUTS], PANEL):
         _, panel = _panel(panels, place, column)
         for row in range(0, count, _TILE_ROWS):
             tile = outputs[row:, column:]
@@ -305,8 +254,8 @@ def _head(panels: Logits, place: Integers, inputs: Logits, count: int, outputs: 
 
 @inlined
 def _panel(panels: Logits, place: Integers, column: int) -> tuple[Logits, Logits]:
-    first = place[_FIRST] + column // PANEL * (1 + place[_INPUTS])
-    return panels[first], panels[first + 1 : first + 1 + place[_INPUTS]]
+    first = place[FIRST] + column // PANEL * (1 + place[INPUTS])
+    return panels[first], panels[first + 1 : first + 1 + place[INPUTS]]
 
 
 @inlined

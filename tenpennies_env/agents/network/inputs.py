@@ -12,7 +12,8 @@ from tenpennies_env.agents.network.choices import (
     Choices,
     choices_of_actions,
 )
-from tenpennies_env.agents.network.features import ONE, RANK_FEATURES, TABLE_FEATURES, encode
+from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, encode
+from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Integers

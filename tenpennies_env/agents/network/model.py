@@ -10,6 +10,7 @@ from tenpennies_env.agents.network.choices import (
     RANK_CHOICES,
 )
 from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES
+from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 
 Weights = dict[str, NDArray[Any]]
 
@@ -38,6 +39,14 @@ class Shape:
             "table_out": (table, table),
             "offer_logits": (OFFER_CHOICES, table),
             "rank_logits": (RANK_CHOICES, rank),
+        }
+
+    def critic_layers(self) -> dict[str, tuple[int, int]]:
+        table = self.table_width
+        return {
+            "critic_in": (table, table + HIDDEN_FEATURES),
+            "critic_hidden": (table, table),
+            "critic_out": (1, table),
         }
 
 

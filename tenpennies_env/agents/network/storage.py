@@ -69,7 +69,10 @@ def checked_model(header: dict[str, Any], weights: Weights) -> StoredModel:
         return OwnModel(str(header["network"]), weights, notes)
     shape = Shape(**header.get("shape", {}))
     whole_number("blocks", shape.blocks, 1, MAX_BLOCKS)
-    for layer, (outputs, inputs) in shape.layers().items():
+    for name in ("rank_width", "table_width"):
+        whole_number(name, getattr(shape, name), 1)
+    # Compiled code reads these without checking any size.
+    for layer, (outputs, inputs) in (shape.layers() | shape.critic_layers()).items():
         sizes: dict[str, tuple[int, ...]] = {f"{layer}.weight": (outputs, inputs)}
         if has_bias(layer):
             sizes[f"{layer}.bias"] = (outputs,)

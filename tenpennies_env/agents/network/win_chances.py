@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tenpennies_env.agents.network.choices import Logits
-from tenpennies_env.agents.network.features import ONE
+from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.core.observation.reading import as_views
 from tenpennies_env.core.rules.state import Bytes, Floats

@@ -1,7 +1,6 @@
 """Guessing the hidden cards: hands that sensible players would have kept, and a stock."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tenpennies_env.core.rules.cards import CARDS, POINTS, RANKS, SUIT_COUNT, SUITS
 from tenpennies_env.core.rules.contracts import (
@@ -10,15 +9,12 @@ from tenpennies_env.core.rules.contracts import (
     IS_WILD_RANK,
     WILD_LIMIT,
 )
-from tenpennies_env.core.rules.legal import list_legal
 from tenpennies_env.core.rules.places import add_to_hand, is_wild, sets_owed, show_from_hand
-from tenpennies_env.core.rules.state import Bytes, Integers, State, States
+from tenpennies_env.core.rules.state import State
 from tenpennies_env.core.rules.streams import random_below, shuffle
-from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
-from tenpennies_env.core.runtime.intrinsics import clear, copy_to
+from tenpennies_env.core.runtime.compiling import compiled, inlined
 
 SWAPS_PER_CARD = 2
-_FIRST_SWEEPS = 8
 STEPS_OF_CHANCE = 1 << 15
 
 # The log-odds that a player has kept a card, before going down and after. They were fitted to the
@@ -33,78 +29,10 @@ KEEPS_CONTRACT = -3.8
 DISCARDS_TO_SHAPE_HAND = 3
 
 
-@kernel
-def deal_worlds(
-    first: States,
-    keys: NDArray[np.uint64],
-    likely: bool,
-    cards: Bytes,
-    sizes: Integers,
-    worlds: States,
-) -> None:
-    """Fill `worlds` with games that seat 0 cannot tell from `first[0]`, which is used up."""
-    game = first[0]
-    for index in range(len(worlds)):
-        game.seed_key = game.stream = keys[index]
-        if not likely or index == 0:
-            _deal_uniformly(game, cards, sizes)
-        # Likely worlds are steps of one chain, which first has to leave the uniform deal behind.
-        for _ in range(likely * (1 if index else _FIRST_SWEEPS)):
-            guess_again(game)
-        _remember_reshuffle(game)
-        list_legal(game)
-        copy_to(worlds[index], game)
-
-
-@compiled
-def _deal_uniformly(game: State, cards: Bytes, sizes: Integers) -> None:
-    """Gather the stock and the hidden cards, and deal them again."""
-    count = game.stock_size
-    copy_to(cards, game.stock)
-    for seat in range(1, game.players):
-        sizes[seat] = game.hand_size[seat]
-        for card in range(CARDS):
-            for _ in range(game.hands[seat, card] - game.known[seat, card]):
-                _take_unseen(game, seat, card)
-                cards[count] = card
-                count += 1
-    shuffle(game, cards, count)
-    # After a reshuffle that seat 0 saw, only as many copies as went into the stock can be in it.
-    allowed, free = game.recycled[1], 0  # borrowed: the others' memories are made afterwards
-    clear(allowed)
-    for place in range(count):
-        if allowed[cards[place]] < game.recycled[0, cards[place]]:
-            allowed[cards[place]] += 1
-            cards[free], cards[place] = cards[place], cards[free]
-            free += 1
-    shuffle(game, cards, free if free >= game.stock_size else count)
-    copy_to(game.stock, cards[: game.stock_size])
-    left = cards[game.stock_size : count]
-    shuffle(game, left, len(left))
-    place = 0
-    for seat in range(1, game.players):
-        while game.hand_size[seat] < sizes[seat]:
-            add_to_hand(game, seat, left[place])
-            place += 1
-
-
 @inlined
-def _take_unseen(game: State, seat: int, card: int) -> None:
+def take_unseen(game: State, seat: int, card: int) -> None:
     game.known[seat, card] += 1  # so that a copy seen bought is not the one to go
     show_from_hand(game, seat, card)
-
-
-@compiled
-def _remember_reshuffle(game: State) -> None:
-    """The others saw the same reshuffle as seat 0, and know their own draws from it."""
-    for seat in range(1, game.players):
-        memory = game.recycled[seat]
-        clear(memory)
-        for place in range(game.stock_size if game.reshuffles_used else 0):
-            memory[game.stock[place]] += 1
-        for card in range(CARDS):
-            seen = game.recycled[0, card]
-            memory[card] = max(seen - game.hands[seat, card], min(seen, memory[card]))
 
 
 @compiled
@@ -188,7 +116,7 @@ def _replace(game: State, seat: int, old: int, new: int) -> float:
     # A player who has had a turn and is not down hardly ever holds the contract.
     passed_up_laying = discards > 0 and game.sets_owned[seat] == 0
     held_contract = passed_up_laying and _holds_contract(game, seat)
-    _take_unseen(game, seat, old)
+    take_unseen(game, seat, old)
     change = _keeping_log_odds(game, seat, new) - _keeping_log_odds(game, seat, old)
     add_to_hand(game, seat, new)
     holds_contract = passed_up_laying and _holds_contract(game, seat)

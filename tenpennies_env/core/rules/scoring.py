@@ -1,10 +1,12 @@
 """Points, the pot, and the rewards made of them."""
 
+from typing import Any
+
 from tenpennies_env.core.rules.cards import CARDS, COPIES_IN_DECK, DECK_SIZE, POINTS
 from tenpennies_env.core.rules.places import sets_owed
 from tenpennies_env.core.rules.state import OVER, Bytes, Floats, State
 from tenpennies_env.core.runtime.checks import one_of
-from tenpennies_env.core.runtime.compiling import compiled, inlined
+from tenpennies_env.core.runtime.compiling import compiled, either_side, inlined
 
 REWARD_NAMES = ("win", "score", "money")
 WIN, SCORE, MONEY = range(3)
@@ -48,6 +50,11 @@ def win_share(game: State, seat: int) -> float:
     return 1 / winners
 
 
+@either_side
+def win_reward(share: Any, players: int) -> Any:
+    return (share * players - 1) / (players - 1)
+
+
 @compiled
 def pay_rewards(game: State, ended_round: int, kind: int, rewards: Floats) -> None:
     """Write what each seat is paid for the round that has just ended."""
@@ -64,7 +71,7 @@ def pay_rewards(game: State, ended_round: int, kind: int, rewards: Floats) -> No
         elif game.phase != OVER:
             rewards[seat] = 0
         elif kind == WIN:
-            rewards[seat] = (win_share(game, seat) * players - 1) / (players - 1)
+            rewards[seat] = win_reward(win_share(game, seat), players)
         else:
             rewards[seat] = win_share(game, seat) * pot - game.paid[seat]
 
