@@ -50,9 +50,9 @@ def measure_engine(quick: bool, plot: Path | None) -> None:
         plot_rates(theirs, {name: rate[name] for name in loops}, plot)
 
 
-def measure_learning(quick: bool, seeds: int) -> None:
+def measure_learning(quick: bool, seeds: int, multiples: list[int]) -> None:
     """Each run anneals over its own length, so each length is a run of its own."""
-    games, lengths = (20, [1]) if quick else (4000, [30, 45, 60, 90, 135])
+    games, lengths = (20, [1]) if quick else (4000, [40, 60, 90, 135])
 
     def reaches(trainer: learning.Trainer, seconds: float) -> bool:
         rates = [trainer.win_rate(seconds, seed, games) for seed in range(seeds)]
@@ -67,7 +67,7 @@ def measure_learning(quick: bool, seeds: int) -> None:
     ours = next((seconds for seconds in lengths if reaches(learning.TODAY, seconds)), None)
     if ours is not None:
         with learning.release_1() as trainer:
-            any(reaches(trainer, multiple * ours) for multiple in (3, 5, 8))
+            any(reaches(trainer, multiple * ours) for multiple in multiples)
 
 
 def main() -> None:
@@ -76,11 +76,16 @@ def main() -> None:
     parser.add_argument("--only", choices=("engine", "learning"), help="run one half")
     parser.add_argument("--plot", type=writable_path, metavar="FILE.png", help="draw the rates")
     parser.add_argument("--seeds", type=int, default=3, help="training runs of each length")
+    parser.add_argument(
+        "--multiples", type=int, nargs="+", default=[3, 5, 8], help="of our time, for release 1"
+    )
     arguments = parser.parse_args()
     if arguments.only != "learning":
         measure_engine(arguments.quick, arguments.plot)
     if arguments.only != "engine":
-        measure_learning(arguments.quick, 1 if arguments.quick else arguments.seeds)
+        measure_learning(
+            arguments.quick, 1 if arguments.quick else arguments.seeds, arguments.multiples
+        )
 
 
 if __name__ == "__main__":

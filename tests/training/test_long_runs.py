@@ -137,7 +137,9 @@ def test_a_stored_run_of_format_1_plays_and_resumes(tmp_path):
     observations, masks = (np.concatenate([s[k] for s in seen]) for k in ("observations", "masks"))
     inputs = b"".join(part.tobytes() for part in encode(observations, masks))
     assert hashlib.sha256(inputs).hexdigest() == pinned["inputs"]
-    logits = all_logits(read_model(stored / "run"), encode(observations[::200], masks[::200]))
+    logits = all_logits(
+        read_model(stored / "run"), encode(observations[::200].copy(), masks[::200].copy())
+    )
     np.testing.assert_allclose(logits[:, ::20], pinned["logits"], atol=1e-4)
 
     run = shutil.copytree(stored / "run", tmp_path / "run")
