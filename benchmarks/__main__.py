@@ -52,7 +52,7 @@ def measure_engine(quick: bool, plot: Path | None) -> None:
 
 def measure_learning(quick: bool, seeds: int, multiples: list[int]) -> None:
     """Each run anneals over its own length, so each length is a run of its own."""
-    games, lengths = (20, [1]) if quick else (4000, [40, 60, 90, 135])
+    games, lengths = (20, [1]) if quick else (4000, [20, 30, 40, 60, 90])
 
     def reaches(trainer: learning.Trainer, seconds: float) -> bool:
         rates = [trainer.win_rate(seconds, seed, games) for seed in range(seeds)]

@@ -16,6 +16,9 @@ import tenpennies_env as tp
 TARGET_WIN_RATE = 0.65
 RELEASE_1 = "062331b"
 _TASK = "--opponents expert --teacher expert --late-starts 0.35 --games 0"
+_QUICK_UPDATES = (
+    "--tables 256 --rollout 8192 --entropy 0.015 --final-entropy 0.002 --no-critic-sees-hands"
+)
 
 
 class Trainer(NamedTuple):
@@ -54,5 +57,5 @@ def release_1() -> Iterator[Trainer]:
         files.extractall(folder, filter="data")
         for part in ("training", "models"):
             Path(folder, part).rename(Path(folder, "tenpennies_env", part))
-        flags = "--rank-width 64 --table-width 128 --gae-lambda 0.85"
+        flags = f"{_QUICK_UPDATES} --batch 512 --rank-width 64 --table-width 128 --gae-lambda 0.85"
         yield Trainer("release 1's trainer", flags, Path(folder))

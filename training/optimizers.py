@@ -8,12 +8,12 @@ from tenpennies_env.agents.network.tensor_files import Arrays
 from tenpennies_env.training.soap import Soap
 
 
-def optimizer_options(name: str, device: torch.device) -> dict[str, Any]:
+def optimizer_options(name: str, weight_decay: float, device: torch.device) -> dict[str, Any]:
     """The optimiser's part of `policy_kwargs`."""
     if name == "soap":
-        return {"optimizer_class": Soap}
-    options = {"eps": 1e-5, "fused": device.type in ("cpu", "cuda")}
-    return {"optimizer_class": torch.optim.Adam, "optimizer_kwargs": options}
+        return {"optimizer_class": Soap, "optimizer_kwargs": {"weight_decay": weight_decay}}
+    options = {"eps": 1e-5, "weight_decay": weight_decay, "fused": device.type in ("cpu", "cuda")}
+    return {"optimizer_class": torch.optim.AdamW, "optimizer_kwargs": options}
 
 
 def optimizer_arrays(optimizer: torch.optim.Optimizer) -> Arrays:

@@ -196,7 +196,7 @@ def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) 
         rollout_buffer_class=LazyBuffer,
         policy_kwargs={
             "network": run.architecture.source,
-            **optimizer_options(settings.optimizer, device),
+            **optimizer_options(settings.optimizer, settings.weight_decay, device),
         },
         device=device,
     )

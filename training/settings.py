@@ -90,6 +90,7 @@ class Settings:
     )
     optimizer: str = _setting("soap", "what takes the gradient steps", choices=("soap", "adam"))
     learning_rate: float = _setting(5e-3, "at the start; it falls to zero", real=(0, 1))
+    weight_decay: float = _setting(0.0, "shrinks the weights, as in AdamW", real=(0, 10))
     entropy: float = _setting(0.005, "weight of the entropy bonus", real=(0, 10))
     final_entropy: float | None = _setting(None, "that weight by the end", real=(0, 10))
     value_weight: float = _setting(2.0, "weight of the critic's loss", real=(0, 100))

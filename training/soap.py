@@ -23,6 +23,7 @@ class Soap(torch.optim.Optimizer):
         lr: The learning rate. Adam's is a good start, and twice that often better.
         betas: The decay of the gradients' mean, and of their mean square.
         eps: Keeps a step finite.
+        weight_decay: As in AdamW.
     """
 
     def __init__(
@@ -31,16 +32,21 @@ class Soap(torch.optim.Optimizer):
         lr: float = 3e-3,
         betas: tuple[float, float] = (0.9, 0.99),
         eps: float = 1e-8,
+        weight_decay: float = 0.0,
     ) -> None:
-        if not (lr >= 0 and eps > 0 and all(0 <= beta < 1 for beta in betas)):
-            raise ValueError("lr must be at least 0, eps above 0, and betas from 0 to below 1")
-        super().__init__(params, {"lr": lr, "betas": betas, "eps": eps})
+        if not (lr >= 0 and weight_decay >= 0 and eps > 0 and all(0 <= beta < 1 for beta in betas)):
+            raise ValueError("lr and weight_decay must be from 0, eps above 0, and betas below 1")
+        super().__init__(
+            params, {"lr": lr, "betas": betas, "eps": eps, "weight_decay": weight_decay}
+        )
 
     def step(self, closure: Callable[[], float] | None = None) -> float | None:  # type: ignore[override]
         loss = closure() if closure else None
         with torch.no_grad():
             for group in self.param_groups:
                 if weights := [each for each in group["params"] if each.grad is not None]:
+                    if group["weight_decay"]:
+                        torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
                     self._step_group(weights, group["lr"], group["betas"], group["eps"])
         return loss
 

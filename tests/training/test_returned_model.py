@@ -106,5 +106,5 @@ def test_an_update_asks_for_no_kernel_that_mps_lacks(optimizer, tmp_path, monkey
     for check in ("_has_foreach_support", "_device_has_foreach_support"):
         monkeypatch.setattr(torch.nn.utils.clip_grad, check, lambda *_: False)
     assert train(Settings(**SMALL, optimizer=optimizer), tmp_path).num_timesteps == 512
-    mps = optimizers.optimizer_options(optimizer, SimpleNamespace(type="mps"))
+    mps = optimizers.optimizer_options(optimizer, 0, SimpleNamespace(type="mps"))
     assert not mps.get("optimizer_kwargs", {}).get("fused")
