@@ -40,9 +40,7 @@ class Trainer(NamedTuple):
             return tp.evaluate(run, "expert", games=games, seed=2026, workers=1).win_rate
 
 
-TODAY = Trainer(
-    "today's trainer", "--tables 256 --rollout 8192 --entropy 0.015 --final-entropy 0.002"
-)
+TODAY = Trainer("today's trainer", _QUICK_UPDATES)
 
 
 @contextmanager
