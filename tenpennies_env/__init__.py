@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from tenpennies_env.evaluation.round_robin import tournament
     from tenpennies_env.records.record import Record, load_record
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "OBSERVATION_VERSION",

@@ -87,10 +87,8 @@ def _stand_ins(agent: Agent, share_learning: bool) -> tuple[dict[int, Any], list
 def _is_large(part: Any) -> bool:
     if isinstance(part, dict | list | set | deque):
         return len(part) > LARGE_TABLE
-    return (
-        isinstance(part, (np.ndarray, *_loaded_classes(("torch", "Tensor"))))
-        and math.prod(part.shape) > LARGE_TABLE
-    )
+    is_array = isinstance(part, (np.ndarray, *_loaded_classes(("torch", "Tensor"))))
+    return is_array and math.prod(part.shape) > LARGE_TABLE
 
 
 def _parts_of(whole: Any) -> Iterator[Any]:

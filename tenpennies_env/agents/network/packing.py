@@ -59,7 +59,7 @@ def _weight_as_read(model: Model, name: str) -> Logits:
     """For inputs as the forward pass holds them: unscaled, and with the table's units padded."""
     weight, table = model.weights[f"{name}.weight"], model.shape.table_width
     if name in ("table_in", "rank_in"):
-        return weight / np.float32(ONE)
+        return (weight / ONE).astype(np.float32)
     if name == "critic_in" or name.startswith("gather"):
         others = weight[:, table:] / np.float32(ONE if name == "critic_in" else 1)
         padding = np.zeros((len(weight), _padded(table) - table), np.float32)
