@@ -1,6 +1,7 @@
 """Measure speed beside the peers, and print each figure as a ratio from this one run."""
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import fmean
 
@@ -50,24 +51,21 @@ def measure_engine(quick: bool, plot: Path | None) -> None:
         plot_rates(theirs, {name: rate[name] for name in loops}, plot)
 
 
-def measure_learning(quick: bool, seeds: int, multiples: list[int]) -> None:
-    """Each run anneals over its own length, so each length is a run of its own."""
-    games, lengths = (20, [1]) if quick else (4000, [20, 30, 40, 60, 90])
-
-    def reaches(trainer: learning.Trainer, seconds: float) -> bool:
-        rates = [trainer.win_rate(seconds, seed, games) for seed in range(seeds)]
+def measure_learning(seconds: float, multiple: float, seeds: int, games: int) -> None:
+    """The trainers take turns, because the speed of a shared machine drifts."""
+    with learning.release_1() if multiple else nullcontext() as earlier:
+        lengths = {learning.TODAY: seconds} | ({earlier: multiple * seconds} if earlier else {})
+        by_seed = [
+            [trainer.win_rate(length, seed, games) for trainer, length in lengths.items()]
+            for seed in range(seeds)
+        ]
+    print()
+    for (trainer, length), rates in zip(lengths.items(), zip(*by_seed, strict=True), strict=True):
         each = ", ".join(f"{rate:.1%}" for rate in rates)
         show(
-            f"{trainer.name} after {seconds:.0f} s",
+            f"{trainer.name} after {length:.0f} s",
             f"wins {fmean(rates):.1%} against expert ({each})",
         )
-        return fmean(rates) >= learning.TARGET_WIN_RATE
-
-    print()
-    ours = next((seconds for seconds in lengths if reaches(learning.TODAY, seconds)), None)
-    if ours is not None:
-        with learning.release_1() as trainer:
-            any(reaches(trainer, multiple * ours) for multiple in multiples)
 
 
 def main() -> None:
@@ -75,17 +73,15 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="only show that it works")
     parser.add_argument("--only", choices=("engine", "learning"), help="run one half")
     parser.add_argument("--plot", type=writable_path, metavar="FILE.png", help="draw the rates")
-    parser.add_argument("--seeds", type=int, default=3, help="training runs of each length")
-    parser.add_argument(
-        "--multiples", type=int, nargs="+", default=[3, 5, 8], help="of our time, for release 1"
-    )
+    parser.add_argument("--seeds", type=int, default=3, help="training runs for each trainer")
+    parser.add_argument("--seconds", type=float, default=45, help="for today's trainer")
+    parser.add_argument("--multiple", type=float, default=3, help="of that, for release 1's")
     arguments = parser.parse_args()
     if arguments.only != "learning":
         measure_engine(arguments.quick, arguments.plot)
     if arguments.only != "engine":
-        measure_learning(
-            arguments.quick, 1 if arguments.quick else arguments.seeds, arguments.multiples
-        )
+        full = (arguments.seconds, arguments.multiple, arguments.seeds, 4000)
+        measure_learning(*((1, 0, 1, 20) if arguments.quick else full))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import tenpennies_env as tp
 
-TARGET_WIN_RATE = 0.65
 RELEASE_1 = "062331b"
 _TASK = "--opponents expert --teacher expert --late-starts 0.35 --games 0"
 _QUICK_UPDATES = (

@@ -110,6 +110,7 @@ def train(
             source,
             deterministic=settings.deterministic,
             allow_code=allow_code,
+            began_in_release_1=saved.first_format == 1,
         )
         if isinstance(source, str):
             agents.find_code(source, "network")

@@ -13,7 +13,7 @@ from tenpennies_env.agents.network.storage import OwnModel, read_model
 from tenpennies_env.agents.network.torch_agent import NetworkSource, network_name
 from tenpennies_env.agents.resolver import AgentSource, resolve
 from tenpennies_env.agents.seating import Entrant
-from tenpennies_env.files import file_digest, write_atomically
+from tenpennies_env.files import PathName, file_digest, write_atomically
 
 # By name: the `path` and `sha256` of the agent's file, and the `folder` that it was named in.
 Origins: TypeAlias = dict[str, dict[str, str]]
@@ -40,10 +40,12 @@ class RunAgents:
         *,
         deterministic: bool,
         allow_code: bool,
+        began_in_release_1: bool,
     ) -> None:
         self.origins = dict(origins)
         self._copies, self._load_opponent, self._network = copies, load_opponent, network
         self._deterministic, self._allow_code = deterministic, allow_code
+        self._began_in_release_1 = began_in_release_1
         self._models: dict[Path, bytes] = {}
 
     def load(self, name: str) -> Entrant:
@@ -52,7 +54,7 @@ class RunAgents:
         origin = self.origins.get(name)
         is_code = origin is not None and origin["path"].endswith(".py")
         source = self._same_file(name, origin) if origin and not is_code else name
-        meaning, network = names.meaning_of(source), None
+        meaning, network = self._meaning_of(source), None
         if isinstance(meaning, names.Importable):
             self.find_code(name, "agent")
         if isinstance(meaning, names.ModelFile) and self._network is not None:
@@ -98,6 +100,17 @@ class RunAgents:
             path.parent.mkdir(exist_ok=True)
             write_atomically(path, content)
         self._models.clear()
+
+    def _meaning_of(self, source: PathName) -> names.Meaning:
+        try:
+            return names.meaning_of(source)
+        except (FileNotFoundError, ValueError) as error:
+            if not self._began_in_release_1:
+                raise
+            raise type(error)(
+                f"{error} (This run did not note where its opponents are, so resume it once from "
+                "the folder in which it began.)"
+            ) from None
 
     def _copy_of(self, origin: dict[str, str]) -> Path:
         return self._copies / f"{Path(origin['sha256'][:16]).name}.safetensors"

@@ -66,12 +66,12 @@ def opponents_left_on(wrappers: list[Any], env: Any) -> Any:
     Stable-Baselines3's `set_attr` reaches only the outermost wrapper, usually its Monitor.
     """
     for wrapper in wrappers:
-        if "opponents" not in getattr(wrapper, "__dict__", ()) or wrapper is env:
+        is_wrapper = wrapper is not env and hasattr(type(wrapper), "unwrapped")
+        if not (is_wrapper and "opponents" in vars(wrapper)):
             continue
-        is_stock = type(wrapper).__module__.startswith(_LIBRARIES)
-        if is_stock and getattr(wrapper, "unwrapped", None) is env:
+        if type(wrapper).__module__.startswith(_LIBRARIES) and wrapper.unwrapped is env:
             return vars(wrapper).pop("opponents")
-        if as_given(wrapper.opponents) != env.opponents:
+        if repr(as_given(wrapper.opponents)) != repr(env.opponents):
             warnings.warn(
                 f"`opponents` was set on {type(wrapper).__name__}, which does not reach the game: "
                 'call set_opponents, or env_method("set_opponents", ...) on a vector',

@@ -13,6 +13,7 @@ from sb3_contrib import MaskablePPO
 
 import tenpennies_env as tp
 from tenpennies_env import moved_modules
+from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, TableVecEnv, train
 from tenpennies_env.training.checkpoint import read_checkpoint
 
@@ -89,3 +90,10 @@ def test_every_old_module_name_leads_somewhere():
     for old, (_, *names) in moved_modules._MOVED.items():
         for name in names:
             assert pickle.loads(f"ctenpennies_env.{old}\n{name}\n.".encode()).__name__ == name
+
+
+def test_a_run_whose_opponent_is_not_found_from_here_says_how_to_go_on(tmp_path, capsys):
+    run = shutil.copytree(STORED / "run", tmp_path / "run")
+    (run / "run.json").write_text((run / "run.json").read_text().replace('"greedy"', '"runs/old"'))
+    assert main(["train", "--resume", "--steps=20000", f"--out={run}"]) == 2
+    assert "from the folder in which it began" in capsys.readouterr().err
