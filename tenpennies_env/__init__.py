@@ -32,10 +32,15 @@ if TYPE_CHECKING:
     from tenpennies_env.envs.feature_wrappers import with_features
     from tenpennies_env.envs.solo import SoloEnv
     from tenpennies_env.envs.worlds import sample_worlds
+    from tenpennies_env.evaluation.diagnosis import Diagnosis, diagnose
     from tenpennies_env.evaluation.matches import compare, evaluate
     from tenpennies_env.evaluation.results import Comparison, Evaluation, Tournament
     from tenpennies_env.evaluation.round_robin import tournament
+    from tenpennies_env.evaluation.scorecard import Scorecard, scorecard
+    from tenpennies_env.records.dataset import Dataset
     from tenpennies_env.records.record import Record, load_record
+    from tenpennies_env.records.view import View
+    from tenpennies_env.render.rules_text import rules_text
 
 __version__ = "1.1.0"
 
@@ -46,6 +51,8 @@ __all__ = [
     "BatchEnv",
     "BatchStep",
     "Comparison",
+    "Dataset",
+    "Diagnosis",
     "Evaluation",
     "Features",
     "Game",
@@ -53,14 +60,17 @@ __all__ = [
     "Options",
     "Record",
     "SB3Agent",
+    "Scorecard",
     "SearchAgent",
     "SoloEnv",
     "Tournament",
+    "View",
     "action_id",
     "action_name",
     "card_id",
     "card_name",
     "compare",
+    "diagnose",
     "env",
     "evaluate",
     "features",
@@ -68,8 +78,10 @@ __all__ = [
     "load_record",
     "observation_blocks",
     "raw_env",
+    "rules_text",
     "sample_world",
     "sample_worlds",
+    "scorecard",
     "tournament",
     "with_features",
 ]
@@ -99,6 +111,11 @@ _NAMES_BY_MODULE = {
     "evaluation.results": ["Comparison", "Evaluation", "Tournament"],
     "evaluation.round_robin": ["tournament"],
     "records.record": ["Record", "load_record"],
+    "records.view": ["View"],
+    "records.dataset": ["Dataset"],
+    "render.rules_text": ["rules_text"],
+    "evaluation.scorecard": ["Scorecard", "scorecard"],
+    "evaluation.diagnosis": ["Diagnosis", "diagnose"],
 }
 
 if not TYPE_CHECKING:

@@ -15,8 +15,11 @@ _MOVED = {
     "agents.loading": ("agents.resolver", "load_agent"),
     "core.actions": ("core.rules.actions", "action_id", "action_name"),
     "core.cards": ("core.rules.cards", "card_id", "card_name"),
+    "render.chronicle": ("records.chronicle", "Chronicle", "Event"),
     "core.layout": ("core.observation.layout", "observation_blocks"),
 }
+# What stands in for a class whose fields have changed.
+_RENAMED = {"Event": "EventOfRelease1"}
 
 
 class _Signpost(ModuleType):
@@ -26,7 +29,7 @@ class _Signpost(ModuleType):
         home, *names = _MOVED[self.__name__.removeprefix(f"{__package__}.")]
         if name not in names:
             raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__package__}.{home}"), name)
+        return getattr(importlib.import_module(f"{__package__}.{home}"), _RENAMED.get(name, name))
 
 
 def keep_old_names() -> None:

@@ -32,10 +32,14 @@ class Teacher:
         self._arena, self._random = arena, np.random.default_rng(seed)
         self._driver = BatchDriver(arena.games, {0: entrant})
         self._driver.reset({0: seed})
-        self.follow(np.arange(len(arena.games)))
+        self._sit_down(np.arange(len(arena.games)))
 
-    def follow(self, tables: Integers) -> None:
-        """New games have begun at these tables."""
+    def follow(self) -> None:
+        """Hear of the arena's last step."""
+        self._driver.note(self._arena.played)
+        self._sit_down(self._arena.now.done.nonzero()[0])
+
+    def _sit_down(self, tables: Integers) -> None:
         for table in tables.tolist() if self._driver.entrants[0].remembers else ():
             seating = np.where(self._arena.seating[table] == LEARNER, 0, EMPTY).tolist()
             self._driver.seat(table, seating, lambda: int(self._random.integers(2**31)))
@@ -91,7 +95,7 @@ class Collector:
         arena.step(actions)
         buffer.pay(self._rewards(), arena.now.done)
         if self.teacher:
-            self.teacher.follow(arena.now.done.nonzero()[0])
+            self.teacher.follow()
         return actions
 
     def _rewards(self) -> Floats:

@@ -17,6 +17,6 @@ BUDGETS = {"search": "play-outs"}
 OTHER_FORMS = {
     "PATH": "A model file, or the run folder of `tenpennies train`.",
     "search:N": "Search with a budget of N play-outs.",
-    "module:factory": "A class or function of yours that makes an object with act(obs).",
+    "module:factory": "Your class or function that makes an object with act(obs) or choose(view).",
     "FILE.zip": "A saved MaskablePPO model, with --allow-code.",
 }

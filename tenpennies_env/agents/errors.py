@@ -45,7 +45,7 @@ def raising(name: str, error: BaseException, seed: int | None, game: State) -> A
     return AgentError(name, raised(error), seed, write_position(game))
 
 
-def illegal_move(name: str, reason: Exception, seed: int | None, game: State) -> AgentError:
+def illegal_move(name: str, reason: BaseException, seed: int | None, game: State) -> AgentError:
     return IllegalMoveError(name, f"played an illegal move: {reason}", seed, write_position(game))
 
 

@@ -1,5 +1,6 @@
 """What an agent is, and the base of the built-in ones."""
 
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
@@ -10,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, OBSERVATION_SIZE, Observation
 from tenpennies_env.core.observation.reading import NOT_A_MASK, first_fault, keep_to_masks
 from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.records.view import View
 
 
 @runtime_checkable
@@ -28,21 +31,43 @@ class Agent(Protocol):
         ...
 
 
+class ViewAgent(Protocol):
+    """An object with `choose` in the place of `act`. It too may have `reset`."""
+
+    def choose(self, view: View, /) -> str | int:
+        """A move's name, any text that `view.parse` takes, or an action."""
+        ...
+
+
+def takes_views(agent: object) -> bool:
+    return not hasattr(agent, "act") and hasattr(agent, "choose")
+
+
 def reset_agent(agent: Agent, seed: int) -> None:
     if hasattr(agent, "reset"):
         agent.reset(seed)
 
 
-def act_on_rows(agent: Agent, observations: Bytes, masks: Bytes) -> Any:
-    """An action for each row, in one call if the agent can."""
+def answer_of(agent: Any, obs: Observation, view: View | None) -> Any:
+    """What an agent plays in one game, unchecked. `view` is needed if it `takes_views`."""
+    if isinstance(agent, BuiltInAgent):
+        return int(agent._choose(obs["observation"][None], obs["action_mask"][None])[0])
+    if view is None or not takes_views(agent):
+        return agent.act(obs)
+    answer = agent.choose(view)
+    if not isinstance(answer, str):
+        return answer
+    try:
+        return view.parse(answer)
+    except IllegalActionError as error:
+        raise IllegalActionError(f"{reprlib.repr(answer)}: {error}") from None
+
+
+def act_on_rows(agent: Any, observations: Bytes, masks: Bytes) -> Any:
+    """An action for each row, from an agent that has `act_batch`."""
     if isinstance(agent, BuiltInAgent):
         return agent._choose(observations, masks)
-    if hasattr(agent, "act_batch"):
-        return agent.act_batch(observations, masks)
-    return [
-        agent.act({"observation": observation, "action_mask": mask})
-        for observation, mask in zip(observations, masks, strict=True)
-    ]
+    return agent.act_batch(observations, masks)
 
 
 def checked_rows(observations: ArrayLike, masks: ArrayLike) -> tuple[Bytes, Bytes]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, overload
 from tenpennies_env.agents import names
 from tenpennies_env.agents.errors import AGENT_FAILURES, raised
 from tenpennies_env.agents.importing import ALLOW_CODE, import_named, source_file
-from tenpennies_env.agents.protocol import Agent, BuiltInAgent, reset_agent
+from tenpennies_env.agents.protocol import Agent, BuiltInAgent, ViewAgent, reset_agent
 from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.files import PathName
@@ -18,7 +18,7 @@ from tenpennies_env.files import PathName
 if TYPE_CHECKING:
     from tenpennies_env.agents.network.torch_agent import NetworkSource
 
-AgentSource: TypeAlias = PathName | Agent | Callable[[], Agent] | Entrant
+AgentSource: TypeAlias = PathName | Agent | ViewAgent | Callable[[], Agent | ViewAgent] | Entrant
 Opponents: TypeAlias = AgentSource | Sequence[AgentSource]
 
 _SCRIPTED_CLASSES = {
@@ -40,6 +40,8 @@ def load_agent(
 ) -> BuiltInAgent: ...
 @overload
 def load_agent(name: Agent | Callable[[], Agent], seed: int | None = None) -> Agent: ...
+@overload
+def load_agent(name: ViewAgent | Callable[[], ViewAgent], seed: int | None = None) -> ViewAgent: ...
 def load_agent(
     name: AgentSource,
     seed: int | None = None,
@@ -47,7 +49,7 @@ def load_agent(
     deterministic: bool = False,
     allow_code: bool = False,
     network: "NetworkSource | None" = None,
-) -> Agent:
+) -> Agent | ViewAgent:
     """Load the agent that a name stands for. No file runs code unless `allow_code` says so.
 
     Args:
@@ -136,9 +138,11 @@ def name_of(agent: object) -> str:
 def _is_factory(source: object) -> bool:
     # A torch module can be called too, but makes no agent.
     is_model = hasattr(source, "forward")
-    return isinstance(source, type) or (
-        callable(source) and not hasattr(source, "act") and not is_model
-    )
+    return isinstance(source, type) or (callable(source) and not _plays(source) and not is_model)
+
+
+def _plays(source: object) -> bool:
+    return any(callable(getattr(source, method, None)) for method in ("act", "choose"))
 
 
 def _made_by(factory: Any) -> Agent:
@@ -160,12 +164,12 @@ def _as_agent(made: Any) -> Agent:
     """What a user passed, or what their factory gave, which may be a name again."""
     if isinstance(made, str | os.PathLike):
         return resolve(made).agent
-    if isinstance(made, type) or not callable(getattr(made, "act", None)):
+    if isinstance(made, type) or not _plays(made):
         hint = " Wrap a MaskablePPO model in SB3Agent." if hasattr(made, "predict") else ""
         hint = hint or " Wrap a network in training.TorchAgent." * hasattr(made, "forward")
         raise TypeError(
-            "an agent is a name, as text or a path, or an object with act(obs), not "
-            f"{reprlib.repr(made)}.{hint}"
+            "an agent is a name, as text or a path, or an object with act(obs) or choose(view), "
+            f"not {reprlib.repr(made)}.{hint}"
         )
     agent: Agent = made
     return agent

@@ -19,7 +19,18 @@ from tenpennies_env.cli.streams import sturdy_streams
 from tenpennies_env.progress import notice
 from tenpennies_env.stop_signals import terminations_raised
 
-COMMANDS = ("train", "plot", "evaluate", "tournament", "exploit", "play", "replay", "agents")
+COMMANDS = (
+    "train",
+    "plot",
+    "evaluate",
+    "tournament",
+    "scorecard",
+    "diagnose",
+    "exploit",
+    "play",
+    "replay",
+    "agents",
+)
 # These only show something, so they have lost nothing if their reader goes away.
 _VIEWERS = ("replay", "agents")
 INTERNAL_ERROR, USER_ERROR = 1, 2

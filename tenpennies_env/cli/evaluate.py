@@ -1,28 +1,21 @@
-"""Measure an agent against an opponent, on duplicate deals."""
+"""Measure an agent against others, on duplicate deals."""
 
 import argparse
 
 from tenpennies_env.cli.agent_flags import entrant
 from tenpennies_env.cli.match_flags import (
+    add_against_flags,
     add_match_flags,
     match_settings,
     publish,
+    sitters,
 )
-from tenpennies_env.cli.outputs import check_output
+from tenpennies_env.cli.outputs import check_outputs
 from tenpennies_env.cli.streams import prints_diverted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "agent", nargs="?", metavar="AGENT", help="takes one seat, and each seat in turn"
-    )
-    parser.add_argument(
-        "--against",
-        nargs="+",
-        default=["greedy"],
-        metavar="AGENT",
-        help="one agent for all other seats, or one for each (default: greedy)",
-    )
+    add_against_flags(parser, "greedy")
     extra = parser.add_mutually_exclusive_group()
     extra.add_argument(
         "--compare", metavar="AGENT", help="plays the same deals, to measure the difference"
@@ -30,29 +23,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     extra.add_argument(
         "--records", metavar="DIR", help="save each game in this new or empty folder"
     )
+    parser.add_argument("--games-csv", metavar="FILE", help="also write a row for each game")
     add_match_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.evaluation.matches import compare, evaluate
-    from tenpennies_env.evaluation.results import Result
+    from tenpennies_env.evaluation.results import Comparison, Evaluation
 
-    if arguments.csv is not None:
-        check_output(arguments.csv, arguments.overwrite)
-    if arguments.agent is None:
-        # `--against B A` has put the agent at the end of the list.
-        if len(arguments.against) < 2 or arguments.times_given["against"] > 1:
-            raise ValueError("name the agent to measure, as in: evaluate expert --against greedy")
-        arguments.agent = arguments.against.pop()
-    settings = match_settings(arguments)
-    settings.setdefault("players", len(arguments.against) + 1)
-    result: Result
+    rows = arguments.games_csv
+    check_outputs({"--csv": arguments.csv, "--games-csv": rows}, arguments.overwrite)
+    result: Evaluation | Comparison
     with prints_diverted():
-        agent = entrant(arguments.agent, arguments)
-        opponents = [entrant(name, arguments) for name in arguments.against]
+        agent, opponents = sitters(arguments)
+        settings = match_settings(arguments, players=len(opponents) + 1)
         if arguments.compare is None:
             result = evaluate(agent, opponents, records=arguments.records, **settings)
         else:
             other = entrant(arguments.compare, arguments)
             result = compare(agent, other, opponents, **settings)
-    publish(result, arguments, {})
+    publish(result, arguments, {} if rows is None else {rows: result.games_to_csv})

@@ -14,15 +14,26 @@ def check_output(path: str, overwrite: bool) -> Path:
     return target
 
 
-def write_outputs(files: Mapping[str, Callable[[], bytes]], overwrite: bool) -> None:
+def check_outputs(paths_by_flag: Mapping[str, str | None], overwrite: bool) -> None:
+    flags: dict[Path, str] = {}
+    for flag, path in paths_by_flag.items():
+        if (
+            path is not None
+            and (first := flags.setdefault(check_output(path, overwrite), flag)) != flag
+        ):
+            raise ValueError(f"{first} and {flag} name the same file")
+
+
+def write_outputs(files: Mapping[str, Callable[[], str | bytes]], overwrite: bool) -> None:
     """Write each file that can be written, and then raise if any is not where it was asked for."""
     problems = []
-    for path, content in files.items():
+    for path, make in files.items():
         try:
-            target = writable_path(path)
+            target, made = writable_path(path), make()
+            content = made.encode() if isinstance(made, str) else made
             if overwrite:
-                write_atomically(target, content())
-            elif (written := write_new(target, content())) != target:
+                write_atomically(target, content)
+            elif (written := write_new(target, content)) != target:
                 problems.append(
                     f"{path!r} appeared while this job ran, and is left as it is: the result is "
                     f"in {str(written)!r}"

@@ -79,7 +79,7 @@ def run(arguments: argparse.Namespace) -> None:
         # Taking the name at once keeps two games that start together apart.
         path = write_new(path, record_json(record))
     game = TerminalGame(record, seat, dict(zip(others, agents, strict=True)), path)
-    print("Ten Pennies. Type 'help' for the moves, 'hint' for advice, 'quit' to leave.")
+    print("Ten Pennies. Type 'rules' to learn it, 'help' for the moves, 'hint' for advice.")
     command = "replay" if game.play() else "play --resume"
     say(terminal_style().fit(f"\nSaved. Next: tenpennies {command} {shlex.quote(str(path))}"))
 

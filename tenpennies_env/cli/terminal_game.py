@@ -13,12 +13,14 @@ from tenpennies_env.agents.drivers import GameDriver
 from tenpennies_env.agents.errors import AgentError, IllegalMoveError
 from tenpennies_env.agents.resolver import load_agent
 from tenpennies_env.agents.seating import Entrant
-from tenpennies_env.cli.typed_moves import move_phrase, read_move
 from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD, meld_cards
-from tenpennies_env.core.rules.cards import SUITS
+from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS
+from tenpennies_env.core.runtime.checks import suggestion
+from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
-from tenpennies_env.render.chronicle import Chronicle
-from tenpennies_env.render.scene import RANK_LABELS, Scene, scene_of
+from tenpennies_env.records.view import View
+from tenpennies_env.render.rules_text import rules_text
+from tenpennies_env.render.scene import Scene, move_phrase, scene_of
 from tenpennies_env.render.text import (
     news_text,
     scene_text,
@@ -42,7 +44,9 @@ Cards left score 5 (3-9), 10 (10-K), 20 (aces, twos) or 50 (jokers).
   discard 10h       end your turn; also d 10h
   hint, moves       the champion's choice; every legal move
   table, scores     show the table again; the score sheet
+  rules             how the game is played
   quit              save and leave"""
+_COMMANDS = ("hint", "moves", "table", "scores", "rules", "help", "quit")
 _HINTS_SHOWN = 4
 
 
@@ -53,17 +57,13 @@ class TerminalGame:
         self, record: Record, seat: int, agents: Mapping[int, Entrant], path: Path
     ) -> None:
         self._record, self._seat, self._path = record, seat, path
-        self._moves = list(record.moves)
-        self._chronicle = Chronicle(record.game(0))
-        for action in self._moves:
-            self._chronicle.step(action)
-        self._game = self._chronicle.game
+        self._game, self._chronicle = record.game(), Chronicle(record.game(0), record.moves)
         # A resumed game opens with a reminder of the last few events.
         self._told: int | None = None
         self._style = terminal_style()
         # The game's own seed would tell an agent the deal.
-        seeds = np.random.default_rng([record.seed, len(self._moves)])
-        self._driver = GameDriver(self._game)
+        seeds = np.random.default_rng([record.seed, len(record.moves)])
+        self._driver = GameDriver(self._game, self._chronicle)
         with _hiding_the_cards():
             self._driver.seat(agents, {other: int(seeds.integers(2**31)) for other in agents})
 
@@ -84,20 +84,20 @@ class TerminalGame:
         return self._game.over
 
     def _save(self) -> None:
-        dataclasses.replace(self._record, moves=tuple(self._moves)).save(self._path)
+        dataclasses.replace(self._record, moves=tuple(self._chronicle.moves)).save(self._path)
 
-    def _scene(self, *, closing: bool = False) -> Scene:
-        names = self._record.names
-        return scene_of(self._chronicle, names, self._seat, since=self._told, closing=closing)
+    def _scene(self, view: View) -> Scene:
+        """With the events that have not been told yet."""
+        since, self._told = self._told, len(view.events)
+        return scene_of(view, self._record.names, since=since)
 
     def _move(self, action: int) -> None:
         if self._told is None:
-            self._told = len(self._chronicle.events)
-        round_ended = self._chronicle.step(action) is not None
-        self._moves.append(int(action))
-        if round_ended:
-            print(f"\n{scene_text(self._scene(closing=True), self._style)}")
-            self._told = len(self._chronicle.events)
+            self._told = len(self._chronicle.view(self._seat).events)
+        self._game.step(action)
+        self._chronicle.moves.append(action)
+        if closing := self._chronicle.closing_view(self._seat):
+            print(f"\n{scene_text(self._scene(closing), self._style)}")
             # Otherwise the next deal would push the score sheet off the screen.
             if not self._game.over and sys.stdin.isatty() and sys.stdout.isatty():
                 self._save()
@@ -107,8 +107,8 @@ class TerminalGame:
     def _take_decision(self) -> None:
         """Ask until a legal move is typed. Saving first outlasts even a closed terminal."""
         self._save()
-        scene, style = self._scene(), self._style
-        self._told = len(self._chronicle.events)
+        view = self._chronicle.view(self._seat)
+        scene, style = self._scene(view), self._style
         # The person's hand comes last, to stay in view at a long table.
         print(f"\n{table_text(scene, style, self._seat)}\n\n{news_text(scene, style)}".rstrip())
         legal = self._game.legal_actions()
@@ -117,14 +117,15 @@ class TerminalGame:
             text = input("> ").strip().lower()
             if _is_quit(text):
                 raise EOFError
-            if not text or self._answer(text, scene, legal):
+            if not text or self._answer(text, view, scene, legal):
                 continue
             try:
-                action = read_move(text, scene.seats[self._seat].cards, scene.round, legal)
-                if reason := self._game.refusal(action):
-                    raise ValueError(reason)
+                action = view.parse(text)
             except ValueError as error:
-                print(style.fit(f"{style.bold('Refused:')} {error}"))
+                reason = str(error)
+                if "is not a move" in reason and (hint := suggestion(text, _COMMANDS)):
+                    reason = f"{text[:20]!r} is not a move.{hint}"
+                print(style.fit(f"{style.bold('Refused:')} {reason}"))
             else:
                 return self._move(action)
 
@@ -140,19 +141,21 @@ class TerminalGame:
             return f"Complete the contract: {', '.join(choices)}."
         return f"You may {', '.join(choices)}, or discard." if choices else "Discard a card."
 
-    def _answer(self, command: str, scene: Scene, legal: list[int]) -> bool:
+    def _answer(self, command: str, view: View, scene: Scene, legal: list[int]) -> bool:
         """Carry out a command that is not a move, if it is one."""
         style = self._style
         if command in ("help", "?"):
             print(HELP)
         elif command in ("hint", "h"):
             print(self._hint())
+        elif command == "rules":
+            print(rules_text(view.options))
         elif command == "moves":
             print(", ".join(style.phrase(move_phrase(action)) for action in legal))
         elif command in ("table", "hand"):
             print(table_text(scene, style, self._seat))
         elif command in ("scores", "score"):
-            print(sheet_text(self._chronicle.sheet, scene.seats, style))
+            print(sheet_text(view.sheet, scene.seats, style))
         else:
             return False
         return True

@@ -20,6 +20,7 @@ from tenpennies_env.core.rules.state import (
     State,
     States,
     blank_states,
+    options_of,
 )
 from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.runtime.checks import whole_number
@@ -58,6 +59,13 @@ class Game:
         self.options = options or Options()
         self._reward_kind = reward_kind(reward)
         self._start(seed_keys(seed, 1)[0], 0, position)
+
+    @classmethod
+    def at_table(cls, table: State) -> "Game":
+        """A copy of one game of a batch."""
+        game = object.__new__(cls)
+        game.__setstate__((options_of(table), reward_kind("win"), table.tobytes()))
+        return game
 
     def reset(self, seed: int | None = None, position: Mapping[str, Any] | None = None) -> None:
         """Start the first game of a seed, or with no seed the next game of the last one."""

@@ -15,6 +15,7 @@ from tenpennies_env.core.rules.position import Position
 from tenpennies_env.envs.library_habits import position_option
 from tenpennies_env.envs.single_table import RENDER_MODES, Table
 from tenpennies_env.envs.spaces import INT8, checked_dtype, masked_vector_space, state_space
+from tenpennies_env.records.view import View
 
 _ALL_HAVE_LEFT = "the game is over and every agent has left: call reset()"
 
@@ -164,6 +165,11 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
             yield self.agent_selection
             if max_iter and calls == self._calls and seated == len(self.agents):
                 raise ValueError("each turn of a loop over agent_iter must call step() or reset()")
+
+    def view(self, agent: str | None = None) -> View:
+        """All that one seat has seen of this game. The selected agent's by default."""
+        chronicle = self._table.chronicle
+        return chronicle.view(self._seat(self.agent_selection if agent is None else agent))
 
     def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""

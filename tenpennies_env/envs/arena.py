@@ -58,10 +58,12 @@ class Arena:
 
     Attributes:
         now: The tables as they stand. Its arrays are overwritten by the next step.
+        played: The action at each table that led there, or WAIT.
         seating: `[tables, seats]`, who sits where.
     """
 
     now: BatchStep
+    played: Integers
 
     def __init__(self, options: Sequence[Options], reward_kind: int, pool: Pool) -> None:
         """There is a table for each of `options`."""
@@ -123,7 +125,13 @@ class Arena:
         moves = self._random.integers(most_moves)
         for move in range(moves.max()):
             actions = act_on_rows(agent, self.now.observation, self.now.action_mask)
-            self.now = self._tables.step(np.where(move < moves, actions, WAIT), may_wait=True)
+            self._play(np.where(move < moves, actions, WAIT), may_wait=True)
+            for table in self.now.done.nonzero()[0].tolist():
+                self._driver.begin_history(table)
+
+    def _play(self, actions: Integers, may_wait: bool) -> None:
+        self.now, self.played = self._tables.step(actions, may_wait=may_wait), actions
+        self._driver.note(actions)
 
     def to_act(self) -> Integers:
         """Who is to act at each table."""
@@ -139,7 +147,7 @@ class Arena:
         own = WAIT if learner_actions is None else _action_ids(learner_actions, len(waiting))
         actions = self._driver.choose(self.now, to_act)
         actions[waiting] = own
-        self.now = self._tables.step(actions, may_wait=learner_actions is None)
+        self._play(actions, may_wait=learner_actions is None)
         seating = self.seating.copy()
         for table in self.now.done.nonzero()[0].tolist():
             if not self._staggered[table]:

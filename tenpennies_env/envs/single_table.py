@@ -1,6 +1,5 @@
 """What the two single-table environments share: a game, its illegal moves and its rendering."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,17 +11,14 @@ from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import one_of, whole_number
-from tenpennies_env.render.chronicle import Chronicle
+from tenpennies_env.records.chronicle import FORFEIT, Chronicle
 from tenpennies_env.render.scene import scene_of
 from tenpennies_env.render.text import Style, scene_text, terminal_style
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
-_FORFEIT = -1
 
 
 class Table:
-    """Moves are only listed as they are played. The history is worked out when it is shown."""
-
     def __init__(
         self,
         options: Options,
@@ -57,8 +53,7 @@ class Table:
             self._game = Game(self.options, seed, position, self._reward)
         else:
             self._game.reset(seed, position)
-        self._history: Game | Chronicle = self._game.copy()
-        self._untold: list[int] = []
+        self._chronicle = Chronicle(self._game)
         return self._game
 
     def step(self, action: int) -> list[float] | None:
@@ -67,21 +62,14 @@ class Table:
         except IllegalActionError:
             if not self.forfeits:
                 raise
-            rewards, action = self.game.forfeit(), _FORFEIT
-        self._untold.append(int(action))
+            rewards, action = self.game.forfeit(), FORFEIT
+        self._chronicle.moves.append(int(action))
         return rewards
 
-    def _chronicle(self) -> Chronicle:
+    @property
+    def chronicle(self) -> Chronicle:
         self.game  # noqa: B018 - raises before the first reset
-        if not isinstance(self._history, Chronicle):
-            self._history = Chronicle(self._history)
-        for action in self._untold:
-            if action == _FORFEIT:
-                self._history.forfeit()
-            else:
-                self._history.step(action)
-        self._untold.clear()
-        return self._history
+        return self._chronicle
 
     def render(self, mode: str | None, names: Sequence[str], actor: int) -> Any:
         """Text, an image, or None once the text is printed. `actor` is whose view "actor" is."""
@@ -91,7 +79,7 @@ class Table:
         one_of("render_mode", mode, RENDER_MODES)
         view = self._view
         viewer = view if isinstance(view, int) else actor if view == "actor" else None
-        scene = scene_of(self._chronicle(), names, viewer)
+        scene = scene_of(self.chronicle.view(viewer), names)
         if mode == "rgb_array":
             from tenpennies_env.render.picture import scene_picture
 
@@ -102,8 +90,8 @@ class Table:
         return None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_forfeits" in state:  # pickled by release 1, whose chronicle stepped the game itself
+        if "_forfeits" in state:  # pickled by release 1, which kept a history only to render it
             state["forfeits"] = state.pop("_forfeits")
-            history = copy.deepcopy(state.pop("mover", None))
-            state |= {"_history": history, "_untold": []}
+            mover = state.pop("mover", None)
+            state["_chronicle"] = Chronicle(mover) if isinstance(mover, Game) else mover
         vars(self).update(state)

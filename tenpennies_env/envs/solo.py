@@ -24,6 +24,7 @@ from tenpennies_env.envs.library_habits import (
 )
 from tenpennies_env.envs.single_table import RENDER_MODES, Table
 from tenpennies_env.envs.spaces import INT8, checked_dtype, state_space, vector_space
+from tenpennies_env.records.view import View
 
 
 class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
@@ -134,6 +135,10 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
         """Which actions are legal now, as MaskablePPO asks for them."""
         return self._table.game.observe()["action_mask"].view(np.bool_)
 
+    def view(self) -> View:
+        """All that the learner has seen of this game."""
+        return self._table.chronicle.view(self.seat)
+
     def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""
         return self._table.game.state().astype(self._dtype, copy=False)
@@ -162,7 +167,7 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
             for order, seat in enumerate(seats if self._pool[pick].remembers else seats[:1]):
                 seeds[seat] = (seed + order) % 2**31
         self._unreported_reward = 0.0
-        self._driver = GameDriver(self._table.game)
+        self._driver = GameDriver(self._table.game, self._table.chronicle)
         self._driver.seat({seat: self._pool[pick] for seat, pick in by_seat.items()}, seeds)
         self._play_opponents()
 
@@ -190,7 +195,7 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
         vars(self).update(state)
         if seated is not None:  # pickled by release 1
             self.set_opponents(state["_pool"])
-            self._driver = GameDriver(self._table.game) if seated else None
+            self._driver = GameDriver(self._table.game, self._table.chronicle) if seated else None
             if self._driver:
                 others = {n: resolve(agent) for n, agent in enumerate(seated) if n != self.seat}
                 self._driver.seat(others, seeds={})

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable
 from typing import Any
 
 from tenpennies_env.evaluation.figures import ComparisonFigures, Figures, TournamentFigures
@@ -12,8 +13,7 @@ Row = dict[str, Any]
 
 def as_csv(result: Figures) -> str:
     data = result.to_dict()
-    shared = {f"{name}_version": version for name, version in data.pop("versions").items()}
-    head = {"format": data.pop("format"), "kind": data.pop("kind")}
+    head, shared = _framing(data)
     if isinstance(result, TournamentFigures):
         rating_of = {rating["agent"]: rating for rating in data["ratings"]}
         matches = [match | rating_of[match["agent"]] for match in data["matches"]]
@@ -22,12 +22,30 @@ def as_csv(result: Figures) -> str:
         matches = [first | data, second]
     else:
         matches = [data]
-    rows = [head | _flat(match) | shared for match in matches]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
+    return table_as_csv(head | _flat(match) | shared for match in matches)
+
+
+def rows_as_csv(data: Row, key: str) -> str:
+    """A row for each item under a key of a result's data, with all its other values."""
+    head, shared = _framing(data)
+    rows = data.pop(key)
+    return table_as_csv(head | _flat(data | row) | shared for row in rows)
+
+
+def table_as_csv(rows: Iterable[Row]) -> str:
+    text, writer = io.StringIO(), None
+    for row in rows:
+        if writer is None:
+            writer = csv.DictWriter(text, list(row), lineterminator="\n")
+            writer.writeheader()
+        writer.writerow({k: as_text_cell(v) if isinstance(v, str) else v for k, v in row.items()})
     return text.getvalue()
+
+
+def _framing(data: Row) -> tuple[Row, Row]:
+    """Take out the columns that come first and last."""
+    versions = {f"{name}_version": version for name, version in data.pop("versions").items()}
+    return {"format": data.pop("format"), "kind": data.pop("kind")}, versions
 
 
 def _flat(match: Row) -> Row:
@@ -42,8 +60,13 @@ def _flat(match: Row) -> Row:
             for figures in value:
                 prefix = f"{key.removesuffix('s')}_{figures['round']}"
                 by_round |= {f"{prefix}_{k}": v for k, v in figures.items() if k != "round"}
+        elif key == "illegal":
+            row |= {f"illegal_{name}": count for name, count in value.items()}
+        elif key == "opponents":
+            for place, figures in enumerate(value, start=1):
+                row |= {f"opponent_{place}_{k}": v for k, v in _flat(figures).items()}
         else:
-            row[key] = as_text_cell(value) if isinstance(value, str) else value
+            row[key] = " ".join(map(str, value)) if isinstance(value, list) else value
     return row | by_round
 
 

@@ -35,7 +35,13 @@ class Figures:
 
 def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        return {part.name: _plain(getattr(value, part.name)) for part in dataclasses.fields(value)}
+        parts = [part for part in dataclasses.fields(value) if part.compare]
+        # A part that applies only to some results is left out of the others.
+        return {
+            part.name: _plain(found)
+            for part in parts
+            if (found := getattr(value, part.name)) is not None or not part.kw_only
+        }
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -63,8 +69,40 @@ class RoundFigures:
 
 
 @dataclass(frozen=True)
+class OpponentFigures:
+    """One opponent at a mixed table, with the figures that the agent has."""
+
+    agent: str
+    win_rate: float
+    win_rate_ci: Interval
+    mean_score: float
+    mean_score_ci: Interval
+    score_margin: float
+    score_margin_ci: Interval
+    money: float
+    money_ci: Interval
+    illegal_moves: int
+
+
+@dataclass(frozen=True)
+class IllegalMoves:
+    """Those that were replaced by random ones.
+
+    Attributes:
+        moves, decisions: The agent's illegal moves, and all its moves.
+        games: In how many games it made one.
+        opponent_moves: The illegal moves of all the others.
+    """
+
+    moves: int
+    decisions: int
+    games: int
+    opponent_moves: int
+
+
+@dataclass(frozen=True)
 class EvaluationFigures(Figures):
-    """One agent's results among copies of an opponent. Each `_ci` is a 95% interval.
+    """One agent's results against its opponents. Each `_ci` is a 95% interval.
 
     Attributes:
         agent, against: The names of the two.
@@ -78,6 +116,8 @@ class EvaluationFigures(Figures):
             the margin, that duplicate deals removed. None if no game differed from another.
         rounds, opponent_rounds: Figures by round, for the agent and for the mean opponent.
         seed, options: With `games`, these repeat the evaluation.
+        opponents: Each one's figures, if several were named.
+        illegal: With `on_illegal="random"`, how often that was needed.
     """
 
     kind = "evaluation"
@@ -101,6 +141,8 @@ class EvaluationFigures(Figures):
     opponent_rounds: tuple[RoundFigures, ...] = field(repr=False)
     seed: int
     options: Options
+    opponents: tuple[OpponentFigures, ...] | None = field(default=None, kw_only=True, repr=False)
+    illegal: IllegalMoves | None = field(default=None, kw_only=True, repr=False)
 
 
 Match = TypeVar("Match", bound=EvaluationFigures, covariant=True)

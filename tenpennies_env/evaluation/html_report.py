@@ -54,6 +54,7 @@ def as_html(result: TournamentFigures[EvaluationFigures]) -> str:
         conditions=text.conditions(result.matches[0]),
         caption=text.cross_table_caption(result),
         sweep_note=text.sweep_note(result),
+        illegal_notes=text.illegal_notes(result).splitlines(),
         versions=versions(),
     )
 

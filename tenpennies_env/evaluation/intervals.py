@@ -7,6 +7,7 @@ is the unit of every variance.
 import math
 from typing import TypeAlias
 
+import numpy as np
 from scipy.special import stdtrit
 
 from tenpennies_env.core.rules.state import Floats
@@ -68,3 +69,31 @@ def variance_saved(values: Floats) -> float | None:
         return None
     duplicate = values.mean(axis=1).var(ddof=1) / len(values)
     return float(1 - duplicate / (values.var(ddof=1) / values.size))
+
+
+def mean_interval_over_agents(values: Floats) -> Interval:
+    """For `[agent, deal, game]`, where the agents are a sample too, and all play the same deals."""
+    if len(values) == 1:
+        return mean_interval(values[0])
+    cells = values.mean(axis=2)
+    agents, deals = cells.shape
+    if deals < 2:
+        return UNBOUNDED
+    mean, by_agent, by_deal = float(cells.mean()), cells.mean(axis=1), cells.mean(axis=0)
+    rest = ((cells - by_agent[:, None] - by_deal + mean) ** 2).sum() / (agents - 1) / (deals - 1)
+    # The agents' spread holds all noise but the luck that they share, which is the deals' own.
+    of_agents = by_agent.var(ddof=1) / agents
+    of_deals = max(0, by_deal.var(ddof=1) - rest / agents) / deals
+    reach = math.sqrt(
+        critical_value(agents) ** 2 * of_agents + critical_value(deals) ** 2 * of_deals
+    )
+    return mean - reach, mean + reach
+
+
+def rate_interval_over_agents(shares: Floats) -> Interval:
+    """The same for a rate. It is never narrower than that of these very agents, even at 0%."""
+    pooled_low, pooled_high = rate_interval(np.concatenate(list(shares), axis=1))
+    if len(shares) == 1:
+        return pooled_low, pooled_high
+    low, high = mean_interval_over_agents(shares)
+    return max(0.0, min(low, pooled_low)), min(1.0, max(high, pooled_high))

@@ -12,7 +12,7 @@ from tenpennies_env import __version__
 from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
 from tenpennies_env.agents.protocol import BuiltInAgent
 from tenpennies_env.agents.seating import Entrant
-from tenpennies_env.core.rules.options import Options
+from tenpennies_env.evaluation.schedule import Schedule
 from tenpennies_env.evaluation.score_sheets import Sheets
 from tenpennies_env.files import PathName, user_path
 
@@ -26,11 +26,12 @@ class KeptMatches:
     tournaments can share a folder.
     """
 
-    def __init__(self, folder: PathName, options: Options, seed: int, deals: int) -> None:
+    def __init__(self, folder: PathName, schedule: Schedule) -> None:
         self._folder = user_path(folder)
         if self._folder.exists() and not self._folder.is_dir():
             raise ValueError(f"{str(self._folder)!r} is a file; matches are kept in a folder")
-        self._conditions = [__version__, dataclasses.asdict(options), seed, deals]
+        self._conditions = [__version__, dataclasses.asdict(schedule.options), schedule.seed]
+        self._conditions += [schedule.deals, schedule.replaces_illegal]
 
     def read(self, seated: Sequence[Entrant]) -> Sheets | None:
         if not (path := self._path(seated)).exists():

@@ -1,15 +1,18 @@
 """`evaluate` and `compare`."""
 
+import dataclasses
 import os
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tenpennies_env.agents.resolver import AgentSource, Opponents, resolve, resolve_all
 from tenpennies_env.agents.seating import Entrant, one_for_each_seat
+from tenpennies_env.evaluation.game_rows import GameLog
 from tenpennies_env.evaluation.intervals import mean_interval, rate_difference_interval
-from tenpennies_env.evaluation.results import Comparison, Evaluation, summarise
+from tenpennies_env.evaluation.results import Comparison, Evaluation, opponent_figures, summarise
 from tenpennies_env.evaluation.schedule import Schedule
+from tenpennies_env.evaluation.score_sheets import Sheets
 from tenpennies_env.files import user_path
 
 
@@ -23,13 +26,15 @@ def evaluate(
     workers: int | None = None,
     progress: bool = False,
     records: str | os.PathLike[str] | None = None,
+    on_illegal: str = "raise",
+    concurrent: int = 1,
     **options: Any,
 ) -> Evaluation:
     """Measure an agent on duplicate deals: each is played with the agent in every seat.
 
     Args:
         agent: Anything that `load_agent` takes.
-        against: The same, for all the other seats. Or a list, with one for each seat to its left.
+        against: The same, for all the other seats. Or a list, with one for each of them.
         players: 2 to 8.
         games: Up to 10,000,000, rounded up to a multiple of `players`.
         seed: Decides the deals and the agents' seeds.
@@ -37,17 +42,20 @@ def evaluate(
             enough. The result does not depend on it.
         progress: Show a bar on standard error.
         records: A new or empty folder that gets a record of each game.
+        on_illegal: `"random"` plays a random move in the place of an illegal one, and counts it.
+        concurrent: Up to 1,024 games at once in threads, for agents that wait on a network.
         **options: The game's other options; see `Options`.
 
     Raises:
         AgentError: An agent raised, or played an illegal move.
     """
-    schedule = Schedule(games, seed, workers, progress, {"players": players, **options})
+    options = {"players": players, **options}
+    schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
     entrant = resolve(agent)
-    others, their_name = _other_seats(against, schedule.options.players)
+    others = other_seats(against, schedule.options.players)
     folder = None if records is None else _empty_folder(user_path(records))
-    (sheets,) = schedule.play([(entrant, *others)], folder)
-    return summarise(entrant.name, their_name, sheets, schedule.seed, schedule.options)
+    (sheets,) = schedule.play([(entrant, *others.entrants)], folder, is_mixed=others.is_mixed)
+    return _evaluation(entrant, others, sheets, schedule)
 
 
 def compare(
@@ -60,24 +68,24 @@ def compare(
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
+    on_illegal: str = "raise",
+    concurrent: int = 1,
     **options: Any,
 ) -> Comparison:
     """Evaluate two agents on the same deals, with intervals for their differences.
 
     Each plays `games` games. The arguments are those of `evaluate`.
     """
-    schedule = Schedule(games, seed, workers, progress, {"players": players, **options})
+    options = {"players": players, **options}
+    schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
     entrants = resolve(first), resolve(second)
-    others, their_name = _other_seats(against, schedule.options.players)
-    ours, theirs = schedule.play([(entrant, *others) for entrant in entrants])
-    evaluations = [
-        summarise(entrant.name, their_name, sheets, schedule.seed, schedule.options)
-        for entrant, sheets in zip(entrants, (ours, theirs), strict=True)
-    ]
+    others = other_seats(against, schedule.options.players)
+    matches = [(entrant, *others.entrants) for entrant in entrants]
+    ours, theirs = schedule.play(matches, is_mixed=others.is_mixed)
     margins = ours.margins - theirs.margins
     return Comparison(
-        first=evaluations[0],
-        second=evaluations[1],
+        first=_evaluation(entrants[0], others, ours, schedule),
+        second=_evaluation(entrants[1], others, theirs, schedule),
         win_rate_difference=float((ours.wins - theirs.wins).mean()),
         win_rate_difference_ci=rate_difference_interval(ours.wins, theirs.wins),
         score_margin_difference=float(margins.mean()),
@@ -85,10 +93,27 @@ def compare(
     )
 
 
-def _other_seats(against: Opponents, players: int) -> tuple[list[Entrant], str]:
-    """Who sits in each, and their name together."""
+class OtherSeats(NamedTuple):
+    entrants: list[Entrant]
+    name: str
+    is_mixed: bool
+
+
+def other_seats(against: Opponents, players: int) -> OtherSeats:
     named = resolve_all(against)
-    return one_for_each_seat(named, players - 1), ", ".join(entrant.name for entrant in named)
+    name = ", ".join(entrant.name for entrant in named)
+    return OtherSeats(one_for_each_seat(named, players - 1), name, len(named) > 1)
+
+
+def _evaluation(
+    agent: Entrant, others: OtherSeats, sheets: Sheets, schedule: Schedule
+) -> Evaluation:
+    names = [entrant.name for entrant in (agent, *others.entrants)]
+    return dataclasses.replace(
+        summarise(agent.name, others.name, sheets, schedule),
+        opponents=opponent_figures(names, sheets) if others.is_mixed else None,
+        _games=GameLog(names, sheets, schedule.seed),
+    )
 
 
 def _empty_folder(folder: Path) -> Path:

@@ -1,25 +1,32 @@
 """What `evaluate`, `compare` and `tournament` return: figures, and the ways to show them."""
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation import csv_report, html_report, intervals, text_report
 from tenpennies_env.evaluation.figures import (
     ComparisonFigures,
     EvaluationFigures,
+    IllegalMoves,
+    OpponentFigures,
     Rating,
     RoundFigures,
     TournamentFigures,
 )
+from tenpennies_env.evaluation.game_rows import GameLog
+from tenpennies_env.evaluation.schedule import Schedule
 from tenpennies_env.evaluation.score_sheets import Sheets
 
 __all__ = [
     "Comparison",
     "Evaluation",
     "Rating",
-    "Result",
     "RoundFigures",
     "Tournament",
+    "opponent_figures",
     "summarise",
 ]
 
@@ -27,6 +34,18 @@ __all__ = [
 @dataclass(frozen=True)
 class Evaluation(EvaluationFigures):
     """One agent's results against its opponents. `str()` gives the tables for people."""
+
+    _games: GameLog | None = field(default=None, repr=False, compare=False)
+
+    def game_rows(self) -> Iterator[dict[str, Any]]:
+        """Each game's result, as a row of plain values."""
+        if self._games is None:
+            raise ValueError("only a result of evaluate or compare keeps its games")
+        return self._games.rows()
+
+    def games_to_csv(self) -> str:
+        """`game_rows` under a header."""
+        return csv_report.table_as_csv(self.game_rows())
 
     def to_csv(self) -> str:
         """A header and a row, with versions, options and seed."""
@@ -39,6 +58,14 @@ class Evaluation(EvaluationFigures):
 @dataclass(frozen=True)
 class Comparison(ComparisonFigures[Evaluation]):
     """Two agents on the same deals. `str()` gives the tables for people."""
+
+    def game_rows(self) -> Iterator[dict[str, Any]]:
+        """The first agent's games, and then the second's."""
+        return itertools.chain(self.first.game_rows(), self.second.game_rows())
+
+    def games_to_csv(self) -> str:
+        """`game_rows` under a header."""
+        return csv_report.table_as_csv(self.game_rows())
 
     def to_csv(self) -> str:
         """A header and a row for each agent, with versions, options and seed."""
@@ -64,31 +91,56 @@ class Tournament(TournamentFigures[Evaluation]):
         return text_report.as_text(self)
 
 
-Result = Evaluation | Comparison | Tournament
-
-
-def summarise(agent: str, against: str, sheets: Sheets, seed: int, options: Options) -> Evaluation:
-    wins, scores, margins, money = sheets.wins, sheets.scores[..., 0], sheets.margins, sheets.money
+def summarise(agent: str, against: str, sheets: Sheets, schedule: Schedule) -> Evaluation:
+    wins, options = sheets.wins, schedule.options
     return Evaluation(
         agent=agent,
         against=against,
         games=wins.size,
         deals=len(wins),
-        win_rate=float(wins.mean()),
-        win_rate_ci=intervals.rate_interval(wins),
-        mean_score=float(scores.mean()),
-        mean_score_ci=intervals.mean_interval(scores),
-        score_margin=float(margins.mean()),
-        score_margin_ci=intervals.mean_interval(margins),
-        money=float(money.mean()),
-        money_ci=intervals.mean_interval(money),
+        **_headline(sheets, 0),
         effective_games=intervals.effective_games(wins),
         variance_saved=intervals.variance_saved(wins),
-        margin_variance_saved=intervals.variance_saved(margins),
+        margin_variance_saved=intervals.variance_saved(sheets.margins),
         rounds=_by_round(sheets, options, slice(0, 1)),
         opponent_rounds=_by_round(sheets, options, slice(1, None)),
-        seed=seed,
+        seed=schedule.seed,
         options=options,
+        illegal=_illegal_moves(sheets) if schedule.replaces_illegal else None,
+    )
+
+
+def opponent_figures(names: Sequence[str], sheets: Sheets) -> tuple[OpponentFigures, ...]:
+    return tuple(
+        OpponentFigures(
+            names[place],
+            **_headline(sheets, place),
+            illegal_moves=int(sheets.illegal[..., place].sum()),
+        )
+        for place in range(1, len(names))
+    )
+
+
+def _headline(sheets: Sheets, place: int) -> dict[str, Any]:
+    figures: dict[str, Any] = {}
+    for name, everyone, interval in (
+        ("win_rate", sheets.all_wins, intervals.rate_interval),
+        ("mean_score", sheets.scores, intervals.mean_interval),
+        ("score_margin", sheets.all_margins, intervals.mean_interval),
+        ("money", sheets.all_money, intervals.mean_interval),
+    ):
+        own = everyone[..., place].copy()
+        figures |= {name: float(own.mean()), f"{name}_ci": interval(own)}
+    return figures
+
+
+def _illegal_moves(sheets: Sheets) -> IllegalMoves:
+    own = sheets.illegal[..., 0]
+    return IllegalMoves(
+        moves=int(own.sum()),
+        decisions=int(sheets.decisions[..., 0].sum()),
+        games=int((own > 0).sum()),
+        opponent_moves=int(sheets.illegal[..., 1:].sum()),
     )
 
 

@@ -31,6 +31,8 @@ def tournament(
     progress: bool = False,
     keep_in: PathName | None = None,
     resume: bool = False,
+    on_illegal: str = "raise",
+    concurrent: int = 1,
     **options: Any,
 ) -> Tournament:
     """Play a round robin, and rate the agents. Greedy is rated 0, and joins if it is absent.
@@ -43,11 +45,12 @@ def tournament(
         games: In each match.
         keep_in: A folder that keeps each finished match, until all have been played.
         resume: Play only the matches that `keep_in` lacks.
-        players, seed, workers, progress, **options: As for `evaluate`.
+        players, seed, workers, progress, on_illegal, concurrent, **options: As for `evaluate`.
     """
     from tenpennies_env.evaluation.ratings import fit_ratings
 
-    schedule = Schedule(games, seed, workers, progress, {"players": players, **options})
+    options = {"players": players, **options}
+    schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
     if true_or_false("resume", resume) and keep_in is None:
         raise ValueError("resume needs keep_in, the folder in which the matches were kept")
     entrants, anchor = _field(agents)
@@ -72,7 +75,7 @@ def tournament(
         ),
         anchor=names[anchor],
         matches=tuple(
-            summarise(names[a], names[b], by_pair[a, b], schedule.seed, schedule.options)
+            summarise(names[a], names[b], by_pair[a, b], schedule)
             for a, b in itertools.permutations(ranking, 2)
         ),
         games_played=sum(sheets.wins.size for sheets in played),
@@ -84,7 +87,7 @@ def tournament(
 def _play(
     schedule: Schedule, matches: list[list[Entrant]], folder: PathName, resume: bool
 ) -> list[Sheets]:
-    kept = KeptMatches(folder, schedule.options, schedule.seed, schedule.deals)
+    kept = KeptMatches(folder, schedule)
     found = [kept.read(match) if resume else None for match in matches]
     left = [match for match, sheets in zip(matches, found, strict=True) if sheets is None]
     new = iter(schedule.play(left, on_finished=lambda at, sheets: kept.write(left[at], sheets)))

@@ -5,10 +5,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
-from tenpennies_env.core.runtime.checks import suggestion, true_or_false, whole_number
-from tenpennies_env.evaluation.chunks import Chunk, Fixtures, Played, by_seat, lineup
+from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
+from tenpennies_env.evaluation.chunks import Chunk, Fixtures, Played, lineup
+from tenpennies_env.evaluation.concurrent_games import play_concurrently
+from tenpennies_env.evaluation.playing import Conditions
 from tenpennies_env.evaluation.score_sheets import Sheets, joined
 from tenpennies_env.evaluation.seeding import deal_seeds
 from tenpennies_env.evaluation.workers import play_chunks
@@ -18,6 +22,7 @@ from tenpennies_env.records.record import Record, record_json
 
 MAX_GAMES = 10_000_000
 MAX_WORKERS = 1024
+MAX_CONCURRENT = 1024
 
 
 class Schedule:
@@ -28,10 +33,13 @@ class Schedule:
         workers: int | None,
         progress: bool,
         options: Mapping[str, Any],
+        on_illegal: str = "raise",
+        concurrent: int = 1,
     ) -> None:
         for name in options:
             if name not in OPTION_NAMES:
-                hint = suggestion(name, [*OPTION_NAMES, "games", "seed", "workers", "progress"])
+                others = ("games", "seed", "workers", "progress", "on_illegal", "concurrent")
+                hint = suggestion(name, [*OPTION_NAMES, *others])
                 raise TypeError(f"there is no argument or game option {name!r}.{hint}")
         self.options = Options(**options)
         self.seed = whole_number("seed", seed, 0)
@@ -40,51 +48,59 @@ class Schedule:
             None if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
         )
         self._progress = true_or_false("progress", progress)
+        self.replaces_illegal = one_of("on_illegal", on_illegal, ("raise", "random")) == "random"
+        self._concurrent = whole_number("concurrent", concurrent, 1, MAX_CONCURRENT)
+        if self._concurrent > 1 and self._workers not in (None, 1):
+            raise ValueError("concurrent games are played in one process, so leave out workers")
 
     def play(
         self,
         matches: Sequence[Sequence[Entrant]],
         records: Path | None = None,
         on_finished: Callable[[int, Sheets], None] | None = None,
+        *,
+        is_mixed: bool = False,
+        bar: "tqdm[Any] | None" = None,
     ) -> list[Sheets]:
-        """The sheets of each match, which is the agent and who sits in each seat to its left.
+        """The sheets of each match, which is the agent and an opponent for each other seat.
 
         Args:
             records: A folder, for a single match.
             on_finished: Hears of each match by its number, as soon as it has been played.
+            is_mixed: The opponents differ, and so change places between deals.
+            bar: Counts the games, in place of a bar for these matches alone.
         """
-        players = self.options.players
-        lineups = [lineup(entrants) for entrants in matches]
-        fixtures = Fixtures(lineups, self.options, keep_moves=records is not None)
+        players, seeds = self.options.players, deal_seeds(self.seed, self.deals)
+        conditions = Conditions(self.options, records is not None, self.replaces_illegal)
+        fixtures = Fixtures([lineup(entrants) for entrants in matches], conditions, is_mixed)
         fixtures.compile()
-        chunks = fixtures.chunks(deal_seeds(self.seed, self.deals))
+        if self._concurrent > 1:
+            chunks = fixtures.chunks(seeds, most_games=1)
+            playing = play_concurrently(fixtures, matches, chunks, self._concurrent)
+        else:
+            chunks = fixtures.chunks(seeds)
+            playing = play_chunks(fixtures, chunks, self._workers)
         finished: list[Sheets] = []
         parts: list[Sheets] = []
-        total, deals_done = len(matches) * self.deals * players, 0
-        with (
-            progress_bar(total, self._progress, unit="game", leave=False) as bar,
-            closing(play_chunks(fixtures, chunks, self._workers)) as results,
-        ):
-            for chunk, played in zip(chunks, results, strict=True):
+        total, show = len(matches) * self.deals * players, self._progress and bar is None
+        with progress_bar(total, show, unit="game", leave=False) as own_bar, closing(playing):
+            for chunk, played in zip(chunks, playing, strict=True):
                 parts.append(played.sheets)
                 if records is not None:
-                    self._save(records, lineups[chunk.match], chunk, played, deals_done)
-                deals_done += len(chunk.seeds)
-                bar.update(len(chunk.seeds) * players)
-                if deals_done == self.deals:
+                    self._save(records, fixtures, chunk, played)
+                (own_bar if bar is None else bar).update(len(chunk.seeds) * players)
+                if chunk.first_deal + len(chunk.seeds) == self.deals:
                     finished.append(joined(parts))
-                    parts, deals_done = [], 0
+                    parts = []
                     if on_finished:
                         on_finished(chunk.match, finished[-1])
         return finished
 
-    def _save(
-        self, folder: Path, seated: Sequence[Entrant], chunk: Chunk, played: Played, first_deal: int
-    ) -> None:
+    def _save(self, folder: Path, fixtures: Fixtures, chunk: Chunk, played: Played) -> None:
         digits = len(str(self.deals - 1))
-        for game, moves in enumerate(played.moves):
+        for game, (seed, seating) in enumerate(fixtures.games(chunk)):
             deal, seat = divmod(game, self.options.players)
-            names = [entrant.name for entrant in by_seat(seated, seat)]
-            record = Record(options=self.options, seed=chunk.seeds[deal], moves=moves, names=names)
-            name = f"deal-{first_deal + deal:0{digits}}-seat-{seat}.json"
+            names = [fixtures.lineups[chunk.match][place].name for place in seating]
+            record = Record(options=self.options, seed=seed, moves=played.moves[game], names=names)
+            name = f"deal-{chunk.first_deal + deal:0{digits}}-seat-{seat}.json"
             write_new(folder / name, record_json(record))

@@ -6,6 +6,9 @@ import numpy as np
 
 from tenpennies_env.core.rules.streams import seed_keys
 
+# For `agent_seed`, in the place of a seat.
+GLOBAL_GENERATORS, STAND_IN = -1, -2
+
 
 def deal_seeds(seed: int, deals: int) -> list[int]:
     """A seed for `env.reset` for each deal. More deals only add to the list."""

@@ -1,7 +1,9 @@
 """Results as tables for people."""
 
 import math
+import re
 from collections.abc import Sequence
+from typing import Protocol
 
 from tenpennies_env.core.rules.contracts import contract_name
 from tenpennies_env.core.rules.options import Options
@@ -9,6 +11,7 @@ from tenpennies_env.evaluation.figures import (
     ComparisonFigures,
     EvaluationFigures,
     Figures,
+    OpponentFigures,
     TournamentFigures,
 )
 from tenpennies_env.evaluation.intervals import Interval
@@ -32,13 +35,26 @@ def span(interval: Interval, style: str) -> str:
     return f"{low:{style}} to {high:{style}}" if math.isfinite(high) else "unknown"
 
 
-def conditions(match: EvaluationFigures) -> str:
+class Match(Protocol):
+    @property
+    def games(self) -> int: ...
+    @property
+    def deals(self) -> int: ...
+    @property
+    def seed(self) -> int: ...
+    @property
+    def options(self) -> Options: ...
+
+
+def changed_options(options: Options) -> list[str]:
+    """Those besides the players that are not the standard ones."""
+    standard = vars(Options(options.players))
+    return [f"{name}={value}" for name, value in vars(options).items() if value != standard[name]]
+
+
+def conditions(match: Match) -> str:
     """The games, the seed and every option that is not the standard one."""
-    options, standard = match.options, Options()
-    changed = [
-        f"{name}={value}" for name, value in vars(options).items()
-        if name != "players" and value != getattr(standard, name)
-    ]  # fmt: skip
+    options, changed = match.options, changed_options(match.options)
     deals = f"{match.deals:,} deal{'s' * (match.deals != 1)}"
     parts = [f"{match.games:,} games on {deals}", f"{options.players} players"]
     return ", ".join([*parts, *changed, f"seed {match.seed}"])
@@ -62,7 +78,7 @@ def as_text(result: Figures) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
-def _table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+def text_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join(
@@ -72,6 +88,38 @@ def _table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
         ).rstrip()
         for row in cells
     )
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$!@#]|:(?=/)", r"\\\g<0>", printable(text))
+
+
+def markdown_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+    head, *body = ([markdown_text(cell) for cell in row] for row in rows)
+    rule = ["---" if column < text_columns else "--:" for column in range(len(head))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
+
+
+def illegal_note(match: EvaluationFigures) -> str:
+    if match.illegal is None:
+        return ""
+    illegal = match.illegal
+    return printable(
+        f"Illegal moves, replaced by random ones: {illegal.moves:,} of {match.agent}'s "
+        f"{illegal.decisions:,} ({illegal.moves / max(1, illegal.decisions):.1%}), in "
+        f"{illegal.games:,} of its games; {illegal.opponent_moves:,} of {match.against}'s."
+    )
+
+
+def _everyone(match: EvaluationFigures) -> str:
+    if match.opponents is None:
+        return ""
+    rows = [["", "win rate", "95% interval", "mean score", "score margin", "money"]]
+    everyone: list[EvaluationFigures | OpponentFigures] = [match, *match.opponents]
+    for each in everyone:
+        figures = [f"{getattr(each, name):{style}}" for name, (_, style) in FIGURES.items()]
+        rows.append([each.agent, figures[0], span(each.win_rate_ci, ".1%"), *figures[1:]])
+    return text_table(rows)
 
 
 def _evaluation(match: EvaluationFigures) -> list[str]:
@@ -90,6 +138,7 @@ def _evaluation(match: EvaluationFigures) -> list[str]:
         ]
         for ours, theirs in zip(match.rounds, match.opponent_rounds, strict=True)
     ]
+    others = "the mean opponent" if match.opponents else match.against
     notes = [f"An even share of the wins is {1 / match.options.players:.1%}."]
     if match.variance_saved is not None and match.margin_variance_saved is not None:
         notes.append(
@@ -98,9 +147,11 @@ def _evaluation(match: EvaluationFigures) -> list[str]:
         )
     return [
         printable(f"{match.agent} against {match.against}: {conditions(match)}"),
-        _table(headline),
+        text_table(headline),
+        _everyone(match),
         "\n".join(notes),
-        printable(f"By round, {match.agent} / {match.against}:") + "\n" + _table(by_round),
+        illegal_note(match),
+        printable(f"By round, {match.agent} / {others}:") + "\n" + text_table(by_round),
     ]
 
 
@@ -121,7 +172,12 @@ def _comparison(result: ComparisonFigures[EvaluationFigures]) -> list[str]:
     if low > 0 or high < 0:
         verdict = f"{first.agent if low > 0 else second.agent} wins more often."
     title = f"{first.agent} and {second.agent}, each against {first.against}: {conditions(first)}"
-    return [printable(title), _table(rows), printable(verdict)]
+    return [
+        printable(title),
+        text_table(rows),
+        printable(verdict),
+        *map(illegal_note, (first, second)),
+    ]
 
 
 def _tournament(result: TournamentFigures[EvaluationFigures]) -> list[str]:
@@ -135,10 +191,16 @@ def _tournament(result: TournamentFigures[EvaluationFigures]) -> list[str]:
         cross.append([str(place), rating.agent, *row])
     return [
         f"Round robin. Each match: {conditions(result.matches[0])}",
-        _table(ladder, text_columns=2),
-        f"{cross_table_caption(result)}\n{_table(cross, text_columns=2)}",
+        text_table(ladder, text_columns=2),
+        f"{cross_table_caption(result)}\n{text_table(cross, text_columns=2)}",
         sweep_note(result),
+        illegal_notes(result),
     ]
+
+
+def illegal_notes(result: TournamentFigures[EvaluationFigures]) -> str:
+    faulty = [match for match in result.matches if match.illegal and match.illegal.moves]
+    return "\n".join(map(illegal_note, faulty))
 
 
 def cross_table_caption(result: TournamentFigures[EvaluationFigures]) -> str:

@@ -8,15 +8,16 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
-from tenpennies_env.core.rules.actions import ACTIONS, action_id, action_name
+from tenpennies_env.core.rules.actions import action_id, action_name
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import suggestion, whole_number
 from tenpennies_env.files import user_path, write_atomically
+from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_rows import move_rows
+from tenpennies_env.records.view import View
 
 RECORD_FORMAT = 1
 # Room for about three million moves. A game of eight takes about 5,000.
@@ -73,6 +74,11 @@ class Record:
             game.step(action)
         return game
 
+    def view(self, seat: int | None, move: int | None = None) -> View:
+        """What a seat has seen after that many moves; after all of them by default."""
+        count = None if move is None else whole_number("move", move, 0, len(self.moves))
+        return Chronicle(self.game(0), self.moves[:count]).view(seat)
+
     def arrays(self, reward: str = "win") -> dict[str, NDArray[Any]]:
         """A row for each move: `observations`, `masks`, `actions`, `seats` and `returns`.
 
@@ -80,24 +86,8 @@ class Record:
         the record, under the reward `"win"`, `"score"` or `"money"`.
         """
         game = Game(self.options, self.seed, self.position, reward)
-        rows = len(self.moves)
-        observations = np.empty((rows, OBSERVATION_SIZE), np.int8)
-        masks = np.empty((rows, ACTIONS), np.int8)
-        seats = np.empty(rows, np.int64)
-        paid = np.zeros((rows, self.options.players))
-        for row, action in enumerate(self.moves):
-            seen = game.observe()
-            observations[row], masks[row] = seen["observation"], seen["action_mask"]
-            seats[row] = game.actor
-            paid[row] = game.step(action) or 0
-        still_to_come = paid[::-1].cumsum(axis=0)[::-1]
-        return {
-            "observations": observations,
-            "masks": masks,
-            "actions": np.array(self.moves, np.int64),
-            "seats": seats,
-            "returns": still_to_come[np.arange(rows), seats],
-        }
+        rows = move_rows(game, self.moves, range(self.options.players), skip_forced=False)
+        return {key: rows[key] for key in ("observations", "masks", "actions", "seats", "returns")}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the record as JSON. A file that is already there is replaced in one step."""
@@ -144,10 +134,21 @@ def _play(game: Game, moves: Iterable[int | str]) -> tuple[int, ...]:
 
 def load_record(path: str | os.PathLike[str]) -> Record:
     """Read a record. An error names the file, and the line, field or move at fault."""
+    return _load(path, with_moves=True)
+
+
+def load_head(path: str | os.PathLike[str]) -> Record:
+    """A record without its moves, which are the slow part to check."""
+    return _load(path, with_moves=False)
+
+
+def _load(path: str | os.PathLike[str], with_moves: bool) -> Record:
     name = os.fspath(path)
     try:
         with user_path(name).open("rb") as file:
-            return _from_fields(_parse(file.read(MAX_FILE_BYTES + 1)))
+            # A pipe has no size, and `read` sets aside all that it is asked for.
+            size = min(os.fstat(file.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES)
+            return _from_fields(_parse(file.read(size + 1)), with_moves)
     except FileNotFoundError:
         raise FileNotFoundError(f"there is no record at {name!r}") from None
     except IsADirectoryError:
@@ -194,7 +195,7 @@ def _check_keys(what: str, fields: Any, known: Sequence[str]) -> None:
             raise ValueError(f"{reprlib.repr(key)} is no field of {what}.{suggestion(key, known)}")
 
 
-def _from_fields(fields: Any) -> Record:
+def _from_fields(fields: Any, with_moves: bool) -> Record:
     # A later format may have other fields, so its number is the first thing to report.
     version = fields.get("format", RECORD_FORMAT) if isinstance(fields, dict) else RECORD_FORMAT
     if whole_number("format", version, 0) != RECORD_FORMAT:
@@ -206,4 +207,6 @@ def _from_fields(fields: Any) -> Record:
         raise ValueError(f"it lacks {', '.join(map(repr, missing))}")
     _check_keys("options", fields["options"], OPTION_NAMES)
     del fields["format"]
+    if not with_moves:
+        del fields["moves"]
     return Record(**fields | {"options": Options(**fields["options"])})

@@ -4,8 +4,7 @@ import functools
 
 from PIL import Image, ImageDraw
 
-from tenpennies_env.core.rules.cards import ACE, JOKER, SUITS
-from tenpennies_env.render.scene import RANK_LABELS
+from tenpennies_env.core.rules.cards import ACE, JOKER, RANK_LABELS, SUITS
 from tenpennies_env.render.shapes import (
     DIAMONDS,
     HEARTS,

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
-from tenpennies_env.render.chronicle import PASSED, Chronicle
 from tenpennies_env.render.scene import Scene, scene_of
 
 
@@ -23,17 +23,11 @@ def moments(
     chronicle = Chronicle(record.game(0))
     told = 0
     for count in range(len(record.moves) + 1):
-        if count:
-            chronicle.step(record.moves[count - 1])
-            if chronicle.events[-1].verb == PASSED and count < len(record.moves):
-                continue
-        tables = [chronicle.closing] if chronicle.closing else []
-        if not (tables and chronicle.game.over):
-            tables.append(chronicle.position)
-        for table in tables:
-            if rounds is None or table["round"] in rounds:
-                closing = table is chronicle.closing
-                since = None if recap else told
-                scene = scene_of(chronicle, record.names, viewer, since=since, closing=closing)
-                yield Moment(count, scene)
-            told = len(chronicle.events)
+        chronicle.moves += record.moves[len(chronicle.moves) : count]
+        now, closing = chronicle.view(viewer), chronicle.closing_view(viewer)
+        if now.events[-1].kind == "pass" and count < len(record.moves):
+            continue
+        for view in [now] if now.over or closing is None else [closing, now]:
+            if rounds is None or view.round in rounds:
+                yield Moment(count, scene_of(view, record.names, since=None if recap else told))
+            told = len(view.events)

@@ -8,11 +8,17 @@ from collections.abc import Sequence
 
 from PIL import Image
 
-from tenpennies_env.core.rules.cards import JOKER, SUITS
-from tenpennies_env.core.rules.contracts import CONTRACT_SETS, CONTRACT_SIZE, contract_name
+from tenpennies_env.core.rules.cards import JOKER, RANK_LABELS, SUITS
+from tenpennies_env.core.rules.contracts import (
+    CONTRACT_SETS,
+    CONTRACT_SIZE,
+    contract_name,
+    is_wild_in,
+    wilds_rule,
+)
 from tenpennies_env.render.arrangement import Box, arrange_table, fan_out
 from tenpennies_env.render.faces import PAPER, card_back, card_face, card_width, ink_of
-from tenpennies_env.render.scene import RANK_LABELS, Phrase, Scene, Seat, is_wild, wilds_rule
+from tenpennies_env.render.scene import Phrase, Scene, Seat
 from tenpennies_env.render.shapes import Colour, coin, label, plate, sign_image
 
 _WOOD, _TRIM, _FELT, _MAT, _OUTLINE = "#33200f", "#a9803f", "#176044", "#11503a", "#1f6b4e"
@@ -104,7 +110,7 @@ def _draw_faces(image: Image.Image, number: int, cards: Sequence[int], places: l
     # One answer for the whole fan, whose steps differ by rounding.
     is_tight = any(0 < step < 0.55 for step in steps)
     for card, place, step in zip(cards, places, [*steps, 1], strict=False):
-        face = card_face(card, place.height, is_wild(number, card), is_tight and 0 < step < 1)
+        face = card_face(card, place.height, is_wild_in(number, card), is_tight and 0 < step < 1)
         _put(image, face, place.x, place.y)
 
 
@@ -155,7 +161,7 @@ def _draw_piles(image: Image.Image, scene: Scene, box: Box) -> None:
     if scene.is_offer:
         _put(image, plate(width + 8, _PILE_HEIGHT + 8, 10, None, _GOLD), discard - 4, top - 4)
     if scene.top_discard is not None:
-        wild = is_wild(scene.round, scene.top_discard)
+        wild = is_wild_in(scene.round, scene.top_discard)
         _put(image, card_face(scene.top_discard, _PILE_HEIGHT, wild), discard, top)
     _put(image, plate(80, 80, 39, _DARK, _TRIM), pot + width // 2 - 40, top + 6)
     for index in reversed(range(min(scene.pot, 24))):

@@ -1,20 +1,34 @@
-"""What an onlooker may see. Text and pictures are made from a `Scene` alone, so neither leaks."""
+"""A view, arranged for showing. Text and pictures are made from a `Scene` alone."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from tenpennies_env.core.rules.cards import ACE, JOKER, RANK_NAMES, SUITS, card_id
-from tenpennies_env.core.rules.contracts import CONTRACT_SETS, IS_WILD_RANK, WILD_LIMIT
-from tenpennies_env.core.rules.position import Position
-from tenpennies_env.render.chronicle import PASSED, Chronicle, Event
+from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, action_name, meld_cards
+from tenpennies_env.core.rules.cards import JOKER, card_id
+from tenpennies_env.core.rules.contracts import CONTRACT_SETS, is_wild_in
+from tenpennies_env.records.events import Event
+from tenpennies_env.records.view import View
 
 # Words and card numbers, so that each medium can show a card in its own way.
 Phrase: TypeAlias = tuple[str | int, ...]
 
-RANK_LABELS = tuple("10" if name == "T" else name for name in RANK_NAMES)
 LONGEST_NAME = 18
 _LATEST_NEWS = 4
+# Events of other kinds are no news, as the table shows them.
+_NEWS = {
+    "pass": "passed",
+    "buy": "bought",
+    "draw": "",
+    "meld": "melded",
+    "lay off": "laid off",
+    "discard": "discarded",
+    "reshuffle": "the discards became a new stock",
+    "out": "went out of round {}",
+    "blocked": "the stock ran out: round {} is blocked",
+    "forfeit": "forfeited by an illegal move",
+}
 
 
 @dataclass(frozen=True)
@@ -48,15 +62,6 @@ class Scene:
     sheet: dict[int, tuple[int, ...]]
 
 
-def is_wild(round_number: int, card: int) -> bool:
-    return bool(IS_WILD_RANK[round_number, card // SUITS])
-
-
-def wilds_rule(round_number: int) -> str:
-    wilds = "jokers, aces and twos" if IS_WILD_RANK[round_number, ACE] else "jokers"
-    return f"{wilds} wild, at most {WILD_LIMIT[round_number]} a set"
-
-
 def display_names(names: Sequence[str]) -> list[str]:
     """Users' names made short, distinct and free of control characters."""
     shown = []
@@ -67,113 +72,106 @@ def display_names(names: Sequence[str]) -> list[str]:
     return [f"{name} {seat}" if shown.count(name) > 1 else name for seat, name in enumerate(shown)]
 
 
-def scene_of(
-    chronicle: Chronicle,
-    names: Sequence[str],
-    viewer: int | None,
-    *,
-    since: int | None = None,
-    closing: bool = False,
-) -> Scene:
-    """The table as one seat sees it, or with every hand open if `viewer` is None.
+def move_phrase(action: int) -> Phrase:
+    if action < MELD:
+        return (action_name(action),)
+    if action < LAY_OFF:
+        return ("meld", *meld_cards(action))
+    return ("lay off", action - LAY_OFF) if action < DISCARD else ("discard", action - DISCARD)
 
-    Args:
-        since: The first event to tell. By default the last few are told.
-        closing: Show the round that the last move ended, not the new deal.
-    """
+
+def scene_of(view: View, names: Sequence[str], *, since: int | None = None) -> Scene:
+    """`since` is the first event to tell. By default the last few are told."""
     names = display_names(names)
-    position = chronicle.closing if closing and chronicle.closing else chronicle.position
-    is_scored = position["phase"] == "over"
-    winners = _winners(chronicle) if is_scored else []
-    if since is None:
-        # Up to a table of passes lies between any two other events.
-        recent = chronicle.events[-_LATEST_NEWS * (len(names) + 1) :]
-        events = _without_old_passes(recent)[-_LATEST_NEWS:]
-    else:
-        events = _without_old_passes(chronicle.events[since:])
-    latest = [] if chronicle.closing else events[-2:]
+    winners = _winners(view)
+    most = _LATEST_NEWS if since is None else None
+    news = list(itertools.islice(_news_backwards(view.events[since:]), most))[::-1]
+    is_between_rounds = view.events[-1].kind in ("score", "deal")
+    latest = [] if is_between_rounds else news[-2:]
     return Scene(
-        round=position["round"],
+        round=view.round,
         seats=tuple(
-            _seat(position, seat, name, viewer in (None, seat), latest, seat in winners)
-            for seat, name in enumerate(names)
+            _seat(view, seat, name, latest, seat in winners) for seat, name in enumerate(names)
         ),
-        stock_size=len(position["stock"]),
-        top_discard=card_id(position["discards"][-1]) if position["discards"] else None,
-        is_offer=position["phase"] == "offer",
-        reshuffles_left=chronicle.game.options.reshuffles - position["reshuffles_used"],
-        pot=sum(position["paid"]),
-        news=tuple(_told(event, names, viewer) for event in events),
-        status=_status(position, names, winners, chronicle.game.over),
-        sheet=dict(chronicle.sheet) if is_scored else {},
+        stock_size=view.stock_size,
+        top_discard=card_id(view.discards[-1]) if view.discards else None,
+        is_offer=view.phase == "offer",
+        reshuffles_left=view.reshuffles_left,
+        pot=view.pot,
+        news=tuple(_told(event, names) for event in news),
+        status=_status(view, names, winners),
+        sheet=view.sheet if view.phase == "over" else {},
     )
 
 
-def _without_old_passes(events: list[Event]) -> list[Event]:
-    return [event for event in events[:-1] if event.verb != PASSED] + events[-1:]
+def _news_backwards(events: list[Event]) -> Iterator[Event]:
+    """A pass is news only until something else happens."""
+    told = (event for event in reversed(events) if event.kind in _NEWS)
+    return (event for age, event in enumerate(told) if not age or event.kind != "pass")
 
 
-def _winners(chronicle: Chronicle) -> list[int]:
-    if not chronicle.game.over or chronicle.offender is not None:
+def _winners(view: View) -> list[int]:
+    if not view.over or view.events[-1].kind == "forfeit":
         return []
-    scores = chronicle.game.scores
-    return [seat for seat, score in enumerate(scores) if score == min(scores)]
+    return [seat for seat, score in enumerate(view.scores) if score == min(view.scores)]
+
+
+def _ids(names: Iterable[str | None]) -> tuple[int, ...]:
+    return tuple(card_id(name) for name in names if name)
 
 
 def _sorted(round_number: int, names: Iterable[str]) -> tuple[int, ...]:
     """By rank and suit, with the wilds last."""
-    cards = map(card_id, names)
-    return tuple(sorted(cards, key=lambda card: card + JOKER * is_wild(round_number, card)))
+    return tuple(
+        sorted(_ids(names), key=lambda card: card + JOKER * is_wild_in(round_number, card))
+    )
 
 
-def _seat(
-    position: Position, seat: int, name: str, is_open: bool, latest: list[Event], has_won: bool
-) -> Seat:
-    number = position["round"]
-    cards = _sorted(number, position["hands" if is_open else "known"][seat])
-    sets = [_sorted(number, laid["cards"]) for laid in position["sets"] if laid["owner"] == seat]
+def _seat(view: View, seat: int, name: str, latest: list[Event], has_won: bool) -> Seat:
+    is_open = view.seat in (None, seat)
+    sets = [_sorted(view.round, laid.cards) for laid in view.sets if laid.owner == seat]
     taken: tuple[int, ...] = ()
     for event in latest:
         if event.seat == seat:
-            taken = event.cards + event.drawn if is_open and event.drawn else ()
+            taken = _ids(event.cards + event.drawn) if is_open and event.drawn else ()
     badges = {
-        "dealer": seat == position["dealer"],
-        "down": len(sets) >= CONTRACT_SETS[number],
+        "dealer": seat == view.dealer,
+        "down": len(sets) >= CONTRACT_SETS[view.round],
         "winner": has_won,
     }
     return Seat(
         name=name,
         is_open=is_open,
-        cards=cards,
-        hidden=len(position["hands"][seat]) - len(cards),
+        cards=_sorted(view.round, view.hands[seat]),
+        hidden=view.hand_sizes[seat] - len(view.hands[seat]),
         just_taken=taken,
         sets=tuple(sets),
-        score=position["scores"][seat],
-        pennies=None if position["pennies"] is None else position["pennies"][seat],
+        score=view.scores[seat],
+        pennies=None if view.pennies is None else view.pennies[seat],
         badges=tuple(badge for badge, applies in badges.items() if applies),
-        is_active=has_won or (seat == position["actor"] and position["phase"] != "over"),
+        is_active=has_won or (seat == view.actor and view.phase != "over"),
     )
 
 
-def _told(event: Event, names: list[str], viewer: int | None) -> Phrase:
+def _told(event: Event, names: list[str]) -> Phrase:
+    verb = _NEWS[event.kind].format(event.number)
     if event.seat is None:
-        return (event.verb,)
-    phrase: Phrase = (f"{names[event.seat]} {event.verb}".strip(), *event.cards)
+        return (verb,)
+    phrase: Phrase = (f"{names[event.seat]} {verb}".strip(), *_ids(event.cards))
     if not event.drawn:
         return phrase
     unseen = "a card" if len(event.drawn) == 1 else f"{len(event.drawn)} cards"
-    drawn = event.drawn if viewer in (None, event.seat) else (unseen,)
-    return (*phrase, "and drew" if event.cards else "drew", *drawn)
+    return (*phrase, "and drew" if event.cards else "drew", *(_ids(event.drawn) or (unseen,)))
 
 
-def _status(position: Position, names: list[str], winners: list[int], is_over: bool) -> Phrase:
-    actor = names[position["actor"]]
-    if position["phase"] == "offer":
-        decline = "draw" if position["actor"] == position["turn"] else "pass"
-        return (f"{actor} to buy", card_id(position["discards"][-1]), f"or {decline}")
-    if position["phase"] == "play":
+def _status(view: View, names: list[str], winners: list[int]) -> Phrase:
+    actor = names[view.actor]
+    if view.phase == "offer":
+        decline = "draw" if view.actor == view.turn else "pass"
+        return (f"{actor} to buy", card_id(view.discards[-1]), f"or {decline}")
+    if view.phase == "play":
         return (f"{actor} to lay or discard",)
     if winners:
         who = " and ".join(names[seat] for seat in winners)
-        return (f"{who} won with {position['scores'][winners[0]]} points",)
-    return ("the game is over" if is_over else f"round {position['round']} is over",)
+        return (f"{who} won with {view.scores[winners[0]]} points",)
+    return ("the game is over" if view.over else f"round {view.round} is over",)

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from tenpennies_env.core.rules.cards import JOKER, SUIT_NAMES, SUITS
-from tenpennies_env.core.rules.contracts import contract_name
-from tenpennies_env.render.scene import RANK_LABELS, Phrase, Scene, Seat, is_wild, wilds_rule
+from tenpennies_env.core.rules.cards import JOKER, RANK_LABELS, SUIT_NAMES, SUITS
+from tenpennies_env.core.rules.contracts import contract_name, is_wild_in, wilds_rule
+from tenpennies_env.render.scene import Phrase, Scene, Seat
 
 _SUIT_SIGNS = "♣♦♥♠"
 # Spades keep the terminal's own colour, which shows on any background.
@@ -106,7 +106,7 @@ def sheet_text(sheet: dict[int, tuple[int, ...]], seats: Sequence[Seat], style: 
 
 
 def _cards(scene: Scene, cards: Iterable[int], style: Style) -> str:
-    return " ".join(style.card(card, is_wild(scene.round, card)) for card in cards)
+    return " ".join(style.card(card, is_wild_in(scene.round, card)) for card in cards)
 
 
 def _seat_line(seat: Seat, name_width: int, style: Style) -> str:

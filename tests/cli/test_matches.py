@@ -65,7 +65,7 @@ def test_a_factory_is_found_in_the_current_folder(run):
         ("evaluate no_such_module:make", "no module 'no_such_module'"),
         ("evaluate evaluation_agents:absent", "has no 'absent'"),
         ("evaluate evaluation_agents:broken_factory", "raised ZeroDivisionError"),
-        ("evaluate builtins:dict", "object with act(obs), not {}"),
+        ("evaluate builtins:dict", "object with act(obs) or choose(view), not {}"),
         ("evaluate bots/mine.py:make", "module:factory"),
         ("evaluate evaluation_agents:Raises", "no plan for a joker"),
         ("evaluate search:many-more", "number of play-outs"),

@@ -11,7 +11,6 @@ from PIL import Image
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
-from tenpennies_env.cli.typed_moves import read_move
 from tenpennies_env.render.moments import moments
 from tenpennies_env.render.picture import scene_picture
 
@@ -59,6 +58,12 @@ def test_a_refused_move_gets_its_reason_and_changes_nothing(run):
     assert "Did you mean 'buy'?" in screen
     assert "pass, buy\n" in screen
     assert tp.load_record("game.json").moves == (tp.action_id("draw"),)
+
+
+def test_the_rules_are_those_of_this_game(run):
+    screen = run(*PLAY, "--pennies", 4, typed=["ruels", "rules"])
+    assert "Did you mean 'rules'?" in screen
+    assert tp.rules_text(tp.Options(players=2, pennies=4)) in screen
 
 
 def test_the_default_opponent_and_the_hint_are_the_champion(run):
@@ -134,42 +139,6 @@ def test_output_suits_the_terminal(run, monkeypatch, encoding, environment, has_
     screen = terminal.buffer.getvalue().decode(encoding)
     assert ("\x1b[" in screen) == has_colour
     assert card in screen
-
-
-HAND = [tp.card_id(name) for name in ["7C", "7H", "7S", "TH", "KD", "KD", "JK"]]
-LEGAL = [tp.action_id(name) for name in ["meld 7C 7H", "meld 7C 7H 7S", "meld 7H 7S"]]
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"),
-    [
-        *((typed, "meld 7C 7H 7S") for typed in ["meld 7", "m 7s", "Meld sevens", "meld 7 7 7"]),
-        ("meld 7h, 7c, joker", "meld 7C 7H"),
-        ("meld k", "meld KD"),
-        *((typed, "discard TH") for typed in ["discard 10h", "d th", "x 10♥", "discard 10"]),
-        ("discard the ten of hearts", "discard TH"),
-        *((typed, "lay off KD") for typed in ["lay kd", "lay off KD", "lay-off king", "l k"]),
-        ("yes", "buy"),
-    ],
-)
-def test_moves_as_people_type_them(typed, meant):
-    assert tp.action_name(read_move(typed, HAND, 1, LEGAL)) == meant
-
-
-@pytest.mark.parametrize(
-    ("typed", "message"),
-    [
-        ("discard 7", "7C or 7H or 7S"),
-        ("discard", "name one card"),
-        ("meld 9", "no 9 in your hand"),
-        ("meld 7 k", "one set at a time"),
-        ("meld 7c 7c", "identical"),
-        ("-", "not a move"),
-    ],
-)
-def test_unclear_moves_are_not_guessed(typed, message):
-    with pytest.raises(ValueError, match=message):
-        read_move(typed, HAND, 1, LEGAL)
 
 
 def test_replay_steps_both_ways(run):

@@ -43,6 +43,7 @@ def test_the_aec_loop_pays_the_lowest_score(run):
         "maskable_ppo.py --steps 1 --processes 2",
         "own_network.py --steps 1",
         "batch_ppo.py --updates 2",
+        "clone_champion.py --records 4 --minutes 0.01",
         pytest.param("torchrl_ppo.py --minutes 0.01", marks=pytest.mark.other_trainer),
         pytest.param("tianshou_ppo.py --minutes 0.01", marks=pytest.mark.other_trainer),
     ],
@@ -56,6 +57,17 @@ def test_an_example_trains_and_closes_against_greedy(run, command):
 def test_an_agent_of_ones_own_joins_a_tournament(run, tmp_path):
     assert "PairKeeper" in run("own_agent.py --games 4")
     assert "PairKeeper" in (tmp_path / "tournament.html").read_text(encoding="utf-8")
+
+
+def test_a_text_agent_plays_through_one_function(run, tmp_path):
+    (tmp_path / "my_model.py").write_text(
+        "def ask(prompt):\n"
+        "    assert 'no runs' in prompt\n"
+        "    return 'Well.\\n**Draw.**' if 'is on offer' in prompt else 'I fold.'\n"
+    )
+    assert "random ones: 0 of" in run("text_agent.py --games 2")
+    output = run("text_agent.py --games 2 --ask my_model:ask")
+    assert re.search(r"random ones: [1-9]\d* of .* in 2 of its games", output)
 
 
 def test_ppo_on_a_batch_keeps_each_seat_to_its_own_trajectory():

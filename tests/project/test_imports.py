@@ -17,7 +17,8 @@ ROOT = Path(__file__).parents[2]
 LAYERS = [
     "blame files machine moved_modules plotting progress stop_signals",
     "core models",
-    "agents records render",
+    "records",
+    "agents render",
     "envs",
     "evaluation",
     "training",

@@ -89,7 +89,8 @@ def test_the_program_that_began_a_run_resumes_it_as_it_began(tmp_path):
 def test_every_old_module_name_leads_somewhere():
     for old, (_, *names) in moved_modules._MOVED.items():
         for name in names:
-            assert pickle.loads(f"ctenpennies_env.{old}\n{name}\n.".encode()).__name__ == name
+            found = pickle.loads(f"ctenpennies_env.{old}\n{name}\n.".encode())
+            assert found.__name__ == moved_modules._RENAMED.get(name, name)
 
 
 def test_a_run_whose_opponent_is_not_found_from_here_says_how_to_go_on(tmp_path, capsys):

@@ -6,7 +6,6 @@ import random
 import subprocess
 import sys
 from collections import Counter
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -14,11 +13,8 @@ import pytest
 
 import tenpennies_env as tp
 from tenpennies_env.render.arrangement import Box, arrange_table, fan_out
-from tenpennies_env.render.chronicle import Chronicle
 from tenpennies_env.render.faces import INDEX_WIDTH, card_face
 from tenpennies_env.render.scene import display_names
-
-RECORDS = Path(__file__).parents[1] / "releases" / "1" / "records"
 
 
 def play(env, moves):
@@ -132,24 +128,6 @@ def test_any_number_of_cards_fits_with_every_index_showing(groups):
             assert following.x - place.x >= int(INDEX_WIDTH * place.width)
     if groups == [30]:
         assert {place.height for place in places} == {box.height}
-
-
-@pytest.mark.parametrize("name", ["heads_up", "from_position"])
-def test_the_chronicle_accounts_for_every_card_and_point(name):
-    record = tp.load_record(RECORDS / f"{name}.json")
-    chronicle = Chronicle(record.game(0))
-    for action in record.moves:
-        hands = [Counter(map(tp.card_id, hand)) for hand in chronicle.position["hands"]]
-        told = len(chronicle.events)
-        chronicle.step(action)
-        for seat, verb, cards, drawn in chronicle.events[told:]:
-            if seat is not None:
-                hands[seat].update(drawn)
-                (hands[seat].update if verb == "bought" else hands[seat].subtract)(cards)
-        after = (chronicle.closing or chronicle.position)["hands"]
-        assert hands == [Counter(map(tp.card_id, hand)) for hand in after]
-    assert tuple(chronicle.sheet) == record.options.rounds
-    assert np.sum(list(chronicle.sheet.values()), axis=0).tolist() == record.game().scores
 
 
 def test_human_mode_prints_on_reset_and_step(capsys):

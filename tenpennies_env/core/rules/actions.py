@@ -56,10 +56,15 @@ def action_name(action: int) -> str:
     return f"discard {CARD_NAMES[action - DISCARD]}"
 
 
+_ACTION_BY_NAME = {action_name(action): action for action in range(ACTIONS)}
+
+
 def action_id(name: str) -> int:
     """The number of an action in words. A meld names its natural cards only, in any order."""
     if not isinstance(name, str):
         raise TypeError(f"an action's name must be text such as 'buy', not {reprlib.repr(name)}")
+    if name in _ACTION_BY_NAME:
+        return _ACTION_BY_NAME[name]
     # The longest name has five words. Any more stay in one piece, which is no card.
     verb, *words = name.lower().translate(_SEPARATORS).split(maxsplit=8) or [""]
     if verb in ("lay", "layoff"):

@@ -7,6 +7,7 @@ import numpy as np
 from tenpennies_env.core.runtime.checks import whole_number
 
 RANK_NAMES = "23456789TJQKA"
+RANK_LABELS = tuple("10" if name == "T" else name for name in RANK_NAMES)
 SUIT_NAMES = "CDHS"
 RANKS = 13
 SUITS = 4

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from tenpennies_env.core.rules.cards import ACE, ALL_SUITS, JOKER, JOKER_RANK, RANKS, TWO, cards_of
+from tenpennies_env.core.rules.cards import (
+    ACE,
+    ALL_SUITS,
+    JOKER,
+    JOKER_RANK,
+    RANKS,
+    SUITS,
+    TWO,
+    cards_of,
+)
 
 ROUNDS = 7
 HAND_SIZE = 11
@@ -25,3 +34,12 @@ def contract_name(round_number: int) -> str:
     """A round's contract in words, such as `"two sets of 3"`."""
     sets = "two sets" if CONTRACT_SETS[round_number] == 2 else "one set"
     return f"{sets} of {CONTRACT_SIZE[round_number]}"
+
+
+def wilds_rule(round_number: int) -> str:
+    wilds = "jokers, aces and twos" if IS_WILD_RANK[round_number, ACE] else "jokers"
+    return f"{wilds} wild, at most {WILD_LIMIT[round_number]} a set"
+
+
+def is_wild_in(round_number: int, card: int) -> bool:
+    return bool(IS_WILD_RANK[round_number, card // SUITS])

@@ -1,4 +1,4 @@
-"""Moves as people type them: "buy", "meld 7", "lay 7h", "discard ten of hearts"."""
+"""Moves as people and language models write them: "buy", "meld 7", "d 10h" or in whole words."""
 
 import re
 from collections.abc import Sequence
@@ -13,11 +13,19 @@ from tenpennies_env.core.rules.actions import (
     action_id,
     meld_cards,
 )
-from tenpennies_env.core.rules.cards import CARD_NAMES, RANK_NAMES, SUITS, card_id
+from tenpennies_env.core.rules.cards import (
+    ALL_SUITS,
+    CARD_NAMES,
+    RANK_LABELS,
+    RANK_NAMES,
+    SUITS,
+    card_id,
+    cards_of,
+)
+from tenpennies_env.core.rules.contracts import is_wild_in
 from tenpennies_env.core.runtime.checks import suggestion
-from tenpennies_env.render.scene import RANK_LABELS, Phrase, is_wild
 
-COMMANDS = ("hint", "moves", "table", "scores", "help", "quit")
+MAX_LENGTH = 1000
 
 _SYNONYMS = {
     "buy": ("b", "y", "yes"),
@@ -35,42 +43,69 @@ _RANKS = {
     for word in (name, f"{name}s", f"{name}es", RANK_NAMES[rank].lower(), RANK_LABELS[rank].lower())
 }
 _SPELT_CARD = re.compile(r"(\w+) (?:of )?(club|diamond|heart|spade)s?\b")
+_SPACED_SUIT = re.compile(r" (?=[♣♦♥♠♧♢♡♤])")
+# A question mark is not among them: "buy?" is no decision.
+_PUNCTUATION = re.compile(r"""[\s,_\-.!:;'"`*()\[\]\u2018\u2019\u201c\u201d]+""")
+_LEAD_IN = re.compile(
+    r"^ ?((my |final )?(move|answer|action)( is)? )?(i (will |ll )?(choose to )?)?"
+)
+_FILLERS = ("off", "the", "my", "and", "with", "of")
+# What may follow "draw", "pass" or "buy" and leave no doubt.
+_OFFER_WORDS = ("a", "it", "card", "from", "stock", "on", "this", "that", "top", "discard", "offer")
 
 
-def read_move(text: str, hand: Sequence[int], round_number: int, legal: Sequence[int]) -> int:
+def read_move(
+    text: str, hand: Sequence[int], round_number: int, legal: Sequence[int], offer: int | None
+) -> int:
     """The action that the words mean. It may be illegal: the engine then gives the reason."""
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"a move is a few words, and this text has {len(text):,} characters")
     first, *words = _words(text)
     verb = _VERBS.get(first)
     if verb is None:
-        hint = suggestion(first, [*_SYNONYMS, *COMMANDS]) or " Type 'help' to see them."
+        hint = suggestion(first, list(_SYNONYMS))
+        hint = hint or " Moves start with buy, pass, draw, meld, lay or discard."
         raise ValueError(f"{first[:20]!r} is not a move.{hint}")
-    if verb == "buy":
-        return BUY
-    if verb == "pass":
-        return DRAW if DRAW in legal else PASS
-    if verb == "draw" or (first == "d" and not words and BUY in legal):
+    if first == "d" and not words and BUY in legal:
         return DRAW
-    if verb == "meld":
-        return _meld(words, hand, round_number, legal)
+    if verb in ("buy", "pass", "draw"):
+        _check_offer(verb, words, offer)
+        # Both words decline an offer, but only one's own turn brings a draw.
+        return BUY if verb == "buy" else DRAW if verb == "draw" or DRAW in legal else PASS
+    if verb == "meld" or (verb == "lay" and words[:1] == ["down"]):
+        return _meld(words[verb == "lay" :], hand, round_number, legal)
+    if words[:1] in (["a"], ["an"]) and len(words) == 2:
+        del words[0]
     if len(words) != 1:
         raise ValueError(f"name one card, as in '{verb} 10h'")
     return (LAY_OFF if verb == "lay" else DISCARD) + _card(words[0], hand)
-
-
-def move_phrase(action: int) -> Phrase:
-    if action < MELD:
-        return ({DRAW: "draw", PASS: "pass", BUY: "buy"}[action],)
-    if action < LAY_OFF:
-        return ("meld", *meld_cards(action))
-    return ("lay off", action - LAY_OFF) if action < DISCARD else ("discard", action - DISCARD)
 
 
 def _words(text: str) -> list[str]:
     def short(found: re.Match[str]) -> str:
         return RANK_NAMES[_RANKS[found[1]]] + found[2][0] if found[1] in _RANKS else found[0]
 
-    words = re.sub(r"[\s,_-]+", " ", text.lower())
-    return [w for w in _SPELT_CARD.sub(short, words).split() if w not in ("off", "the")] or [""]
+    plain = _LEAD_IN.sub("", _SPACED_SUIT.sub("", _PUNCTUATION.sub(" ", text.lower())))
+    return [word for word in _SPELT_CARD.sub(short, plain).split() if word not in _FILLERS] or [""]
+
+
+def _check_offer(verb: str, words: list[str], offer: int | None) -> None:
+    """Refuse "buy 7h" when another card is on offer, and "buy or pass"."""
+    if offer is None:
+        return
+    if any(word not in _OFFER_WORDS and offer not in _cards_named(word) for word in words):
+        raise ValueError(
+            f"the card on offer is {CARD_NAMES[offer]}, and '{verb}' needs no more words"
+        )
+
+
+def _cards_named(word: str) -> list[int]:
+    if word in _RANKS:
+        return cards_of(_RANKS[word], ALL_SUITS)
+    try:
+        return [card_id(word)]
+    except ValueError:
+        return []
 
 
 def _held(rank: int, hand: Sequence[int]) -> list[int]:
@@ -91,6 +126,10 @@ def _card(word: str, hand: Sequence[int]) -> int:
 
 
 def _meld(words: list[str], hand: Sequence[int], round_number: int, legal: Sequence[int]) -> int:
+    words = words[2:] if words[:2] == ["a", "set"] else words
+    words = [word for word in words if word not in ("set", "wild", "wilds", "jokers")]
+    if words[-2:] == ["a", "joker"]:
+        del words[-2]
     if not words:
         raise ValueError("name a rank or its cards, as in 'meld 7' or 'meld 7c 7h'")
     # Alone, "7s" is sevens and not the seven of spades.
@@ -98,9 +137,11 @@ def _meld(words: list[str], hand: Sequence[int], round_number: int, legal: Seque
         words = [words[0].removesuffix("s")]
     ranks = {_RANKS[word] if word in _RANKS else card_id(word) // SUITS for word in words}
     # The engine picks a set's wilds, so any that are named are passed over.
-    ranks = {rank for rank in ranks if not is_wild(round_number, SUITS * rank)}
-    if len(ranks) != 1:
-        raise ValueError("meld one set at a time, and name a rank that is not wild")
+    ranks = {rank for rank in ranks if not is_wild_in(round_number, SUITS * rank)}
+    if not ranks:
+        raise ValueError("a set needs a natural card, so name a rank that is not wild")
+    if len(ranks) > 1:
+        raise ValueError("a set has one rank, and there are no runs: meld one set at a time")
     (rank,) = ranks
     if any(_RANKS.get(word) == rank for word in words):
         cards = _held(rank, hand)

@@ -1,0 +1,52 @@
+"""Find where an agent loses, by letting a better player take over some of its decisions."""
+
+import argparse
+from pathlib import Path
+
+from tenpennies_env.cli.agent_flags import entrant
+from tenpennies_env.cli.match_flags import (
+    add_against_flags,
+    add_match_flags,
+    match_settings,
+    publish,
+    sitters,
+)
+from tenpennies_env.cli.outputs import check_outputs
+from tenpennies_env.cli.streams import prints_diverted
+from tenpennies_env.files import writable_path, write_new
+from tenpennies_env.progress import notice
+
+_DEFAULT_PLOT = "diagnosis.png"
+_PLOT_KINDS = ("png", "svg", "pdf")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_against_flags(parser, "expert")
+    parser.add_argument(
+        "--reference", default="champion", metavar="AGENT", help="takes over (default: champion)"
+    )
+    parser.add_argument(
+        "--plot",
+        metavar="FILE",
+        help=f"a PNG, SVG or PDF (default: {_DEFAULT_PLOT}, numbered if that exists)",
+    )
+    add_match_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tenpennies_env.evaluation.diagnosis import diagnose
+
+    plot = arguments.plot
+    if plot is None:
+        writable_path(_DEFAULT_PLOT)
+    kind = Path(_DEFAULT_PLOT if plot is None else plot).suffix.lower().removeprefix(".")
+    if kind not in _PLOT_KINDS:
+        raise ValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {plot!r}")
+    check_outputs({"--csv": arguments.csv, "--plot": plot}, arguments.overwrite)
+    with prints_diverted():
+        agent, opponents = sitters(arguments)
+        reference = entrant(arguments.reference, arguments)
+        settings = match_settings(arguments, players=len(opponents) + 1)
+        result = diagnose(agent, opponents, reference=reference, **settings)
+    publish(result, arguments, {} if plot is None else {plot: lambda: result.to_image(kind)})
+    notice(f"The plot is in {plot or write_new(_DEFAULT_PLOT, result.to_image())}")

@@ -1,0 +1,34 @@
+"""Measure an agent, or a method's training seeds, under the fixed protocol that papers cite."""
+
+import argparse
+
+from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
+from tenpennies_env.cli.match_flags import add_playing_flags, playing_settings, publish
+from tenpennies_env.cli.outputs import check_output
+from tenpennies_env.cli.streams import prints_diverted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agents", nargs="+", metavar="AGENT", help="several are training seeds of one method"
+    )
+    parser.add_argument("--games", type=int, help="in each row, in place of the protocol's")
+    parser.add_argument("--seed", type=int, help="in place of the protocol's, to choose models by")
+    parser.add_argument("--markdown", action="store_true", help="print the table as Markdown")
+    add_playing_flags(parser)
+    add_agent_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tenpennies_env.evaluation.scorecard import scorecard
+
+    if arguments.json and arguments.markdown:
+        raise ValueError("choose one of --json and --markdown")
+    if arguments.csv is not None:
+        check_output(arguments.csv, arguments.overwrite)
+    given = {key: vars(arguments)[key] for key in ("games", "seed")}
+    given = {key: value for key, value in given.items() if value is not None}
+    with prints_diverted():
+        entrants = [entrant(name, arguments) for name in arguments.agents]
+        result = scorecard(entrants, **given, **playing_settings(arguments))
+    publish(result, arguments, {}, result.to_markdown() if arguments.markdown else None)

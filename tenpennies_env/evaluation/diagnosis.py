@@ -1,0 +1,166 @@
+"""`diagnose`: where an agent loses, found by letting a better player take over part of its game."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+from tenpennies_env.agents.resolver import AgentSource, Opponents, resolve
+from tenpennies_env.agents.takeover import KINDS, taken_over
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.evaluation import intervals
+from tenpennies_env.evaluation.csv_report import rows_as_csv
+from tenpennies_env.evaluation.figures import Figures
+from tenpennies_env.evaluation.intervals import Interval
+from tenpennies_env.evaluation.matches import other_seats
+from tenpennies_env.evaluation.schedule import Schedule
+from tenpennies_env.evaluation.score_sheets import Sheets
+from tenpennies_env.evaluation.text_report import conditions, printable, span, text_table
+from tenpennies_env.plotting import COLOURS, new_figure
+
+
+@dataclass(frozen=True)
+class Takeover:
+    """The agent's results when the reference makes some of its decisions.
+
+    Attributes:
+        decisions: `"buying"`, `"laying"`, `"discarding"`, or `"round 1"` to `"round 7"`.
+        gain, margin_gain: In win rate and in score margin, with intervals from the paired deals.
+    """
+
+    decisions: str
+    win_rate: float
+    gain: float
+    gain_ci: Interval
+    margin_gain: float
+    margin_gain_ci: Interval
+
+
+@dataclass(frozen=True)
+class Diagnosis(Figures):
+    """What each takeover gains. `str()` gives the table for people.
+
+    Attributes:
+        win_rate: The agent's own.
+        everything: The reference in the agent's place.
+        illegal_moves: In that seat, over all the matches, that were replaced by random ones.
+    """
+
+    kind = "diagnosis"
+
+    agent: str
+    reference: str
+    against: str
+    games: int
+    deals: int
+    win_rate: float
+    win_rate_ci: Interval
+    takeovers: tuple[Takeover, ...]
+    everything: Takeover
+    illegal_moves: int
+    seed: int
+    options: Options
+
+    def __str__(self) -> str:
+        head = [f"{self.reference} takes over", "win rate", "gain", "95% interval"]
+        rows = [[*head, "margin gain", "95% interval"], ["nothing", f"{self.win_rate:.1%}"]]
+        rows[-1] += [""] * 4
+        for each in (*self.takeovers, self.everything):
+            rows.append([each.decisions, f"{each.win_rate:.1%}", f"{each.gain:+.1%}"])
+            rows[-1] += [span(each.gain_ci, "+.1%"), f"{each.margin_gain:+.1f}"]
+            rows[-1] += [span(each.margin_gain_ci, "+.1f")]
+        best = max(self.takeovers[: len(KINDS)], key=lambda each: each.gain)
+        verdict = "These games do not show a gain from any one kind of decision."
+        if best.gain_ci[0] > 0:
+            verdict = f"Of the kinds of decision, {best.decisions} gains most."
+        if self.illegal_moves:
+            verdict += f" Illegal moves that were replaced by random ones: {self.illegal_moves:,}."
+        title = printable(f"{self.agent} against {self.against}: {conditions(self)}")
+        return "\n\n".join([title, text_table(rows), verdict])
+
+    def to_csv(self) -> str:
+        """A header and a row for each takeover, with versions, options and seed."""
+        data = self.to_dict()
+        data["takeovers"].append(data.pop("everything"))
+        data |= {f"agent_{key}": data.pop(key) for key in ("win_rate", "win_rate_ci")}
+        return rows_as_csv(data, "takeovers")
+
+    def to_image(self, kind: str = "png") -> bytes:
+        """The gains as a bar chart, in the format `"png"`, `"svg"` or `"pdf"`."""
+        shown = (*self.takeovers, self.everything)
+        colours = [COLOURS[each.decisions not in KINDS] for each in self.takeovers] + ["grey"]
+        below = [100 * (each.gain - each.gain_ci[0]) for each in shown]
+        above = [100 * (each.gain_ci[1] - each.gain) for each in shown]
+        with new_figure(7, 4.2) as figure:
+            axes = figure.subplots()
+            labels, gains = [each.decisions for each in shown], [100 * each.gain for each in shown]
+            axes.barh(labels, gains, xerr=[below, above], color=colours, capsize=3)
+            axes.axvline(0, color="black", linewidth=0.8)
+            axes.invert_yaxis()
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.set_xlabel("gain in win rate (points), with its 95% interval")
+            axes.set_ylabel(printable(f"{self.reference} takes over"))
+            title = f"{self.agent} wins {self.win_rate:.1%} against {self.against}"
+            axes.set_title(printable(title), wrap=True)
+            figure.savefig(image := io.BytesIO(), format=kind, dpi=130)
+        return image.getvalue()
+
+
+def diagnose(
+    agent: AgentSource,
+    against: Opponents = "expert",
+    *,
+    reference: AgentSource = "champion",
+    players: int = 2,
+    games: int = 2000,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+    on_illegal: str = "raise",
+    concurrent: int = 1,
+    **options: Any,
+) -> Diagnosis:
+    """Let a reference player take over one kind of decision, or one round, at a time.
+
+    Every match plays `games` games on the same deals. The other arguments are those of `evaluate`.
+    """
+    options = {"players": players, **options}
+    schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
+    patient, better = resolve(agent), resolve(reference)
+    if patient.remembers and patient.agent is better.agent:
+        raise ValueError("the agent and the reference are one object: name another reference")
+    others = other_seats(against, schedule.options.players)
+    parts = [*KINDS, *(f"round {number}" for number in schedule.options.rounds)]
+    # The two play alone first, so that a fault of their own is reported under their own name.
+    sitters = [patient, better, *(taken_over(patient, better, part) for part in parts)]
+    matches = [(sitter, *others.entrants) for sitter in sitters]
+    alone, *helped = played = schedule.play(matches, is_mixed=others.is_mixed)
+    everything, *takeovers = (
+        _takeover(part, sheets, alone)
+        for part, sheets in zip(["everything", *parts], helped, strict=True)
+    )
+    return Diagnosis(
+        agent=patient.name,
+        reference=better.name,
+        against=others.name,
+        games=alone.wins.size,
+        deals=schedule.deals,
+        win_rate=float(alone.wins.mean()),
+        win_rate_ci=intervals.rate_interval(alone.wins),
+        takeovers=tuple(takeovers),
+        everything=everything,
+        illegal_moves=sum(int(sheets.illegal[..., 0].sum()) for sheets in played),
+        seed=schedule.seed,
+        options=schedule.options,
+    )
+
+
+def _takeover(decisions: str, helped: Sheets, alone: Sheets) -> Takeover:
+    margins = helped.margins - alone.margins
+    return Takeover(
+        decisions=decisions,
+        win_rate=float(helped.wins.mean()),
+        gain=float((helped.wins - alone.wins).mean()),
+        gain_ci=intervals.rate_difference_interval(helped.wins, alone.wins),
+        margin_gain=float(margins.mean()),
+        margin_gain_ci=intervals.mean_interval(margins),
+    )

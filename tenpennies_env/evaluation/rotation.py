@@ -1,0 +1,27 @@
+"""Who sits where in the games of each deal."""
+
+import numpy as np
+
+from tenpennies_env.core.rules.state import Integers
+
+
+def seatings(first_deal: int, deals: int, players: int, is_mixed: bool) -> Integers:
+    """`[deal, the agent's seat, seat]`: the place in the lineup of whoever sits there.
+
+    Within a deal the table turns, so that everyone plays every hand. It also matters whose
+    discards one is offered first, so different opponents change places from deal to deal.
+    """
+    orders = np.tile(np.arange(players), (deals, 1))
+    if is_mixed:
+        orders[:, 1:] = [_opponents(first_deal + deal, players - 1) for deal in range(deals)]
+    return np.stack([np.roll(orders, seat, axis=1) for seat in range(players)], axis=1)
+
+
+def _opponents(deal: int, count: int) -> Integers:
+    """In each run of `count` deals, each is once at each distance from the agent.
+
+    Runs come in pairs that mirror each other, so nobody is more often left of another than right.
+    """
+    run, shift = divmod(deal, count)
+    order = np.roll(1 + np.random.default_rng(run // 2).permutation(count), shift)
+    return order[::-1] if run % 2 else order

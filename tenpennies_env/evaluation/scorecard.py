@@ -1,0 +1,199 @@
+"""`scorecard`: one fixed protocol against the frozen opponents, for results that can be cited."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tenpennies_env.agents.resolver import Opponents, resolve, resolve_all
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.evaluation import intervals
+from tenpennies_env.evaluation.csv_report import rows_as_csv
+from tenpennies_env.evaluation.figures import Figures
+from tenpennies_env.evaluation.intervals import Interval
+from tenpennies_env.evaluation.schedule import Schedule
+from tenpennies_env.evaluation.score_sheets import Sheets
+from tenpennies_env.evaluation.text_report import (
+    changed_options,
+    markdown_table,
+    markdown_text,
+    printable,
+    span,
+    text_table,
+)
+from tenpennies_env.progress import progress_bar
+
+MAX_AGENTS = 200
+
+
+class Test(NamedTuple):
+    against: str
+    options: dict[str, Any]
+
+
+# Papers cite these. Any change to the tests, the games or the seed makes a new version.
+PROTOCOL_VERSION, PROTOCOL_GAMES, PROTOCOL_SEED = 1, 1000, 1010
+PROTOCOL = (
+    Test("greedy", {"players": 2}),
+    Test("expert", {"players": 2}),
+    Test("champion", {"players": 2}),
+    Test("expert", {"players": 4}),
+    Test("champion", {"players": 4}),
+    Test("expert", {"players": 8}),
+    Test("champion", {"players": 8}),
+    Test("expert", {"players": 2, "decks": 2}),
+    Test("expert", {"players": 2, "reshuffles": 30}),
+    Test("expert", {"players": 4, "pennies": 5}),
+)
+
+
+@dataclass(frozen=True)
+class ScorecardRow:
+    """One test, with the agents' mean. Each `_ci` is a 95% interval.
+
+    Attributes:
+        games: That each agent played.
+        times_fair_share: The win rate times the number of players.
+        blocked: The share of the rounds that ended with nobody out.
+        win_rates: Each agent's own.
+        illegal_moves: Those of all the agents that were replaced by random ones.
+    """
+
+    against: str
+    players: int
+    options: Options
+    games: int
+    win_rate: float
+    win_rate_ci: Interval
+    times_fair_share: float
+    score_margin: float
+    score_margin_ci: Interval
+    blocked: float
+    win_rates: tuple[float, ...]
+    illegal_moves: int
+
+
+@dataclass(frozen=True)
+class Scorecard(Figures):
+    """An agent's results under the protocol, or a method's over its training seeds.
+
+    Attributes:
+        protocol: Its version.
+        is_standard: False if the games or the seed were not the protocol's.
+    """
+
+    kind = "scorecard"
+
+    agents: tuple[str, ...]
+    protocol: int
+    is_standard: bool
+    games: int
+    seed: int
+    rows: tuple[ScorecardRow, ...]
+
+    def __str__(self) -> str:
+        title, *notes = map(printable, self._captions())
+        return "\n\n".join([title, text_table(self._cells(), text_columns=3), *notes])
+
+    def to_markdown(self) -> str:
+        title, *notes = map(markdown_text, self._captions())
+        return "\n\n".join([title, markdown_table(self._cells(), text_columns=3), *notes])
+
+    def to_csv(self) -> str:
+        """A header and a row for each test, with versions, options and seed."""
+        data = self.to_dict()
+        return rows_as_csv(data | {"agents": ", ".join(self.agents)}, "rows")
+
+    def _captions(self) -> list[str]:
+        version = f"Ten Pennies scorecard {self.protocol}"
+        if not self.is_standard:
+            version += f", not standard ({self.games:,} games a row, seed {self.seed})"
+        captions = [f"{version}: {', '.join(self.agents)}"]
+        if len(self.agents) > 1:
+            captions.append(
+                f"Means over {len(self.agents)} agents, taken as training seeds of one method. "
+                "The intervals cover the spread between them."
+            )
+        if illegal := sum(row.illegal_moves for row in self.rows):
+            captions.append(f"Illegal moves that were replaced by random ones: {illegal:,}.")
+        return captions
+
+    def _cells(self) -> list[list[str]]:
+        head = ["against", "seats", "options", "win rate", "95% interval", "x fair share"]
+        return [[*head, "margin", "blocked"]] + [
+            [
+                row.against,
+                str(row.players),
+                ", ".join(changed_options(row.options)) or "standard",
+                f"{row.win_rate:.1%}",
+                span(row.win_rate_ci, ".1%"),
+                f"{row.times_fair_share:.2f}",
+                f"{row.score_margin:+.0f}",
+                f"{row.blocked:.0%}",
+            ]
+            for row in self.rows
+        ]
+
+
+def scorecard(
+    agents: Opponents,
+    *,
+    games: int = PROTOCOL_GAMES,
+    seed: int = PROTOCOL_SEED,
+    workers: int | None = None,
+    progress: bool = False,
+    on_illegal: str = "raise",
+    concurrent: int = 1,
+) -> Scorecard:
+    """Measure an agent under the fixed protocol.
+
+    Args:
+        agents: One, or a list of up to 200 that are training seeds of one method.
+        games: For each agent in each row. With other games or another seed, the scorecard says
+            that it is not standard.
+
+    The other arguments are those of `evaluate`.
+    """
+    schedules = [
+        Schedule(games, seed, workers, False, test.options, on_illegal, concurrent)
+        for test in PROTOCOL
+    ]
+    if isinstance(agents, list | tuple) and not 1 <= len(agents) <= MAX_AGENTS:
+        raise ValueError(f"a scorecard takes 1 to {MAX_AGENTS} agents, not {len(agents)}")
+    entrants, rows = resolve_all(agents), []
+    total = len(entrants) * sum(each.deals * each.options.players for each in schedules)
+    show = true_or_false("progress", progress)
+    with progress_bar(total, show, unit="game", leave=False) as bar:
+        for test, schedule in zip(PROTOCOL, schedules, strict=True):
+            others = [resolve(test.against)] * (schedule.options.players - 1)
+            played = schedule.play([(entrant, *others) for entrant in entrants], bar=bar)
+            rows.append(_row(test.against, schedule.options, played))
+    return Scorecard(
+        agents=tuple(entrant.name for entrant in entrants),
+        protocol=PROTOCOL_VERSION,
+        is_standard=(games, seed) == (PROTOCOL_GAMES, PROTOCOL_SEED),
+        games=int(games),
+        seed=int(seed),
+        rows=tuple(rows),
+    )
+
+
+def _row(against: str, options: Options, played: Sequence[Sheets]) -> ScorecardRow:
+    wins = np.array([sheets.wins for sheets in played])
+    margins = np.array([sheets.margins for sheets in played])
+    return ScorecardRow(
+        against=against,
+        players=options.players,
+        options=options,
+        games=wins[0].size,
+        win_rate=float(wins.mean()),
+        win_rate_ci=intervals.rate_interval_over_agents(wins),
+        times_fair_share=float(wins.mean()) * options.players,
+        score_margin=float(margins.mean()),
+        score_margin_ci=intervals.mean_interval_over_agents(margins),
+        blocked=float(np.mean([sheets.blocked.mean() for sheets in played])),
+        win_rates=tuple(wins.mean(axis=(1, 2)).tolist()),
+        illegal_moves=sum(int(sheets.illegal[..., 0].sum()) for sheets in played),
+    )

@@ -1,0 +1,47 @@
+"""A game's moves as arrays, with a row for each."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
+from tenpennies_env.core.observation.reading import as_views
+from tenpennies_env.core.rules.actions import ACTIONS
+
+Rows: TypeAlias = dict[str, NDArray[Any]]
+
+
+def move_rows(game: Game, moves: Sequence[int], seats: Collection[int], skip_forced: bool) -> Rows:
+    """Play the moves, and keep those of some seats.
+
+    A move's reward is all that its seat is paid until its next move that is kept.
+    """
+    observations = np.empty((len(moves), OBSERVATION_SIZE), np.int8)
+    masks = np.empty((len(moves), ACTIONS), np.int8)
+    movers = np.empty(len(moves), np.int64)
+    paid = np.zeros((len(moves), game.options.players))
+    for row, action in enumerate(moves):
+        seen = game.observe()
+        observations[row], masks[row] = seen["observation"], seen["action_mask"]
+        movers[row] = game.actor
+        if rewards := game.step(action):
+            paid[row] = rewards
+    is_kept = np.isin(movers, list(seats)) & (masks.sum(axis=1) > int(skip_forced))
+    until_next, is_last = np.zeros(len(moves)), np.zeros(len(moves), np.bool_)
+    for seat in seats:
+        if len(own := np.flatnonzero(is_kept & (movers == seat))):
+            until_next[own], is_last[own[-1]] = np.add.reduceat(paid[:, seat], own), game.over
+    rows = {
+        "observations": observations,
+        "masks": masks,
+        "actions": np.array(moves, np.int64),
+        "seats": movers,
+        "returns": paid[::-1].cumsum(axis=0)[::-1][np.arange(len(moves)), movers],
+        "rewards": until_next,
+        "dones": is_last,
+        "rounds": as_views(observations)["round"].argmax(axis=1) + 1,
+    }
+    return {key: column[is_kept] for key, column in rows.items()}
