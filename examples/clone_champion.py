@@ -25,7 +25,7 @@ def logits_and_labels(network: RankNetwork, batch: Any) -> tuple[torch.Tensor, t
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=2000, help="games to learn from")
-    parser.add_argument("--minutes", type=float, default=2)
+    parser.add_argument("--minutes", type=float, default=1.25)
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
     arguments = parser.parse_args()
 

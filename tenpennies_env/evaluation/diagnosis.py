@@ -8,6 +8,7 @@ from tenpennies_env.agents.resolver import AgentSource, Opponents, resolve
 from tenpennies_env.agents.takeover import KINDS, taken_over
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation import intervals
+from tenpennies_env.evaluation.chunks import lineup
 from tenpennies_env.evaluation.csv_report import rows_as_csv
 from tenpennies_env.evaluation.figures import Figures
 from tenpennies_env.evaluation.intervals import Interval
@@ -125,14 +126,14 @@ def diagnose(
     """
     options = {"players": players, **options}
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
-    patient, better = resolve(agent), resolve(reference)
-    if patient.remembers and patient.agent is better.agent:
-        raise ValueError("the agent and the reference are one object: name another reference")
+    named = resolve(agent), resolve(reference)
     others = other_seats(against, schedule.options.players)
+    # An object that remembers may have been named for more than one part.
+    patient, better, *opponents = lineup([*named, *others.entrants])
     parts = [*KINDS, *(f"round {number}" for number in schedule.options.rounds)]
     # The two play alone first, so that a fault of their own is reported under their own name.
     sitters = [patient, better, *(taken_over(patient, better, part) for part in parts)]
-    matches = [(sitter, *others.entrants) for sitter in sitters]
+    matches = [(sitter, *opponents) for sitter in sitters]
     alone, *helped = played = schedule.play(matches, is_mixed=others.is_mixed)
     everything, *takeovers = (
         _takeover(part, sheets, alone)

@@ -68,6 +68,21 @@ def test_any_kind_of_agent_gets_the_same_diagnosis(kind):
     assert tp.diagnose(kind("discarding"), **how).takeovers == expected.takeovers
 
 
+def test_one_object_in_every_part_never_sits_twice():
+    class Loyal:
+        def reset(self, seed):
+            self.seat = None
+
+        def choose(self, view):
+            assert self.seat in (None, view.seat)
+            self.seat = view.seat
+            return GREEDY.act(view.obs)
+
+    bot = Loyal()
+    found = tp.diagnose(bot, bot, reference=bot, games=2, workers=1, **SHORT)
+    assert {each.margin_gain for each in found.takeovers} == {0}
+
+
 def test_the_command_prints_and_plots(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     command = ["diagnose", "random", "--against", "greedy", "--games", "20", "--rounds", "1"]
