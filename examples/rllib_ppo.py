@@ -57,7 +57,7 @@ class SoapLearner(PPOTorchLearner):  # type: ignore[misc]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=2)
+    parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
     arguments = parser.parse_args()
 

@@ -52,7 +52,7 @@ class Tables(EnvBase):  # type: ignore[misc]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=3)
+    parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
     arguments = parser.parse_args()
 
