@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--only", choices=("engine", "learning"), help="run one half")
     parser.add_argument("--plot", type=writable_path, metavar="FILE.png", help="draw the rates")
     parser.add_argument("--seeds", type=int, default=3, help="training runs for each trainer")
-    parser.add_argument("--seconds", type=float, default=45, help="for today's trainer")
+    parser.add_argument("--seconds", type=float, default=90, help="for today's trainer")
     parser.add_argument("--multiple", type=float, default=3, help="of that, for release 1's")
     arguments = parser.parse_args()
     if arguments.only != "learning":
