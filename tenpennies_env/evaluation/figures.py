@@ -35,11 +35,10 @@ class Figures:
 
 def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        parts = [part for part in dataclasses.fields(value) if part.compare]
         # A part that applies only to some results is left out of the others.
         return {
             part.name: _plain(found)
-            for part in parts
+            for part in dataclasses.fields(value)
             if (found := getattr(value, part.name)) is not None or not part.kw_only
         }
     if isinstance(value, tuple):

@@ -109,11 +109,12 @@ def _evaluation(
     agent: Entrant, others: OtherSeats, sheets: Sheets, schedule: Schedule
 ) -> Evaluation:
     names = [entrant.name for entrant in (agent, *others.entrants)]
-    return dataclasses.replace(
+    result = dataclasses.replace(
         summarise(agent.name, others.name, sheets, schedule),
         opponents=opponent_figures(names, sheets) if others.is_mixed else None,
-        _games=GameLog(names, sheets, schedule.seed),
     )
+    result._keep(GameLog(names, sheets, schedule.seed))
+    return result
 
 
 def _empty_folder(folder: Path) -> Path:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from tenpennies_env.core.rules.options import Options
@@ -35,7 +35,13 @@ __all__ = [
 class Evaluation(EvaluationFigures):
     """One agent's results against its opponents. `str()` gives the tables for people."""
 
-    _games: GameLog | None = field(default=None, repr=False, compare=False)
+    @property
+    def _games(self) -> GameLog | None:
+        return vars(self).get("_game_log")
+
+    def _keep(self, games: GameLog) -> None:
+        """Not as a field, so that `dataclasses.asdict` of a result stays plain data."""
+        vars(self)["_game_log"] = games
 
     def game_rows(self) -> Iterator[dict[str, Any]]:
         """Each game's result, as a row of plain values."""

@@ -1,8 +1,11 @@
 """Mixed tables, rows for games, illegal moves, and agents that wait."""
 
 import csv
+import dataclasses
 import io
 import itertools
+import json
+import pickle
 import threading
 from collections import Counter
 
@@ -66,6 +69,12 @@ def test_games_are_written_as_rows_in_which_names_stay_text(tmp_path, capsys):
     assert main([*flags, "--compare=random"]) == 0
     rows = csv.DictReader(io.StringIO((tmp_path / "g.csv").read_text()))
     assert Counter(row["agent"] for row in rows) == {"expert": 4, "random": 4}
+
+
+def test_the_kept_games_are_not_among_a_results_fields():
+    result = tp.evaluate("greedy", games=2, **SHORT)
+    assert json.loads(json.dumps(dataclasses.asdict(result)))["games"] == 2
+    assert list(pickle.loads(pickle.dumps(result)).game_rows()) == list(result.game_rows())
 
 
 class Buyer:
