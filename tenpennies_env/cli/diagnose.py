@@ -8,12 +8,12 @@ from tenpennies_env.cli.match_flags import (
     add_against_flags,
     add_match_flags,
     match_settings,
-    publish,
+    publish_with_file,
     sitters,
 )
 from tenpennies_env.cli.outputs import check_outputs
 from tenpennies_env.cli.streams import prints_diverted
-from tenpennies_env.files import writable_path, write_new
+from tenpennies_env.files import writable_path
 from tenpennies_env.progress import notice
 
 _DEFAULT_PLOT = "diagnosis.png"
@@ -48,5 +48,5 @@ def run(arguments: argparse.Namespace) -> None:
         reference = entrant(arguments.reference, arguments)
         settings = match_settings(arguments, players=len(opponents) + 1)
         result = diagnose(agent, opponents, reference=reference, **settings)
-    publish(result, arguments, {} if plot is None else {plot: lambda: result.to_image(kind)})
-    notice(f"The plot is in {plot or write_new(_DEFAULT_PLOT, result.to_image())}")
+    where = publish_with_file(result, arguments, plot, _DEFAULT_PLOT, lambda: result.to_image(kind))
+    notice(f"The plot is in {where}")

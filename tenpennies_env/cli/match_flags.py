@@ -9,6 +9,7 @@ from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, given_options
 from tenpennies_env.cli.outputs import write_outputs
 from tenpennies_env.cli.streams import say
+from tenpennies_env.files import write_new
 
 if TYPE_CHECKING:
     from tenpennies_env.agents.seating import Entrant
@@ -103,3 +104,21 @@ def publish(
         write_outputs({**table, **files}, arguments.overwrite)
     finally:
         say(json.dumps(result.to_dict(), indent=2) if arguments.json else text or result)
+
+
+def publish_with_file(
+    result: Result,
+    arguments: argparse.Namespace,
+    path: str | None,
+    default: str,
+    content: Callable[[], bytes],
+) -> str:
+    """Also write a file at `path`, or else under a default name, numbered. Returns where."""
+    if path is not None:
+        publish(result, arguments, {path: content})
+        return path
+    try:
+        publish(result, arguments, {})
+    finally:
+        written = write_new(default, content())
+    return str(written)

@@ -4,7 +4,7 @@ import argparse
 
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.match_flags import add_playing_flags, playing_settings, publish
-from tenpennies_env.cli.outputs import check_output
+from tenpennies_env.cli.outputs import check_outputs
 from tenpennies_env.cli.streams import prints_diverted
 
 
@@ -24,8 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     if arguments.json and arguments.markdown:
         raise ValueError("choose one of --json and --markdown")
-    if arguments.csv is not None:
-        check_output(arguments.csv, arguments.overwrite)
+    check_outputs({"--csv": arguments.csv}, arguments.overwrite)
     given = {key: vars(arguments)[key] for key in ("games", "seed")}
     given = {key: value for key, value in given.items() if value is not None}
     with prints_diverted():

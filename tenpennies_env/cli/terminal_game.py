@@ -18,6 +18,7 @@ from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
+from tenpennies_env.records.typed_moves import has_verb
 from tenpennies_env.records.view import View
 from tenpennies_env.render.rules_text import rules_text
 from tenpennies_env.render.scene import Scene, move_phrase, scene_of
@@ -123,7 +124,7 @@ class TerminalGame:
                 action = view.parse(text)
             except ValueError as error:
                 reason = str(error)
-                if "is not a move" in reason and (hint := suggestion(text, _COMMANDS)):
+                if not has_verb(text) and (hint := suggestion(text, _COMMANDS)):
                     reason = f"{text[:20]!r} is not a move.{hint}"
                 print(style.fit(f"{style.bold('Refused:')} {reason}"))
             else:

@@ -1,13 +1,12 @@
 """Play a round robin, rate the agents and write an HTML report."""
 
 import argparse
-from pathlib import Path
 
 from tenpennies_env.cli.agent_flags import entrant
-from tenpennies_env.cli.match_flags import add_match_flags, match_settings, publish
+from tenpennies_env.cli.match_flags import add_match_flags, match_settings, publish_with_file
 from tenpennies_env.cli.outputs import check_output
 from tenpennies_env.cli.streams import prints_diverted
-from tenpennies_env.files import writable_path, write_new
+from tenpennies_env.files import writable_path
 from tenpennies_env.progress import notice
 
 _DEFAULT_REPORT = "tournament.html"
@@ -52,11 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
             if kept.is_dir():
                 notice(f"\nThe finished matches are in {str(kept)!r}. Go on with --resume.")
             raise
-    if named:
-        publish(result, arguments, {arguments.report: result.to_html})
-    else:
-        try:
-            publish(result, arguments, {})
-        finally:
-            report = write_new(Path(_DEFAULT_REPORT), result.to_html().encode())
-    notice(f"The report is in {arguments.report or report}")
+    where = publish_with_file(
+        result, arguments, arguments.report, _DEFAULT_REPORT, lambda: result.to_html().encode()
+    )
+    notice(f"The report is in {where}")

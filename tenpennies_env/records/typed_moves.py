@@ -81,6 +81,11 @@ def read_move(
     return (LAY_OFF if verb == "lay" else DISCARD) + _card(words[0], hand)
 
 
+def has_verb(text: str) -> bool:
+    """Whether the words start as a move does."""
+    return _words(text)[0] in _VERBS
+
+
 def _words(text: str) -> list[str]:
     def short(found: re.Match[str]) -> str:
         return RANK_NAMES[_RANKS[found[1]]] + found[2][0] if found[1] in _RANKS else found[0]
