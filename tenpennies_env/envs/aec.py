@@ -1,7 +1,7 @@
 """The PettingZoo environment. It makes the usual wrappers' checks itself: they cost 20x."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from gymnasium import spaces
 from numpy.typing import DTypeLike, NDArray
@@ -16,8 +16,6 @@ from tenpennies_env.envs.library_habits import position_option
 from tenpennies_env.envs.single_table import RENDER_MODES, Table
 from tenpennies_env.envs.spaces import INT8, checked_dtype, masked_vector_space, state_space
 from tenpennies_env.records.view import View
-
-_ALL_HAVE_LEFT = "the game is over and every agent has left: call reset()"
 
 
 class TenPenniesEnv(AECEnv):  # type: ignore[misc]
@@ -106,11 +104,10 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def step(self, action: Any) -> None:
         """Play the selected agent's action. Once the game is over, each agent steps with None."""
-        game = self._table.game
-        self._calls += 1
         if not self.agents:
-            raise ValueError(_ALL_HAVE_LEFT)
-        agent = self.agent_selection
+            self._refuse()
+        self._calls += 1
+        game, agent = self._table.game, self.agent_selection
         if game.over or self.truncations[agent] or self.terminations[agent]:
             # If a wrapper has ended the game for this seat, the others cannot go on without it.
             for other in self.agents:
@@ -145,8 +142,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
     ) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         """The selected agent's observation, reward since its last action, endings and info."""
         if not self.agents:
-            self._table.game  # noqa: B018 - raises before the first reset
-            raise ValueError(_ALL_HAVE_LEFT)
+            self._refuse()
         agent = self.agent_selection
         return (
             self.observe(agent) if observe else None,
@@ -185,6 +181,10 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         """There is nothing to release: rendering opens no window."""
+
+    def _refuse(self) -> NoReturn:
+        self._table.game  # noqa: B018 - raises before the first reset
+        raise ValueError("the game is over and every agent has left: call reset()")
 
     def _seat(self, agent: str) -> int:
         if agent not in self.possible_agents:

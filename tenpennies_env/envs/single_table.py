@@ -1,6 +1,7 @@
 """What the two single-table environments share: a game, its illegal moves and its rendering."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -31,7 +32,6 @@ class Table:
         self.options = options
         self._reward = reward
         self.forfeits = one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
-        self._game: Game | None = None
         if render_mode is not None:
             one_of("render_mode", render_mode, RENDER_MODES)
         if not isinstance(render_view, str):
@@ -42,19 +42,18 @@ class Table:
             )
         self._view = render_view
 
-    @property
+    @cached_property
     def game(self) -> Game:
-        if self._game is None:
-            raise ValueError("there is no game yet: call reset() first")
-        return self._game
+        """`reset` puts the game in this property's place, where it costs no call to read."""
+        raise ValueError("there is no game yet: call reset() first")
 
     def reset(self, seed: int | None, position: Any) -> Game:
-        if self._game is None:
-            self._game = Game(self.options, seed, position, self._reward)
+        if "game" in vars(self):
+            self.game.reset(seed, position)
         else:
-            self._game.reset(seed, position)
-        self._chronicle = Chronicle(self._game)
-        return self._game
+            self.game = Game(self.options, seed, position, self._reward)
+        self._chronicle = Chronicle(self.game)
+        return self.game
 
     def step(self, action: int) -> list[float] | None:
         try:
@@ -94,4 +93,6 @@ class Table:
             state["forfeits"] = state.pop("_forfeits")
             mover = state.pop("mover", None)
             state["_chronicle"] = Chronicle(mover) if isinstance(mover, Game) else mover
+        if (game := state.pop("_game", None)) is not None:
+            state["game"] = game
         vars(self).update(state)

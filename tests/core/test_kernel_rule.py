@@ -6,7 +6,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-COMPILERS = {"kernel", "exclusive_kernel", "compiled", "inlined", "either_side"}
+COMPILERS = {
+    "kernel",
+    "exclusive_kernel",
+    "allocating_kernel",
+    "compiled",
+    "inlined",
+    "either_side",
+    "allocating",
+}
 
 
 def names_in(node):

@@ -11,7 +11,6 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.monitor import Monitor
 
 import tenpennies_env as tp
-from tenpennies_env.agents.network.features import empty_encoding
 from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.agents.resolver import resolve
@@ -130,7 +129,8 @@ def test_each_seat_has_its_own_trajectory():
     steps = [(0, 1, (0, 0), 0), (1, 10, (2, -2), 0), (0, 3, (5, -5), 1), (1, 20, (0, 0), 0)]
     for seat, value, paid, done in steps:
         zero, hands = np.zeros(1, np.int64), np.zeros((1, HIDDEN_FEATURES), np.int8)
-        *inputs, choices = empty_encoding(1)
+        inputs = [np.zeros((1, *shape), np.int8) for shape in FEATURES.shapes]
+        choices = np.zeros((1, FEATURES.choices), np.int16)
         decision = Decisions(choices, hands, zero, zero, zero, np.float32([value]))
         buffer.add(zero, zero + seat, inputs, decision)
         buffer.pay(np.array([paid], float), np.array([done], bool))

@@ -15,7 +15,7 @@ from tenpennies_env.agents.network.choices import (
     spread_over_actions,
 )
 from tenpennies_env.agents.network.features import encode
-from tenpennies_env.agents.network.forward import forward
+from tenpennies_env.agents.network.forward import forward, sample_moves
 from tenpennies_env.agents.network.inputs import FEATURES, Inputs
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import pack
@@ -26,6 +26,7 @@ from tenpennies_env.agents.network.win_chances import (
 )
 from tenpennies_env.agents.protocol import BuiltInAgent, checked_row, checked_rows
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
+from tenpennies_env.core.observation.reading import as_views
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import true_or_false
@@ -152,3 +153,10 @@ class NetworkAgent(PolicyAgent):
         encoded = encode(observations, masks)
         logits, values = forward(self._packed, encoded, hidden)
         return logits, encoded.choices, values
+
+    def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
+        if self._deterministic:
+            return super()._choose(observations, masks)
+        actions, uniforms = np.empty(len(masks), np.int64), self._random.random(len(masks))
+        sample_moves(*self._packed, as_views(observations), masks, uniforms, actions)
+        return actions

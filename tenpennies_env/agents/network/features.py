@@ -40,7 +40,7 @@ from tenpennies_env.core.rules.contracts import (
 )
 from tenpennies_env.core.rules.scoring import points_of
 from tenpennies_env.core.rules.state import OFFER, Bytes, Integers
-from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
+from tenpennies_env.core.runtime.compiling import allocating, compiled, inlined, kernel
 from tenpennies_env.core.runtime.intrinsics import clear
 
 RANK_FEATURES = 32
@@ -56,20 +56,19 @@ class Encoded(NamedTuple):
     choices: Choices
 
 
-def empty_encoding(rows: int) -> Encoded:
-    return Encoded(
-        np.empty((rows, RANK_ROWS, RANK_FEATURES), np.int8),
-        np.empty((rows, TABLE_FEATURES), np.int8),
-        np.empty((rows, CHOICES), np.int16),
-    )
-
-
 def encode(observations: Bytes, masks: Bytes, rows: Integers | None = None) -> Encoded:
     """Encode checked observations: all of them, or the given rows."""
     rows = np.arange(len(masks)) if rows is None else rows
-    encoded = empty_encoding(len(rows))
-    _encode(as_views(observations), masks, rows, np.empty(COUNTS, np.int8), *encoded)
-    return encoded
+    return encode_views(as_views(observations), masks, rows)
+
+
+@allocating
+def encode_views(views: Views, masks: Bytes, rows: Integers) -> Encoded:
+    ranks = np.empty((len(rows), RANK_ROWS, RANK_FEATURES), np.int8)
+    table = np.empty((len(rows), TABLE_FEATURES), np.int8)
+    choices = np.empty((len(rows), CHOICES), np.int16)
+    _encode(views, masks, rows, np.empty(COUNTS, np.int8), ranks, table, choices)
+    return Encoded(ranks, table, choices)
 
 
 @kernel

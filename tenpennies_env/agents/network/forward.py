@@ -14,8 +14,14 @@ from tenpennies_env.agents.network.choices import (
     UNAVAILABLE,
     Choices,
     Logits,
+    sample_actions,
 )
-from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, Encoded
+from tenpennies_env.agents.network.features import (
+    RANK_FEATURES,
+    TABLE_FEATURES,
+    Encoded,
+    encode_views,
+)
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.model import POOL_SCALE
 from tenpennies_env.agents.network.packing import (
@@ -38,13 +44,21 @@ from tenpennies_env.agents.network.packing import (
     Packed,
 )
 from tenpennies_env.agents.network.tiles import PANEL, multiply_tile
-from tenpennies_env.core.rules.state import Bytes, Integers
-from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
+from tenpennies_env.core.observation.layout import Views
+from tenpennies_env.core.rules.state import Bytes, Floats, Integers
+from tenpennies_env.core.runtime.compiling import (
+    allocating,
+    allocating_kernel,
+    compiled,
+    inlined,
+    kernel,
+)
 from tenpennies_env.core.runtime.intrinsics import bits_of
 
-_TILE_ROWS = RANK_ROWS // 2
-_BLOCK_ROWS = 2 * _TILE_ROWS
-_HALF, _HALF_OF_RANKS = CHOICES // 2, _TILE_ROWS * RANK_CHOICES
+_BLOCK_ROWS, _ROWS_IN_CACHE = RANK_ROWS, 256
+# A number has bits for half of the choices at a time.
+_HALF, _RANKS_AT_ONCE = CHOICES // 2, RANK_ROWS // 2
+_HALF_OF_RANKS = _RANKS_AT_ONCE * RANK_CHOICES
 _RELU, _LINEAR = 0.0, -np.inf
 _POOL, _NOTHING = np.full((1, RANK_ROWS), POOL_SCALE, np.float32), np.zeros(PANEL, np.float32)
 _NO_HIDDEN = np.empty((0, HIDDEN_FEATURES), np.int8)
@@ -55,12 +69,36 @@ _TABLE, _STEP, _SPARE, _RANKS_IN, _RANKS_OUT, _RANKS = range(6)
 
 def forward(packed: Packed, encoded: Encoded, hidden: Bytes | None = None) -> tuple[Logits, Logits]:
     """The logits of the available choices, and with the critic's inputs each row's value."""
-    panels, places, widest = packed
-    rows, hidden = len(encoded.table), _NO_HIDDEN if hidden is None else hidden
-    logits, values = np.zeros((rows, CHOICES), np.float32), np.empty(len(hidden), np.float32)
-    memory = np.zeros((_RANKS + min(rows, _BLOCK_ROWS), _BLOCK_ROWS, widest), np.float32)
+    return _run(*packed, encoded, _NO_HIDDEN if hidden is None else hidden)
+
+
+@allocating_kernel
+def sample_moves(
+    panels: Logits,
+    places: Integers,
+    widest: int,
+    views: Views,
+    masks: Bytes,
+    uniforms: Floats,
+    actions: Integers,
+) -> None:
+    """From observations to actions in one call. For one row, each call costs what its work does."""
+    for start in range(0, len(masks), _ROWS_IN_CACHE):
+        stop = min(start + _ROWS_IN_CACHE, len(masks))
+        encoded = encode_views(views, masks, np.arange(start, stop))
+        logits, _ = _run(panels, places, widest, encoded, np.empty((0, 0), np.int8))
+        sample_actions(logits, encoded.choices, uniforms[start:stop], actions[start:stop])
+
+
+@allocating
+def _run(
+    panels: Logits, places: Integers, widest: int, encoded: Encoded, hidden: Bytes
+) -> tuple[Logits, Logits]:
+    ranks, table, choices = encoded
+    logits, values = np.zeros(choices.shape, np.float32), np.empty(len(hidden), np.float32)
+    memory = np.empty((_RANKS + min(len(table), _BLOCK_ROWS), _BLOCK_ROWS, widest), np.float32)
     block = np.empty(_BLOCK_ROWS, np.int64)
-    _forward(panels, places, *encoded, hidden, block, memory, logits, values)
+    _forward(panels, places, ranks, table, choices, hidden, block, memory, logits, values)
     return logits, values
 
 
@@ -103,11 +141,11 @@ def _is_free(choices: Choices) -> bool:
 @inlined
 def _ranks_with_a_choice(choices: Choices) -> int:
     ranks = 0
-    for first in range(0, RANK_ROWS, _TILE_ROWS):
+    for first in range(0, RANK_ROWS, _RANKS_AT_ONCE):
         available = bits_of(
             choices[OFFER_CHOICES + RANK_CHOICES * first :], UNAVAILABLE, _HALF_OF_RANKS
         )
-        for rank in range(_TILE_ROWS):
+        for rank in range(_RANKS_AT_ONCE):
             ranks |= (available >> RANK_CHOICES * rank & 255 != 0) << first + rank
     return ranks
 
@@ -221,15 +259,10 @@ def _values(
 def _layer(
     panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits, floor: float
 ) -> None:
-    """A linear layer on the first `count` rows, and perhaps on the rest of their last tile."""
+    """A linear layer on the first `count` rows, and perhaps on the rest of their block."""
     for column in range(0, place[OUTPUTS], PANEL):
         bias, panel = _panel(panels, place, column)
-        if count == 1:
-            multiply_tile(outputs[:, column:], inputs, panel, bias, floor, 1, PANEL)
-        else:
-            for row in range(0, count, _TILE_ROWS):
-                tile = outputs[row:, column:]
-                multiply_tile(tile, inputs[row:], panel, bias, floor, _TILE_ROWS, PANEL)
+        multiply_tile(outputs[:, column:], inputs, panel, bias, floor, count, PANEL)
 
 
 @compiled
@@ -239,17 +272,14 @@ def _rank_layer(
     """The same for one decision's ranks, whose bias is the table's share."""
     for column in range(0, place[OUTPUTS], PANEL):
         _, panel = _panel(panels, place, column)
-        for row in range(0, count, _TILE_ROWS):
-            tile = outputs[row:, column:]
-            multiply_tile(tile, inputs[row:], panel, spread[column:], _RELU, _TILE_ROWS, PANEL)
+        multiply_tile(outputs[:, column:], inputs, panel, spread[column:], _RELU, count, PANEL)
 
 
 @compiled
 def _head(panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits) -> None:
     """A last layer, of up to eight outputs."""
     bias, panel = _panel(panels, place, int(np.int64(0)))
-    for row in range(0, count, _TILE_ROWS):
-        multiply_tile(outputs[row:], inputs[row:], panel, bias, _LINEAR, _TILE_ROWS, RANK_CHOICES)
+    multiply_tile(outputs, inputs, panel, bias, _LINEAR, count, RANK_CHOICES)
 
 
 @inlined

@@ -14,6 +14,11 @@ from numba.extending import intrinsic
 PANEL = 32
 
 
+def _rows_at_once(columns: int, features: str) -> int:
+    """How many rows' sums fit in the registers, beside a row of weights. Both divide 14."""
+    return 7 if "+avx512f" in features or columns < PANEL else 2
+
+
 def _multiply_tile(
     typing_context: Any,
     outputs: Any,
@@ -24,7 +29,7 @@ def _multiply_tile(
     rows: Any,
     columns: Any,
 ) -> Any:
-    if not all(isinstance(size, types.IntegerLiteral) for size in (rows, columns)):
+    if not isinstance(columns, types.IntegerLiteral):
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -33,9 +38,7 @@ def _multiply_tile(
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(kinds, arguments, strict=False)
         )
-        # Seven rows of sums must fit in the registers, and only AVX-512's hold a whole panel's.
-        is_wide = "+avx512f" in context.codegen().magic_tuple()[2] or rows.literal_value == 1
-        width = min(columns.literal_value, PANEL if is_wide else PANEL // 2)
+        width = columns.literal_value
         vector = ir.VectorType(ir.FloatType(), width)
         multiply_add = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{width}f32"
@@ -54,27 +57,36 @@ def _multiply_tile(
             one = builder.insert_element(vector(ir.Undefined), value, cgutils.int32_t(0))
             return builder.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, width)(None))
 
-        for column in range(0, columns.literal_value, width):
-            begin = builder.load(address(first, 0, column), align=4)
-            sums = [cgutils.alloca_once_value(builder, begin) for _ in range(rows.literal_value)]
+        def multiply(rows: list[Any]) -> None:
+            begin = builder.load(address(first, 0, 0), align=4)
+            sums = [cgutils.alloca_once_value(builder, begin) for _ in rows]
             with cgutils.for_range(builder, builder.extract_value(weights.shape, 0)) as loop:
-                weight = builder.load(address(weights, loop.index, column), align=4)
-                for row, total in enumerate(sums):
+                weight = builder.load(address(weights, loop.index, 0), align=4)
+                for row, total in zip(rows, sums, strict=True):
                     value = repeated(builder.load(address(given, row, loop.index, ir.FloatType())))
                     builder.store(
                         builder.call(multiply_add, [value, weight, builder.load(total)]), total
                     )
             least = repeated(arguments[4])
-            for row, total in enumerate(sums):
+            for row, total in zip(rows, sums, strict=True):
                 found = builder.load(total)
                 kept = builder.select(builder.fcmp_ordered("<", found, least), least, found)
-                builder.store(kept, address(to, row, column), align=4)
+                builder.store(kept, address(to, row, 0), align=4)
 
-    return types.void(outputs, inputs, panel, start, types.float32, rows, columns), generate
+        count, whole = arguments[5], cgutils.intp_t
+        at_once = _rows_at_once(width, context.codegen().magic_tuple()[2])
+        with builder.if_else(builder.icmp_signed("==", count, whole(1))) as (alone, together):
+            with alone:
+                multiply([0])
+            with together, cgutils.for_range_slice(builder, whole(0), count, whole(at_once)) as at:
+                multiply([builder.add(at[0], whole(row)) for row in range(at_once)])
+
+    return types.void(outputs, inputs, panel, start, types.float32, types.intp, columns), generate
 
 
 # `outputs[:rows, :columns] = maximum(floor, start[:columns] + inputs[:rows] @ panel[:, :columns])`,
-# for float32 arrays whose rows are contiguous, and constant `rows` and `columns`.
+# for float32 arrays whose rows are contiguous, and constant `columns`. Unless there is one row, it
+# may go on to the next multiple of 14.
 multiply_tile: Callable[[Any, Any, Any, Any, float, int, int], None] = intrinsic(
     prefer_literal=True
 )(_multiply_tile)

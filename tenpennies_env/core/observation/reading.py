@@ -30,7 +30,8 @@ _FAULTS = (
 
 def as_views(observations: Bytes) -> Views:
     """Contiguous observations, `[rows, n]`, as records over the same memory."""
-    return observations.view(VIEW)[:, 0]
+    # `view` would check the record's fields each time, for longer than a script takes to choose.
+    return np.frombuffer(observations, VIEW)
 
 
 def first_fault(observations: Bytes, masks: Bytes) -> str | None:

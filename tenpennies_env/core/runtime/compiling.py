@@ -34,6 +34,16 @@ def kernel(function: Function) -> Function:
     return cast(Function, _cached(_jit(function, nogil=True)))
 
 
+def allocating(function: Function) -> Function:
+    """Like `either_side`, for lines that make arrays. Only an `allocating_kernel` may call it."""
+    return cast(Function, register_jitable(**_options(_nrt=True))(function))
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A `kernel` that makes its own scratch arrays, to spare Python several calls for one row."""
+    return cast(Function, _cached(_jit(function, nogil=True, _nrt=True)))
+
+
 def exclusive_kernel(function: Function) -> Function:
     """A `kernel` that keeps the GIL, so that no other thread can step the same game meanwhile."""
     return cast(Function, _cached(_jit(function)))
