@@ -7,13 +7,16 @@ BIN := $(VENV)/bin
 DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 TYPED := .mypy_cache/layout
 
-.PHONY: help demo test lint bench setup test-install test-lowest test-rllib
+.PHONY: help demo play test lint lint-web bench setup test-install test-lowest test-rllib
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 demo: $(VENV)/has-train ## Train a policy for two minutes, and measure it against the baselines
 	$(BIN)/tenpennies train --minutes 2 $(if $(findstring --out,$(ARGS)),,--out $(DEMO_RUN)) $(ARGS)
+
+play: $(VENV)/has-web ## Play against the master in your browser
+	$(BIN)/tenpennies serve --open $(ARGS)
 
 test: $(VENV)/has-dev ## Run the tests, the examples and the manual's code
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
@@ -25,6 +28,10 @@ lint: $(VENV)/has-dev ## Check style, format and types
 	@mkdir -p $(TYPED)/tenpennies_env
 	@ln -sf ../../../training ../../../models $(TYPED)/tenpennies_env
 	MYPYPATH=$(TYPED) $(BIN)/mypy -p tenpennies_env -p tenpennies_env.training -p benchmarks -p examples
+
+lint-web: ## Check the scripts and style sheets, with Node.js
+	npm install --silent --no-audit --no-fund
+	npm run --silent lint
 
 bench: $(VENV)/has-bench ## Measure speed against other libraries (ARGS=--quick for a brief run)
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -14,6 +14,7 @@ from tenpennies_env.moved_modules import keep_old_names
 
 if TYPE_CHECKING:
     from tenpennies_env.agents.errors import AgentError
+    from tenpennies_env.agents.grandmaster import GrandmasterAgent
     from tenpennies_env.agents.network.public_features import Features, features
     from tenpennies_env.agents.protocol import Agent
     from tenpennies_env.agents.resolver import load_agent
@@ -56,6 +57,7 @@ __all__ = [
     "Evaluation",
     "Features",
     "Game",
+    "GrandmasterAgent",
     "IllegalActionError",
     "Options",
     "Record",
@@ -92,6 +94,7 @@ _NAMES_BY_MODULE = {
     "agents.network.public_features": ["Features", "features"],
     "envs.feature_wrappers": ["with_features"],
     "agents.protocol": ["Agent"],
+    "agents.grandmaster": ["GrandmasterAgent"],
     "agents.sb3": ["SB3Agent"],
     "agents.scripted.search": ["SearchAgent"],
     "core.rules.actions": ["action_id", "action_name"],

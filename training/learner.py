@@ -43,12 +43,14 @@ class Learner(MaskablePPO):
     Attributes:
         imitation: The weight of imitating the teacher, beside PPO's own loss.
         learn_from: The share of each rollout that is learned from.
+        balances_sizes: Whether each table size has the same weight for each of its decisions.
     """
 
     policy: RankPolicy
     batch_size: int
     imitation = 0.0
     learn_from = 1.0
+    balances_sizes = False
     collector: Collector | None = None
     _own_env: object = None
     _trajectories: Trajectories | None = None
@@ -108,6 +110,8 @@ class Learner(MaskablePPO):
         parameters = list(self.policy.parameters())
         self._update_learning_rate(optimizer)
         measures = []
+        if self.balances_sizes:
+            buffer.balance_sizes(self._usable)
         rows = buffer.most_surprising(self._usable, self.learn_from)
         for batch in self._minibatches(rows, self.collector.random):
             optimizer.zero_grad()
@@ -153,7 +157,7 @@ class Learner(MaskablePPO):
             parts = [part.take(rows, 0) for part in buffer.inputs]
             logits, values = collector.caller(parts, kept.hidden.take(rows, 0))
         choices, picks, old_log_chances = taken(kept.choices, kept.picks, kept.log_chances)
-        advantages, old_values = taken(buffer.advantages, kept.values)
+        advantages, old_values, scales = taken(buffer.advantages, kept.values, buffer.scales)
         log_chances = masked_log_chances(logits, choices)
         entropy = entropy_of(log_chances).mean()
         log_ratio = log_chances.gather(1, picks[:, None])[:, 0] - old_log_chances
@@ -162,7 +166,8 @@ class Learner(MaskablePPO):
         if self.clip_range_vf is not None:
             limit = FloatSchedule(self.clip_range_vf)(progress)
             values = old_values + (values - old_values).clamp(-limit, limit)
-        value_loss = torch.nn.functional.mse_loss(values, old_values + advantages)
+        value_loss = (scales * (values - old_values - advantages)).square().mean()
+        advantages = scales * advantages
         if self.normalize_advantage:
             advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
         clip = FloatSchedule(self.clip_range)(progress)

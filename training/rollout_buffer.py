@@ -18,7 +18,7 @@ Singles = NDArray[np.float32]
 
 # In place of the index of a seat's next, or latest, decision.
 NONE_YET, GAME_OVER = -1, -2
-BYTES_BESIDE_INPUTS = HIDDEN_FEATURES + 80
+BYTES_BESIDE_INPUTS = HIDDEN_FEATURES + 88
 
 
 class Decisions(NamedTuple):
@@ -30,6 +30,7 @@ class Decisions(NamedTuple):
     taught: Integers
     log_chances: Singles
     values: Singles
+    players: Bytes
 
 
 class Trajectories:
@@ -45,9 +46,11 @@ class Trajectories:
             taught=np.empty(capacity, np.int64),
             log_chances=np.empty(capacity, np.float32),
             values=np.empty(capacity, np.float32),
+            players=np.empty(capacity, np.int8),
         )
         self.rewards = np.empty(capacity, np.float32)
         self.advantages = np.empty(capacity, np.float32)
+        self.scales = np.ones(capacity, np.float32)
         self._next = np.empty(capacity, np.int64)
         self._latest = np.empty((tables, seats), np.int64)
         self.reset()
@@ -82,12 +85,19 @@ class Trajectories:
         _estimate(following, self.rewards, values, gamma, gae_lambda, self.advantages)
         return np.flatnonzero(following != NONE_YET)
 
+    def balance_sizes(self, rows: Integers) -> None:
+        """Scale each table size's advantages to one spread. A win moves least at a large table."""
+        players, squares = self.decisions.players[rows], self.advantages[rows] ** 2 + 1e-12
+        by_size = np.bincount(players, squares) / np.bincount(players).clip(1)
+        self.scales[rows] = np.sqrt(squares.mean() / by_size[players])
+
     def most_surprising(self, rows: Integers, share: float) -> Integers:
         """That share of the rows, by the size of their advantages. The others teach little."""
         if share == 1:
             return rows
         count = max(1, int(len(rows) * share))
-        return rows[np.argpartition(-np.abs(self.advantages[rows]), count - 1)[:count]]
+        sizes = np.abs(self.advantages[rows] * self.scales[rows])
+        return rows[np.argpartition(-sizes, count - 1)[:count]]
 
 
 @kernel

@@ -135,7 +135,8 @@ class Collector:
         if self.teacher:
             folded = inputs.choices_of(now.observation[tables], now.action_mask[tables])
             taught = folded[np.arange(count), self.teacher.actions(tables)].astype(np.int64)
-        decisions = Decisions(choices, hidden, picks, taught, log_chances, values)
+        players = self.arena.games["players"][tables]
+        decisions = Decisions(choices, hidden, picks, taught, log_chances, values, players)
         buffer.add(tables, now.seat[tables], parts, decisions)
         actions[free] = choices[np.arange(count), picks]
         return actions

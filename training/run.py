@@ -202,7 +202,7 @@ def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) 
         device=device,
     )
     learner.num_timesteps = steps
-    learner.learn_from = settings.learn_from
+    learner.learn_from, learner.balances_sizes = settings.learn_from, settings.balance_sizes
     if start:
         load_weights(learner.policy.network, start.model.weights)
         load_optimizer_arrays(learner.policy.optimizer, start.optimizer)

@@ -88,6 +88,7 @@ class Settings:
     learn_from: float = _setting(
         0.3, "share of each rollout that is learned from, by size of advantage", real=(0.01, 1)
     )
+    balance_sizes: bool = _setting(False, "scale each table size's advantages to the same spread")
     optimizer: str = _setting("soap", "what takes the gradient steps", choices=("soap", "adam"))
     learning_rate: float = _setting(5e-3, "at the start; it falls to zero", real=(0, 1))
     weight_decay: float = _setting(0.0, "shrinks the weights, as in AdamW", real=(0, 10))
@@ -130,7 +131,7 @@ class Settings:
         if self.teacher == "auto":
             # From random weights a learner gives up buying before it can use what it buys.
             put("teacher", None if self.init else "greedy")
-        for name in ("critic_sees_hands", "deterministic"):
+        for name in ("critic_sees_hands", "balance_sizes", "deterministic"):
             put(name, true_or_false(name, getattr(self, name)))
         options = self._table_options()
         put("players", tuple(table.players for table in options))

@@ -9,14 +9,19 @@ SCRIPTED = {
 TRAINED = {
     "novice": "A small network, trained briefly against greedy.",
     "strong": "A network trained in a league, between novice and champion.",
-    "champion": "The strongest network, trained in a league at 2 to 8 seats.",
+    "champion": "A network trained in a league at 2 to 8 seats, on the standard options.",
+    "master": "The strongest network, trained by self-play at 2 to 8 seats and on many options.",
 }
-BUILT_IN = SCRIPTED | TRAINED
+LOOKING_AHEAD = {"grandmaster": "The master, looking ahead in guessed worlds. The strongest."}
+BUILT_IN = SCRIPTED | TRAINED | LOOKING_AHEAD
 # What the number counts in a name such as `search:500`.
-BUDGETS = {"search": "play-outs"}
+BUDGETS = {"search": "play-outs", "grandmaster": "positions"}
 OTHER_FORMS = {
     "PATH": "A model file, or the run folder of `tenpennies train`.",
     "search:N": "Search with a budget of N play-outs.",
+    "grandmaster:N": "The grandmaster, judging about N positions for a decision.",
     "module:factory": "Your class or function that makes an object with act(obs) or choose(view).",
     "FILE.zip": "A saved MaskablePPO model, with --allow-code.",
 }
+# In a saved game, the name of the seat that a person plays.
+PERSON = "you"

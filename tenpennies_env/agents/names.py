@@ -6,7 +6,7 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from tenpennies_env.agents.catalogue import BUDGETS, BUILT_IN, SCRIPTED, TRAINED
+from tenpennies_env.agents.catalogue import BUDGETS, BUILT_IN, TRAINED
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.files import PathName, user_path
 
@@ -14,6 +14,8 @@ MODEL_FILE = "model.safetensors"
 
 
 class Scripted(NamedTuple):
+    """A built-in agent that is a class, and not a file of weights."""
+
     name: str
     budget: int | None = None
 
@@ -86,7 +88,7 @@ def model_path(name: PathName) -> Path:
 def _built_in(text: str) -> Scripted | Shipped | None:
     name, colon, budget = text.lower().partition(":")
     if not colon:
-        return Scripted(name) if name in SCRIPTED else Shipped(name) if name in TRAINED else None
+        return Shipped(name) if name in TRAINED else Scripted(name) if name in BUILT_IN else None
     # `search:make` is a user's module; anything else after a built-in name is meant as a budget.
     if name not in BUILT_IN or budget.replace(".", "_").isidentifier():
         return None

@@ -3,7 +3,7 @@
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ from tenpennies_env.core.observation.layout import GAME_OVER_AT, OBSERVATION_SIZ
 from tenpennies_env.core.observation.reading import NOT_A_MASK, first_fault, keep_to_masks
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.refusals import IllegalActionError
-from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.records.view import View
 
@@ -157,6 +157,11 @@ class BuiltInAgent(ABC):
             actions[playing] = self._choose(rows[playing], legal[playing])
         keep_to_masks(legal, actions)
         return actions
+
+    if TYPE_CHECKING:  # networks have these, and only a name tells which agent `load_agent` gives
+
+        def probabilities(self, obs: Observation, *, spread: bool = False) -> Floats: ...
+        def assess(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Floats]: ...
 
     @abstractmethod
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:

@@ -1,8 +1,8 @@
 """The one place where anything that names an agent becomes one."""
 
 import functools
-import importlib
 import os
+import pkgutil
 import reprlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
@@ -22,10 +22,11 @@ AgentSource: TypeAlias = PathName | Agent | ViewAgent | Callable[[], Agent | Vie
 Opponents: TypeAlias = AgentSource | Sequence[AgentSource]
 
 _SCRIPTED_CLASSES = {
-    "random": "RandomAgent",
-    "greedy": "GreedyAgent",
-    "expert": "ExpertAgent",
-    "search": "SearchAgent",
+    "random": "scripted.random:RandomAgent",
+    "greedy": "scripted.greedy:GreedyAgent",
+    "expert": "scripted.expert:ExpertAgent",
+    "search": "scripted.search:SearchAgent",
+    "grandmaster": "grandmaster:GrandmasterAgent",
 }
 
 
@@ -93,8 +94,7 @@ def resolve(
     trained_name = f"{text} (deterministic)" if deterministic else text
     match names.meaning_of(source):
         case names.Scripted(name, budget):
-            module = importlib.import_module(f"tenpennies_env.agents.scripted.{name}")
-            make = getattr(module, _SCRIPTED_CLASSES[name])
+            make = pkgutil.resolve_name(f"tenpennies_env.agents.{_SCRIPTED_CLASSES[name]}")
             return Entrant(text.lower(), make() if budget is None else make(None, budget))
         case names.Importable(name):
             if read_from is not None and not allow_code:

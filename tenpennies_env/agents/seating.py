@@ -113,3 +113,9 @@ def one_for_each_seat(named: Sequence[Named], seats: int) -> list[Named]:
             f"or one for each, which takes {len(named) + 1} players"
         )
     return list(named) * (seats // len(named))
+
+
+def seeds_beside(seed: int, moves: int, seats: Sequence[int]) -> dict[int, int]:
+    """For agents who join a recorded game. Its own seed would tell them the deal."""
+    random = np.random.default_rng([seed, moves])
+    return {seat: int(random.integers(2**31)) for seat in seats}

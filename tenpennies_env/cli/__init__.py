@@ -28,6 +28,7 @@ COMMANDS = (
     "diagnose",
     "exploit",
     "play",
+    "serve",
     "replay",
     "agents",
 )

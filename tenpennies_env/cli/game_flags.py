@@ -66,3 +66,10 @@ def add_game_flags(parser: argparse.ArgumentParser, *, players: bool = True) -> 
 def given_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that the user gave, as keyword arguments."""
     return {name: getattr(arguments, name) for name in OPTION_NAMES if name in arguments}
+
+
+def options_for_a_person(arguments: argparse.Namespace) -> Options:
+    """Unless a size is given, the table seats the person and each agent of `--against`."""
+    options = given_options(arguments)
+    options.setdefault("players", max(2, len(arguments.against or ()) + 1))
+    return Options(**options)

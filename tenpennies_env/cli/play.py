@@ -12,16 +12,15 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tenpennies_env.agents.catalogue import PERSON
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
-from tenpennies_env.cli.game_flags import add_game_flags, given_options
+from tenpennies_env.cli.game_flags import add_game_flags, given_options, options_for_a_person
 from tenpennies_env.cli.streams import say
 from tenpennies_env.files import user_path, writable_path, write_new
 
 if TYPE_CHECKING:
     from tenpennies_env.agents.seating import Entrant
     from tenpennies_env.records.record import Record
-
-PERSON = "you"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,12 +84,10 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _new_game(arguments: argparse.Namespace) -> "Record":
-    from tenpennies_env import Options, Record
+    from tenpennies_env import Record
 
-    options = given_options(arguments)
-    options.setdefault("players", max(2, len(arguments.against or ()) + 1))
     seed = secrets.randbits(32) if arguments.seed is None else arguments.seed
-    return Record(Options(**options), seed)
+    return Record(options_for_a_person(arguments), seed)
 
 
 def _saved_game(source: str, arguments: argparse.Namespace) -> "Record":

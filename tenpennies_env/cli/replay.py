@@ -1,16 +1,19 @@
-"""Step through a recorded game, or make a GIF of it."""
+"""Step through a recorded game, or make a page or a GIF of it."""
 
 import argparse
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import number_list
 from tenpennies_env.cli.outputs import check_output, write_outputs
 from tenpennies_env.cli.streams import say
+from tenpennies_env.files import user_path
 from tenpennies_env.progress import progress_bar
 
 if TYPE_CHECKING:
+    from tenpennies_env.records.record import Record
     from tenpennies_env.render.moments import Moment
 
 _KEYS = "Enter: next, b: back, r: round's end, a number: that move, a: the rest, q: quit"
@@ -23,10 +26,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--all", action="store_true", help="print every move without asking")
     output.add_argument("--gif", metavar="FILE", help="write an animation to a new file")
+    output.add_argument("--html", metavar="FILE", help="write a page that reviews it to a new file")
+    parser.add_argument(
+        "--agents",
+        nargs="+",
+        metavar="AGENT",
+        help="whose probabilities the page shows beside each move (default: master)",
+    )
     parser.add_argument(
         "--delay", type=float, default=0.9, metavar="SECONDS", help="a GIF's pace (default: 0.9)"
     )
-    parser.add_argument("--overwrite", action="store_true", help="replace an existing GIF")
+    parser.add_argument("--overwrite", action="store_true", help="replace an existing GIF or page")
+    add_agent_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -34,6 +45,8 @@ def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.records.record import load_record
     from tenpennies_env.render.moments import moments
 
+    if arguments.html is None and (arguments.agents or arguments.deterministic):
+        raise ValueError("agents are shown only on a page: add --html FILE")
     record = load_record(arguments.record)
     if arguments.seat is not None:
         whole_number("--seat", arguments.seat, 0, record.options.players - 1)
@@ -42,12 +55,26 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.rounds is not None and not set(arguments.rounds) & set(played):
         raise ValueError(f"the record has only round(s) {', '.join(map(str, played))}")
     shown = moments(record, arguments.seat, arguments.rounds, recap=arguments.gif is not None)
-    if arguments.gif is not None:
+    if arguments.html is not None:
+        _write_page(record, arguments)
+    elif arguments.gif is not None:
         _write_gif(shown, arguments)
     elif arguments.all:
         _print_all(list(shown))
     else:
         _step_through(list(shown), len(record.moves))
+
+
+def _write_page(record: "Record", arguments: argparse.Namespace) -> None:
+    from tenpennies_env.agents.advice import ADVISER
+    from tenpennies_env.web.review import review_page
+
+    if check_output(arguments.html, arguments.overwrite) == user_path(arguments.record).resolve():
+        raise ValueError("--html names the record itself: choose another file")
+    agents = [entrant(name, arguments) for name in arguments.agents or [ADVISER]]
+    page = review_page(record, agents, arguments.seat, arguments.rounds)
+    write_outputs({arguments.html: lambda: page}, arguments.overwrite)
+    say(f"Wrote {arguments.html!a}: {len(page) / 1000:,.0f} kB.")
 
 
 def _write_gif(shown: "Iterable[Moment]", arguments: argparse.Namespace) -> None:

@@ -5,14 +5,11 @@ import dataclasses
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
-import numpy as np
-
+from tenpennies_env.agents.advice import likeliest_moves
 from tenpennies_env.agents.drivers import GameDriver
 from tenpennies_env.agents.errors import AgentError, IllegalMoveError
-from tenpennies_env.agents.resolver import load_agent
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seating import Entrant, seeds_beside
 from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD, meld_cards
 from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS
 from tenpennies_env.core.runtime.checks import suggestion
@@ -31,9 +28,6 @@ from tenpennies_env.render.text import (
 )
 from tenpennies_env.stop_signals import Terminated
 
-if TYPE_CHECKING:
-    from tenpennies_env.agents.network.agent import NetworkAgent
-
 HELP = """\
 Lay the round's contract, then get rid of your cards. The lowest total wins.
 Cards left score 5 (3-9), 10 (10-K), 20 (aces, twos) or 50 (jokers).
@@ -43,12 +37,11 @@ Cards left score 5 (3-9), 10 (10-K), 20 (aces, twos) or 50 (jokers).
   meld 7c 7h        lay just these, and let wilds fill the set up
   lay 7s, l 7s      lay a card off on anyone's set, once you are down
   discard 10h       end your turn; also d 10h
-  hint, moves       the champion's choice; every legal move
+  hint, moves       the master's choice; every legal move
   table, scores     show the table again; the score sheet
   rules             how the game is played
   quit              save and leave"""
 _COMMANDS = ("hint", "moves", "table", "scores", "rules", "help", "quit")
-_HINTS_SHOWN = 4
 
 
 class TerminalGame:
@@ -62,11 +55,9 @@ class TerminalGame:
         # A resumed game opens with a reminder of the last few events.
         self._told: int | None = None
         self._style = terminal_style()
-        # The game's own seed would tell an agent the deal.
-        seeds = np.random.default_rng([record.seed, len(record.moves)])
         self._driver = GameDriver(self._game, self._chronicle)
         with _hiding_the_cards():
-            self._driver.seat(agents, {other: int(seeds.integers(2**31)) for other in agents})
+            self._driver.seat(agents, seeds_beside(record.seed, len(record.moves), list(agents)))
 
     def play(self) -> bool:
         """Play until the game ends or the person leaves, and save. True if it ended."""
@@ -162,13 +153,9 @@ class TerminalGame:
         return True
 
     def _hint(self) -> str:
-        champion = cast("NetworkAgent", load_agent("champion"))
-        chances = champion.probabilities(self._game.observe())
-        best = sorted(self._game.legal_actions(), key=lambda action: -chances[action])
-        return "The champion would: " + ", ".join(
-            f"{self._style.phrase(move_phrase(action))} {chances[action]:.0%}"
-            for action in best[:_HINTS_SHOWN]
-            if chances[action] >= 0.005 or action == best[0]
+        return "The master would: " + ", ".join(
+            f"{self._style.phrase(move_phrase(action))} {chance:.0%}"
+            for action, chance in likeliest_moves(self._game.observe())
         )
 
 

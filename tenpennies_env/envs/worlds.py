@@ -3,15 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from tenpennies_env.agents.scripted.worlds import deal_worlds
-from tenpennies_env.core.rules.contracts import CONTRACT_SETS
-from tenpennies_env.core.rules.state import MAX_CARDS
-from tenpennies_env.core.rules.streams import seed_keys
+from tenpennies_env.agents.scripted.worlds import worlds_of
+from tenpennies_env.core.rules.state import options_of
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
-from tenpennies_env.core.sampling import sample_world
 from tenpennies_env.envs.batch import MAX_TABLES, BatchEnv, require_room
 from tenpennies_env.envs.spaces import INT8
 
@@ -41,14 +37,5 @@ def sample_worlds(
     count = whole_number("count", count, 1, MAX_TABLES)
     true_or_false("likely", likely)
     require_room(count, INT8, keeps_a_second_game=True)
-    keys, first = seed_keys(seed, count), sample_world(obs, seed)
-    if first.over:
-        raise ValueError("the game is over, so there is nothing to search")
-    game = first.states[0]
-    if game["actor"] != 0 and 0 < game["sets_owned"][game["actor"]] < CONTRACT_SETS[game["round"]]:
-        # That player must hold the contract's other set, which only the slow sampler arranges.
-        return BatchEnv.from_games([sample_world(obs, int(key)) for key in keys], reward=reward)
-    games = np.empty(count, first.states.dtype)
-    scratch = np.empty(MAX_CARDS, np.int8), np.empty(first.options.players, np.int64)
-    deal_worlds(first.states, keys, likely, *scratch, games)
-    return BatchEnv._starting_from(games, first.options, reward)
+    worlds = worlds_of(obs, count, seed, likely)
+    return BatchEnv._starting_from(worlds, options_of(worlds[0]), reward)

@@ -46,6 +46,11 @@ class Chronicle:
         self._catch_up()
         return self._view(*self._closing, seat) if self._closing else None
 
+    def latest_views(self, seat: int | None) -> list[View]:
+        """The tables that the last move led to: the next deal follows a round's last table."""
+        now, closing = self.view(seat), self.closing_view(seat)
+        return [now] if now.over or closing is None else [closing, now]
+
     def _view(self, game: Game, events: int, seat: int | None) -> View:
         if seat is not None:
             seat = whole_number("seat", seat, 0, game.options.players - 1)

@@ -6,6 +6,7 @@ import os
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from html import escape
 from typing import Any
 
 from numpy.typing import NDArray
@@ -88,6 +89,24 @@ class Record:
         game = Game(self.options, self.seed, self.position, reward)
         rows = move_rows(game, self.moves, range(self.options.players), skip_forced=False)
         return {key: rows[key] for key in ("observations", "masks", "actions", "seats", "returns")}
+
+    def html(self, agents: Any = "master", seat: int | None = None) -> str:
+        """A page that steps through the game, and needs no server. A notebook shows it too.
+
+        Args:
+            agents: One or a list, whose probabilities stand beside each move.
+            seat: The page then holds only what this seat saw.
+        """
+        from tenpennies_env.web.review import review_page
+
+        return review_page(self, agents, seat)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's style and script apart from the notebook's.
+        return (
+            '<iframe title="Review of a game of Ten Pennies" sandbox="allow-scripts" '
+            f'style="width:100%;height:760px;border:0" srcdoc="{escape(self.html())}"></iframe>'
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the record as JSON. A file that is already there is replaced in one step."""

@@ -5,12 +5,33 @@ from typing import NamedTuple
 
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
+from tenpennies_env.records.view import View
 from tenpennies_env.render.scene import Scene, scene_of
 
 
 class Moment(NamedTuple):
     moves: int
     scene: Scene
+
+
+class Step(NamedTuple):
+    """A view after so many moves, the first of its events that is new, and where it came from."""
+
+    moves: int
+    view: View
+    told: int
+    chronicle: Chronicle
+
+
+def views_by_move(record: Record, viewer: int | None) -> Iterator[Step]:
+    """The start, and the table after each move. A round's end comes before the next deal."""
+    chronicle = Chronicle(record.game(0))
+    told = 0
+    for count in range(len(record.moves) + 1):
+        chronicle.moves += record.moves[len(chronicle.moves) : count]
+        for view in chronicle.latest_views(viewer):
+            yield Step(count, view, told, chronicle)
+            told = len(view.events)
 
 
 def moments(
@@ -20,14 +41,7 @@ def moments(
 
     With `recap` a scene tells the last few events, and without it only those that are new.
     """
-    chronicle = Chronicle(record.game(0))
-    told = 0
-    for count in range(len(record.moves) + 1):
-        chronicle.moves += record.moves[len(chronicle.moves) : count]
-        now, closing = chronicle.view(viewer), chronicle.closing_view(viewer)
-        if now.events[-1].kind == "pass" and count < len(record.moves):
-            continue
-        for view in [now] if now.over or closing is None else [closing, now]:
-            if rounds is None or view.round in rounds:
-                yield Moment(count, scene_of(view, record.names, since=None if recap else told))
-            told = len(view.events)
+    for count, view, told, _ in views_by_move(record, viewer):
+        is_idle = view.events[-1].kind == "pass" and count < len(record.moves)
+        if not is_idle and (rounds is None or view.round in rounds):
+            yield Moment(count, scene_of(view, record.names, since=None if recap else told))

@@ -8,7 +8,7 @@ from referee import without
 from scenes import Wanderer, moves, started
 
 import tenpennies_env as tp
-from tenpennies_env.agents.catalogue import SCRIPTED, TRAINED
+from tenpennies_env.agents.catalogue import BUILT_IN, SCRIPTED
 
 OPTIONS = [
     {"players": 2},
@@ -21,7 +21,9 @@ OPTIONS = [
 
 
 def quick(name, seed=0):
-    return tp.SearchAgent(seed, playouts=24) if name == "search" else tp.load_agent(name, seed)
+    return tp.load_agent(
+        {"search": "search:24", "grandmaster": "grandmaster:60"}.get(name, name), seed
+    )
 
 
 def with_hidden_cards_shuffled(position, shuffler):
@@ -36,7 +38,7 @@ def with_hidden_cards_shuffled(position, shuffler):
     return position | {"hands": hands, "stock": cards}
 
 
-@pytest.mark.parametrize("name", [*SCRIPTED, *TRAINED])
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_no_move_changes_when_the_hidden_cards_do(name):
     agent, shuffler, compared = quick(name), random.Random(0), 0
     options = {"players": 3, "rounds": (1, 4, 7)}
@@ -56,7 +58,7 @@ def test_no_move_changes_when_the_hidden_cards_do(name):
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
-@pytest.mark.parametrize("name", ["expert", "search"])
+@pytest.mark.parametrize("name", ["expert", "search", "grandmaster"])
 def test_play_is_legal_under_any_options(name, options):
     game, agent, others = tp.Game(tp.Options(**options), 1), quick(name), Wanderer(1)
     while not game.over:
@@ -66,7 +68,7 @@ def test_play_is_legal_under_any_options(name, options):
         game.step(action)
 
 
-@pytest.mark.parametrize("name", SCRIPTED)
+@pytest.mark.parametrize("name", [*SCRIPTED, "grandmaster"])
 def test_a_narrowed_mask_is_obeyed(name):
     game, agent = tp.Game(tp.Options(players=2, rounds=(5,)), 2), quick(name)
     while not game.over:
@@ -78,7 +80,7 @@ def test_a_narrowed_mask_is_obeyed(name):
         game.step(favourite)
 
 
-@pytest.mark.parametrize("name", ["expert", "search"])
+@pytest.mark.parametrize("name", ["expert", "search", "grandmaster"])
 def test_damaged_observations_give_a_legal_move_or_a_value_error(name):
     env, agent, damage = started(4, players=3, rounds=(1, 5)), quick(name), np.random.default_rng(0)
     highest = env.observation_space("player_0")["observation"].high.astype(int)

@@ -59,6 +59,11 @@ def test_an_agent_of_ones_own_joins_a_tournament(run, tmp_path):
     assert "PairKeeper" in (tmp_path / "tournament.html").read_text(encoding="utf-8")
 
 
+def test_a_search_on_public_names_plays_its_network():
+    searcher = runpy.run_path(EXAMPLES / "look_ahead.py")["LookAhead"](worlds=4)
+    assert tp.evaluate(searcher, "random", games=2, rounds=[1, 5]).win_rate == 1
+
+
 def test_a_text_agent_plays_through_one_function(run, tmp_path):
     (tmp_path / "my_model.py").write_text(
         "def ask(prompt):\n"

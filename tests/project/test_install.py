@@ -75,6 +75,7 @@ def test_an_install_evaluates_without_torch_and_trains_with_it(package, source, 
     refusal = run(*train, "--out", "run", cwd=tmp_path, succeeds=False)
     assert "tenpennies-env[train]" in refusal
     assert "Traceback" not in refusal
+    assert "[web]" in run(tenpennies, "serve", cwd=tmp_path, succeeds=False)
 
     # Borrow the extra from this environment, since torch is large. The install still comes first.
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))

@@ -22,7 +22,9 @@ def test_every_package_is_listed():
 
 def test_the_lowest_constraints_are_the_declared_floors():
     project = PYPROJECT["project"]
-    declared = project["dependencies"] + project["optional-dependencies"]["train"]
+    declared = project["dependencies"] + [
+        line for extra in ("train", "web") for line in project["optional-dependencies"][extra]
+    ]
     floors = {line.replace(">=", "==") for line in declared if not line.startswith("torch>")}
     assert floors <= set((ROOT / "constraints-lowest.txt").read_text().splitlines())
 

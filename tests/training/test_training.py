@@ -123,6 +123,15 @@ def test_the_learner_is_a_maskable_ppo_that_callbacks_work_with(tmp_path):
     np.testing.assert_allclose(chances.distribution.probs.detach()[0], expected, atol=1e-5)
 
 
+def test_balanced_table_sizes_are_learned_from_alike():
+    buffer, rows = Trajectories(size=8, shape=(1, 8), inputs=FEATURES), np.arange(8)
+    buffer.decisions.players[:8] = [2, 2, 2, 2, 8, 8, 8, 8]
+    buffer.advantages[:8] = [10, -20, 30, -40, 1, -2, 3, -4]
+    assert sorted(buffer.most_surprising(rows, 0.5)) == [0, 1, 2, 3]
+    buffer.balance_sizes(rows)
+    assert sorted(buffer.most_surprising(rows, 0.5)) == [2, 3, 6, 7]
+
+
 def test_each_seat_has_its_own_trajectory():
     buffer = Trajectories(size=8, shape=(1, 2), inputs=FEATURES)
     # Seat, value, what the step pays each seat, and whether it ends the game.
@@ -131,7 +140,7 @@ def test_each_seat_has_its_own_trajectory():
         zero, hands = np.zeros(1, np.int64), np.zeros((1, HIDDEN_FEATURES), np.int8)
         inputs = [np.zeros((1, *shape), np.int8) for shape in FEATURES.shapes]
         choices = np.zeros((1, FEATURES.choices), np.int16)
-        decision = Decisions(choices, hands, zero, zero, zero, np.float32([value]))
+        decision = Decisions(choices, hands, zero, zero, zero, np.float32([value]), zero + 2)
         buffer.add(zero, zero + seat, inputs, decision)
         buffer.pay(np.array([paid], float), np.array([done], bool))
     assert buffer.finish(gamma=1.0, gae_lambda=0.5).tolist() == [0, 1, 2]

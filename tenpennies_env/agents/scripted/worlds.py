@@ -1,22 +1,45 @@
-"""Dealing many worlds that seat 0 cannot tell from a first one."""
+"""Dealing many worlds that an observer cannot tell from the real one."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tenpennies_env.agents.scripted.hidden_cards import guess_again, take_unseen
 from tenpennies_env.core.rules.cards import CARDS
+from tenpennies_env.core.rules.contracts import CONTRACT_SETS
 from tenpennies_env.core.rules.legal import list_legal
 from tenpennies_env.core.rules.places import add_to_hand
-from tenpennies_env.core.rules.state import Bytes, Integers, State, States
-from tenpennies_env.core.rules.streams import shuffle
+from tenpennies_env.core.rules.state import MAX_CARDS, STATE, Bytes, Integers, State, States
+from tenpennies_env.core.rules.streams import seed_keys, shuffle
 from tenpennies_env.core.runtime.compiling import compiled, kernel
 from tenpennies_env.core.runtime.intrinsics import clear, copy_to
+from tenpennies_env.core.sampling import sample_world
 
 _FIRST_SWEEPS = 8
 
 
+def worlds_of(
+    obs: Mapping[str, Any] | ArrayLike, count: int, seed: int | None, likely: bool
+) -> States:
+    """The games of `tp.sample_worlds`."""
+    keys, first = seed_keys(seed, count), sample_world(obs, seed)
+    if first.over:
+        raise ValueError("the game is over, so there is nothing to search")
+    game, worlds = first.states[0], np.empty(count, STATE)
+    if game["actor"] != 0 and 0 < game["sets_owned"][game["actor"]] < CONTRACT_SETS[game["round"]]:
+        # That player must hold the contract's other set, which only the slow sampler arranges.
+        for index, key in enumerate(keys.tolist()):
+            worlds[index] = sample_world(obs, key).states[0]
+    else:
+        scratch = np.empty(MAX_CARDS, np.int8), np.empty(first.options.players, np.int64)
+        _deal_worlds(first.states, keys, likely, *scratch, worlds)
+    return worlds
+
+
 @kernel
-def deal_worlds(
+def _deal_worlds(
     first: States,
     keys: NDArray[np.uint64],
     likely: bool,

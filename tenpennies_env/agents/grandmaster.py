@@ -1,0 +1,127 @@
+"""The `grandmaster`: a network that tries its likeliest moves in guessed worlds."""
+
+from typing import Any
+
+import numpy as np
+
+from tenpennies_env.agents.advice import ADVISER
+from tenpennies_env.agents.protocol import BuiltInAgent
+from tenpennies_env.agents.resolver import AgentSource, resolve
+from tenpennies_env.agents.scripted.worlds import worlds_of
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.kernels import WAIT
+from tenpennies_env.core.observation.reading import as_views
+from tenpennies_env.core.rules.actions import BUY, DISCARD, MELD
+from tenpennies_env.core.rules.scoring import WIN
+from tenpennies_env.core.rules.state import STATE, Bytes, Floats, Integers, States
+from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.core.tables import Tables
+
+DEFAULT_POSITIONS = 2000
+MAX_POSITIONS = 10_000_000
+MOST_CANDIDATES = 3
+LEAST_CHANCE = 0.02
+# What a whole chance of winning is worth, in the logarithm of the policy's chance of a move.
+TRUST = 140.0
+# With this many worlds, that trust is halved. So noise cannot talk a small search out of a move.
+WORLDS_FOR_HALF_TRUST = 16
+_WORLDS_AT_ONCE = 256
+
+
+class GrandmasterAgent(BuiltInAgent):
+    """Weighs the policy's chance of each move against the chance of winning that it leads to.
+
+    Args:
+        seed: Seeds the guesses. The same seed and observations give the same moves.
+        positions: About how many the network judges for one decision, from 1 to 10,000,000.
+        network: Any agent that has `assess(observations, masks)`, or its name.
+    """
+
+    name = "grandmaster"
+    gains_from_batches = False
+
+    def __init__(
+        self,
+        seed: int | None = None,
+        positions: int = DEFAULT_POSITIONS,
+        *,
+        network: AgentSource = ADVISER,
+    ) -> None:
+        super().__init__(seed)
+        self._positions = whole_number("positions", positions, 1, MAX_POSITIONS)
+        entrant = resolve(network)
+        if not hasattr(entrant.agent, "assess"):
+            raise ValueError(
+                f"the grandmaster needs a network with assess(observations, masks), and "
+                f"{entrant.name!r} has none"
+            )
+        self._network: Any = entrant.agent
+        self._network_version = entrant.version
+        if entrant.name != ADVISER:
+            self.name = f"grandmaster on {entrant.name}"
+        # A network that cannot assess says so now, and not in the middle of a job.
+        self._assess(*(part[None] for part in Game(seed=0).observe().values()))
+
+    def _what_decides(self) -> list[Any]:
+        return [self._positions, self._network_version]
+
+    def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
+        chances, _ = self._assess(observations, masks)
+        return np.array([self._best(*row) for row in zip(observations, chances, strict=True)], int)
+
+    def _best(self, observation: Bytes, chances: Floats) -> int:
+        moves = (-chances).argsort(kind="stable")[:MOST_CANDIDATES]
+        moves = moves[chances[moves] >= min(LEAST_CHANCE, chances[moves[0]])]
+        (view,) = as_views(observation)
+        worlds = self._positions // (len(moves) * _line_length(int(view["players"])))
+        if len(moves) == 1 or worlds == 0:
+            return int(moves[0])
+        if view["actor"] != 0:
+            raise ValueError("the action mask allows a move that its observation does not")
+        wins = np.zeros(len(moves))
+        for done in range(0, worlds, _WORLDS_AT_ONCE):
+            count, seed = min(_WORLDS_AT_ONCE, worlds - done), int(self._random.integers(1 << 63))
+            wins += self._play_on(worlds_of(observation, count, seed, likely=True), moves).sum(1)
+        trusted = TRUST * wins / (worlds + WORLDS_FOR_HALF_TRUST)
+        return int(moves[(np.log(chances[moves]) + trusted).argmax()])
+
+    def _play_on(self, worlds: States, moves: Integers) -> Floats:
+        """Seat 0's chance of winning after each move in each world, as `[moves, worlds]`.
+
+        Everyone plays their likeliest move until seat 0 has next drawn or bought on its own turn.
+        The critic's errors differ through a turn, so all lines are judged at that one point.
+        """
+        lines = Tables(np.tile(worlds.view(np.int8), len(moves)).view(STATE), WIN, restart=False)
+        actions = moves.repeat(len(worlds))
+        wins = np.empty(len(actions))
+        while (actions != WAIT).any():
+            step = lines.step(actions, may_wait=True)
+            players = step.rewards.shape[1]
+            wins[step.done] = (step.rewards[step.done, 0] * (players - 1) + 1) / players
+            actions[step.done] = WAIT
+            going = np.flatnonzero(actions != WAIT)
+            if len(going):
+                masks = step.action_mask[going]
+                chances, wins[going] = self._assess(step.observation[going], masks)
+                is_laying = (actions[going] >= MELD) & (actions[going] < DISCARD)
+                has_arrived = (step.seat[going] == 0) & (masks[:, BUY] == 0) & ~is_laying
+                actions[going] = np.where(has_arrived, WAIT, chances.argmax(axis=1))
+        return wins.reshape(len(moves), len(worlds))
+
+    def _assess(self, observations: Bytes, masks: Bytes) -> tuple[Floats, Floats]:
+        chances, wins = (np.asarray(part) for part in self._network.assess(observations, masks))
+        if (chances.shape, wins.shape) != (masks.shape, (len(masks),)):
+            raise ValueError(
+                f"assess must give probabilities {masks.shape} and chances of winning "
+                f"{(len(masks),)}, not {chances.shape} and {wins.shape}"
+            )
+        if not ((wins >= 0) & (wins <= 1)).all():
+            raise ValueError("assess must give chances of winning from 0 to 1")
+        if not masks[np.arange(len(masks)), chances.argmax(axis=1)].all():
+            raise ValueError("assess gave its highest probability to a move that is not legal")
+        return chances, wins
+
+
+def _line_length(players: int) -> int:
+    """About how many decisions lie between two of one's turns: an offer to each, and a discard."""
+    return players * (players + 1)

@@ -1,0 +1,111 @@
+"""A recorded game as one page that needs no server and no network."""
+
+import base64
+import gzip
+import json
+from collections.abc import Collection, Iterator
+from importlib import resources
+
+import jinja2
+
+from tenpennies_env.agents.resolver import Opponents, resolve_all
+from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.record import Record
+from tenpennies_env.records.view import View
+from tenpennies_env.render.moments import views_by_move
+from tenpennies_env.render.scene import display_names, move_phrase, scene_of
+from tenpennies_env.web.opinions import Opinion, opinions
+from tenpennies_env.web.sprites import cards_css
+from tenpennies_env.web.table_json import Json, card_names, phrase_json, table_json
+
+# A game of eight takes about 5,000.
+MAX_MOVES = 50_000
+_FILES = resources.files("tenpennies_env.web")
+
+
+def review_page(
+    record: Record,
+    agents: Opponents,
+    seat: int | None = None,
+    rounds: Collection[int] | None = None,
+) -> str:
+    """With a `seat`, the page holds only what that seat saw."""
+    if seat is not None:
+        seat = whole_number("seat", seat, 0, record.options.players - 1)
+    if len(record.moves) > MAX_MOVES:
+        raise ValueError(
+            f"a page holds up to {MAX_MOVES:,} moves, and this game has {len(record.moves):,}"
+        )
+    entrants = resolve_all(agents)
+    frames = [f for f in _frames(record, seat) if rounds is None or f["round"] in rounds]
+    judged = [f["moves"] for f in frames if "mover" in f and seat in (None, f["mover"])]
+    found = opinions(record, entrants, judged)
+    for frame in frames:
+        if "mover" in frame and frame["moves"] in found:
+            frame["opinion"] = _opinion_json(found[frame["moves"]], record.moves[frame["moves"]])
+    game = {
+        "agents": display_names([entrant.name for entrant in entrants]),
+        "seat": seat,
+        "moves": len(record.moves),
+        "frames": frames,
+    }
+    # Frames repeat each other. Packed, they are a thirtieth of the size, and no name is markup.
+    packed = gzip.compress(json.dumps(game, separators=(",", ":")).encode(), mtime=0)
+    drawing = base64.b64encode(_text("static/drawing.js").encode()).decode()
+    template = jinja2.Environment(autoescape=True).from_string(_text("review.html.jinja"))
+    return template.render(
+        title=" · ".join(display_names(record.names)),
+        style="\n".join([_text("static/table.css"), _text("static/review.css"), cards_css()]),
+        script=_text("static/review.js").replace(
+            "./drawing.js", f"data:text/javascript;base64,{drawing}"
+        ),
+        game=base64.b64encode(packed).decode(),
+    )
+
+
+def _text(name: str) -> str:
+    return (_FILES / name).read_text(encoding="utf-8")
+
+
+def _frames(record: Record, seat: int | None) -> Iterator[Json]:
+    """The table before each move, and at each round's end."""
+    for moves, view, told, chronicle in views_by_move(record, seat):
+        frame = table_json(view, record.names, told) | {"moves": moves}
+        if view.phase != "over" and moves < len(record.moves):
+            frame["mover"] = view.actor
+            frame["played"] = phrase_json(move_phrase(record.moves[moves]))
+        if seat is None:
+            _add_what_others_saw(frame, view, told, chronicle, record)
+        yield frame
+
+
+def _add_what_others_saw(
+    frame: Json, view: View, told: int, chronicle: Chronicle, record: Record
+) -> None:
+    """Each seat's known cards, and the news where it differs, for the page to show one seat's."""
+    look = chronicle.closing_view if view.phase == "over" else chronicle.view
+    drawers = {event.seat for event in view.events[told:] if event.drawn and event.kind != "deal"}
+    # What one seat sees of another, all the others see too.
+    outsiders = [seat for seat in range(len(record.names)) if seat not in drawers][:1]
+    scenes = {
+        seat: scene_of(look(seat) or view, record.names, since=told)
+        for seat in {0, 1, *outsiders, *drawers}
+        if seat is not None
+    }
+    for seat, shown in enumerate(frame["seats"]):
+        shown["seen"] = card_names(scenes[int(seat == 0)].seats[seat].cards)
+    news = {seat: [phrase_json(each) for each in scene.news] for seat, scene in scenes.items()}
+    frame["newsBySeat"] = {seat: news[seat] for seat in news if seat in drawers}
+    frame["publicNews"] = news[outsiders[0]] if outsiders else []
+
+
+def _opinion_json(opinion: Opinion, played: int) -> Json:
+    return {
+        "rows": [
+            {"phrase": phrase_json(move_phrase(move)), "chances": each, "wasPlayed": move == played}
+            for move, each in opinion.rows
+        ],
+        "winChance": round(opinion.win_chance, 3),
+        "approval": float(f"{opinion.approval:.2g}"),
+    }

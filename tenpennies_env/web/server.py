@@ -1,0 +1,126 @@
+"""The browser table's routes. They are private: only the package's own pages call them."""
+
+import json
+import os
+import socket
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from tenpennies_env.agents.advice import ADVISER
+from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.render.rules_text import rules_sections
+from tenpennies_env.web.decision_json import hint_json
+from tenpennies_env.web.guards import json_body, only_own_pages
+from tenpennies_env.web.hosted_game import HostedGame, StaleError
+from tenpennies_env.web.lobby import Lobby
+from tenpennies_env.web.review import review_page
+from tenpennies_env.web.sprites import cards_css
+from tenpennies_env.web.table_json import Json
+
+HOST = "127.0.0.1"
+_STATIC = Path(__file__).parent / "static"
+# The system's own table of types is wrong for scripts on some machines.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_STATUSES = {StaleError: 409, FileNotFoundError: 404, OSError: 500, ValueError: 400, TypeError: 400}
+
+
+def listen(port: int) -> socket.socket:
+    """Port 0 takes any that is free."""
+    try:
+        return socket.create_server((HOST, whole_number("--port", port, 0, 65535)))
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise OSError(f"port {port} cannot be used ({reason}): choose another --port") from None
+
+
+def web_server(lobby: Lobby) -> uvicorn.Server:
+    handlers = dict.fromkeys([HTTPException, *_STATUSES], _refusal)
+    guard = Middleware(BaseHTTPMiddleware, dispatch=only_own_pages)
+    app = Starlette(routes=_routes(lobby), middleware=[guard], exception_handlers=handlers)
+    quiet = uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
+    return uvicorn.Server(quiet)
+
+
+def _routes(lobby: Lobby) -> list[BaseRoute]:
+    def game(request: Request) -> HostedGame:
+        return lobby.game(request.path_params["name"])
+
+    def start(_: Request, sent: Json) -> Json:
+        return {"name": lobby.start(sent.get("options"), sent.get("against"))}
+
+    def state(request: Request, _: Json) -> Json:
+        since = request.query_params.get("since", "")
+        return game(request).state(int(since) if since.isdecimal() else None)
+
+    def move(request: Request, sent: Json) -> Json:
+        hosted, after = game(request), whole_number("after", sent.get("after"), 0)
+        hosted.move(after, sent.get("move", ""))
+        return hosted.state(after)
+
+    def retry(request: Request, _: Json) -> Json:
+        game(request).retry()
+        return {}
+
+    def rules(request: Request, _: Json) -> Json:
+        return {"rules": list(rules_sections(game(request).record.options).items())}
+
+    def review(request: Request) -> Response:
+        hosted = game(request)
+        if not hosted.view.over:
+            raise HTTPException(403, "a review shows every hand, so it waits for the game's end")
+        names = dict.fromkeys(name for name in hosted.record.names if name in lobby.roster)
+        opponents = [lobby.opponent(name) for name in names if name != ADVISER]
+        # Asking the others for every move again might take as long as the game did.
+        policies = [each for each in opponents if hasattr(each.agent, "probabilities")]
+        page = review_page(hosted.record, [ADVISER, *policies])
+        # The page has a stricter policy of its own, for its inline script.
+        return HTMLResponse(page, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
+
+    files = {f"/{path.name}": path for path in _STATIC.iterdir() if path.suffix in _TYPES}
+    files["/"] = files.pop("/index.html")
+    return [
+        *(Route(address, _file(path)) for address, path in files.items()),
+        Route("/cards.css", lambda _: Response(cards_css(), media_type="text/css")),
+        Route("/api/lobby", _api(lambda *_: lobby.start_screen())),
+        Route("/api/games", _api(start), methods=["POST"]),
+        Route("/api/games/{name}", _api(state)),
+        Route("/api/games/{name}/moves", _api(move), methods=["POST"]),
+        Route("/api/games/{name}/retry", _api(retry), methods=["POST"]),
+        Route("/api/games/{name}/hint", _api(lambda request, _: hint_json(game(request).view))),
+        Route("/api/games/{name}/rules", _api(rules)),
+        Route("/review/{name}", review),
+    ]
+
+
+def _file(path: Path) -> Callable[[Request], Response]:
+    return lambda _: Response(path.read_bytes(), media_type=_TYPES[path.suffix])
+
+
+def _api(answer: Callable[[Request, Json], Json]) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        sent = await json_body(request) if request.method == "POST" else {}
+        return _json(await run_in_threadpool(answer, request, sent))
+
+    return endpoint
+
+
+def _refusal(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return _json({"error": error.detail}, error.status_code)
+    status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    return _json({"error": str(error)}, status)
+
+
+def _json(content: Json, status: int = 200) -> Response:
+    """In ASCII, because a file's name may hold what UTF-8 cannot."""
+    return Response(json.dumps(content), status, media_type="application/json")

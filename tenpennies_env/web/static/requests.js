@@ -1,0 +1,33 @@
+// Talking to the server.
+
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const UNREACHABLE =
+  "The server does not answer. Your game is saved, and goes on when it is back.";
+
+/** The server's answer. With a body it is a POST. A refusal with status 0 never reached it. */
+export async function ask(path, body) {
+  const post = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  let response, text;
+  try {
+    response = await fetch(`/api/${path}`, body ? post : {});
+    text = await response.text();
+  } catch {
+    throw new Refusal(UNREACHABLE, 0);
+  }
+  if (response.ok) return JSON.parse(text);
+  const isJson = response.headers.get("Content-Type") === "application/json";
+  throw new Refusal(
+    isJson ? JSON.parse(text).error : "The server failed: see its terminal.",
+    response.status,
+  );
+}

@@ -1,0 +1,260 @@
+// Steps and scrubs through a recorded game. The page holds all of its tables.
+
+import {
+  byId,
+  drawContract,
+  drawPiles,
+  drawSeats,
+  fill,
+  make,
+  newsItem,
+  percent,
+  phrase,
+  scoreSheet,
+} from "./drawing.js";
+
+const NEWS_SHOWN = 4;
+const DOUBTS_SHOWN = 10;
+// A move is a doubt if the master gives it less than this share of its own choice's chance.
+const DOUBTED_BELOW = 0.5;
+const STEP_MILLISECONDS = 700;
+const COLOURS = [
+  "#f3c95b",
+  "#8fd3ff",
+  "#ff9d9d",
+  "#8fe0ae",
+  "#d9b3ff",
+  "#ffb870",
+  "#f6f4ea",
+  "#6fe3df",
+];
+
+async function unpacked(base64) {
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  return new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")),
+  ).json();
+}
+
+const game = await unpacked(byId("game").textContent);
+const names = game.frames[0].seats.map((seat) => seat.name);
+const isMasked = () => viewer !== null && game.seat === null;
+const isViewed = (seat) => viewer === null || viewer === seat;
+let viewer = game.seat;
+let place = 0;
+let timer;
+
+/** The table as the viewer saw it. */
+function seen(frame) {
+  if (!isMasked()) return frame;
+  const closed = (seat) => ({
+    ...seat,
+    isOpen: false,
+    cards: seat.seen,
+    hidden: seat.cards.length - seat.seen.length,
+    taken: [],
+  });
+  return {
+    ...frame,
+    seats: frame.seats.map((seat, number) => (number === viewer ? seat : closed(seat))),
+    news: frame.newsBySeat[viewer] ?? frame.publicNews,
+  };
+}
+
+function latestNews() {
+  const news = [];
+  const { round } = game.frames[place];
+  for (let at = place; game.frames[at]?.round === round && news.length < NEWS_SHOWN; at--) {
+    if (at === place || !game.frames[at].isPass) news.unshift(...seen(game.frames[at]).news);
+  }
+  return news.slice(-NEWS_SHOWN);
+}
+
+function opinionTable({ rows }) {
+  const cell = (chance) => make("td.chance", { style: `--chance:${chance}` }, percent(chance));
+  const row = ({ phrase: parts, chances, wasPlayed }) =>
+    make(
+      wasPlayed ? "tr.played" : "tr",
+      {},
+      make(
+        "th",
+        { scope: "row" },
+        phrase(parts),
+        wasPlayed && make("span.badge.winner", {}, "played"),
+      ),
+      chances.map(cell),
+    );
+  const heads = ["Move", ...game.agents].map((head) => make("th", { scope: "col" }, head));
+  return make(
+    "table.opinions",
+    {},
+    make("thead", {}, make("tr", {}, heads)),
+    make("tbody", {}, rows.map(row)),
+  );
+}
+
+function drawMove(frame) {
+  const heading = make("h2", {}, phrase(frame.status));
+  if (frame.isScored) return fill(byId("move"), heading, scoreSheet(frame));
+  if (!frame.played)
+    return fill(byId("move"), heading, make("p.note", {}, "The record ends here."));
+  if (!frame.opinion || !isViewed(frame.mover)) {
+    return fill(byId("move"), heading, make("p", {}, "Played: ", phrase(frame.played)));
+  }
+  const chance = `From this seat, the master sees a ${percent(frame.opinion.winChance)} chance of winning.`;
+  fill(byId("move"), heading, opinionTable(frame.opinion), make("p.note", {}, chance));
+}
+
+function show(to) {
+  place = Math.max(0, Math.min(to, game.frames.length - 1));
+  const table = seen(game.frames[place]);
+  drawContract(table);
+  drawPiles(table);
+  drawSeats(table, viewer ?? 0);
+  fill(byId("news"), latestNews().map(newsItem));
+  byId("news").scrollTop = byId("news").scrollHeight;
+  drawMove(table);
+  byId("place").value = table.played
+    ? `Move ${table.moves + 1} of ${game.moves}`
+    : `After move ${table.moves}`;
+  byId("scrub").value = place;
+  byId("scrub").setAttribute("aria-valuetext", byId("place").value);
+  byId("graph").style.setProperty("--place", across(place));
+}
+
+/** From one seat, the others' passes are not worth a stop. */
+function step(direction) {
+  const isDull = (at) => game.frames[at + 1]?.isPass && !isViewed(game.frames[at]?.mover);
+  let to = place + direction;
+  while (to > 0 && isDull(to)) to += direction;
+  show(to);
+}
+
+function run(isOn) {
+  clearInterval(timer);
+  const go = () => (place === game.frames.length - 1 ? run(false) : step(1));
+  timer = isOn ? setInterval(go, STEP_MILLISECONDS) : undefined;
+  fill(byId("run"), isOn ? "Pause" : "Play");
+}
+
+const across = (at) => at / Math.max(1, game.frames.length - 1);
+
+/** Each of the viewer's decisions, with its place. */
+function judged() {
+  const all = game.frames.map((frame, at) => ({ ...frame.opinion, frame, at }));
+  return all.filter(({ frame }) => frame.opinion && isViewed(frame.mover));
+}
+
+function doubts() {
+  const doubted = judged().filter(({ approval }) => approval < DOUBTED_BELOW);
+  return doubted.sort((one, other) => one.approval - other.approval).slice(0, DOUBTS_SHOWN);
+}
+
+function shape(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+function drawGraph() {
+  const seats = names.map((_, seat) => seat).filter(isViewed);
+  const decisions = judged();
+  const line = (seat) => {
+    const own = decisions.filter(({ frame }) => frame.mover === seat);
+    return shape("polyline", {
+      stroke: COLOURS[seat],
+      points: own.map(({ at, winChance }) => `${across(at)},${1 - winChance}`).join(" "),
+    });
+  };
+  const rounds = game.frames.flatMap(({ round }, at) =>
+    round === game.frames[at - 1]?.round
+      ? []
+      : make("span.era", { style: `--at:${across(at)}` }, `${round}`),
+  );
+  const marks = doubts().map(({ at, winChance }) =>
+    make("span.mark", { style: `--at:${across(at)};--chance:${winChance}` }),
+  );
+  const plot = fill(
+    shape("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }),
+    seats.map(line),
+  );
+  fill(
+    byId("graph"),
+    rounds,
+    plot,
+    marks,
+    make("span.scale", {}, "100%"),
+    make("span.scale.middle", {}, "50%"),
+  );
+  const key = (seat) => make("span", { style: `--colour:${COLOURS[seat]}` }, names[seat]);
+  fill(byId("legend"), "Chance of winning", seats.map(key));
+}
+
+function drawDoubts() {
+  const item = ({ frame, at }) => {
+    const click = () => {
+      run(false);
+      show(at);
+      byId("move").scrollIntoView({ block: "nearest" });
+    };
+    const where = make("span.note", {}, `round ${frame.round}, move ${frame.moves + 1}`);
+    return make(
+      "li",
+      {},
+      make(
+        "button",
+        { click },
+        make("span", {}, `${names[frame.mover]}: `, phrase(frame.played)),
+        where,
+      ),
+    );
+  };
+  const items = doubts().map(item);
+  fill(byId("doubts"), items.length ? items : make("li.note", {}, "Nowhere by much."));
+}
+
+function changeViewer(seat) {
+  viewer = seat;
+  drawGraph();
+  drawDoubts();
+  show(place);
+}
+
+function scrubTo(event) {
+  const { left, width } = byId("graph").getBoundingClientRect();
+  if (event.buttons) show(Math.round(((event.clientX - left) / width) * (game.frames.length - 1)));
+}
+
+const choices = names.map((name, seat) => make("option", { value: seat }, `what ${name} saw`));
+fill(
+  byId("viewer"),
+  game.seat === null ? [make("option", { value: "" }, "all hands"), choices] : choices[game.seat],
+);
+byId("viewer").addEventListener("change", ({ target }) =>
+  changeViewer(target.value === "" ? null : Number(target.value)),
+);
+byId("review").style.setProperty("--agents", game.agents.length);
+byId("scrub").max = game.frames.length - 1;
+byId("scrub").addEventListener("input", ({ target }) => show(Number(target.value)));
+byId("back").addEventListener("click", () => step(-1));
+byId("forward").addEventListener("click", () => step(1));
+byId("run").addEventListener("click", () => run(timer === undefined));
+byId("graph").addEventListener("pointerdown", scrubTo);
+byId("graph").addEventListener("pointermove", scrubTo);
+document.addEventListener("keydown", (event) => {
+  const moves = {
+    ArrowLeft: () => step(-1),
+    ArrowRight: () => step(1),
+    Home: () => show(0),
+    End: () => show(Infinity),
+  };
+  if (
+    event.key in moves &&
+    !event.target.matches("select") &&
+    !(event.altKey || event.ctrlKey || event.metaKey)
+  ) {
+    event.preventDefault();
+    moves[event.key]();
+  }
+});
+changeViewer(viewer);

@@ -1,0 +1,88 @@
+// The start screen.
+
+import { showRules } from "./dialogs.js";
+import { byId, capitalised, fill, make } from "./drawing.js";
+import { ask } from "./requests.js";
+
+const form = byId("new-game");
+const opponents = () => [...byId("opponents").querySelectorAll("select")].map((each) => each.value);
+const numberOrNull = (input) => (input.value === "" ? null : Number(input.value));
+
+function drawOpponents(agents, names) {
+  const about = new Map(agents);
+  const row = (name, index) => {
+    const note = make("span.note", {}, about.get(name));
+    const change = () => fill(note, about.get(select.value));
+    const options = agents.map(([each]) =>
+      make("option", { value: each, selected: each === name }, each),
+    );
+    const select = make("select", { change }, options);
+    return make("div.opponent", {}, make("label", {}, `Opponent ${index + 1} `, select), note);
+  };
+  fill(byId("opponents"), names.map(row));
+}
+
+function savedGame(game) {
+  if (game.problem) return make("li", {}, make("span.note", {}, game.problem));
+  const scores = game.seats.map(([name, score]) => `${name}: ${score}`).join(" · ");
+  const [words, href] = game.isOver
+    ? ["Review", `/review/${game.name}`]
+    : ["Continue", `/?game=${game.name}`];
+  return make(
+    "li",
+    {},
+    make(
+      "span",
+      {},
+      make("b", {}, game.isOver ? "Finished" : `Round ${game.round}`),
+      make("span.note", {}, scores),
+    ),
+    make("a.button", { href, "aria-label": `${words} ${game.name}` }, words),
+  );
+}
+
+async function deal(event) {
+  event.preventDefault();
+  const fields = form.elements;
+  const options = {
+    players: Number(fields.players.value),
+    rounds: [...fields.rounds].filter((box) => box.checked).map((box) => Number(box.value)),
+    pennies: numberOrNull(fields.pennies),
+    reshuffles: Number(fields.reshuffles.value),
+    decks: numberOrNull(fields.decks),
+    buy_own_discard: fields.buy_own_discard.checked,
+  };
+  byId("deal").disabled = true;
+  try {
+    const { name } = await ask("games", { options, against: opponents() });
+    location.assign(`/?game=${name}`);
+  } catch (refusal) {
+    fill(byId("start-refusal"), capitalised(refusal.message));
+    byId("deal").disabled = false;
+  }
+}
+
+export async function showStart(problem = "") {
+  byId("start").hidden = false;
+  fill(byId("start-refusal"), problem);
+  const { agents, against, options, rules, games } = await ask("lobby");
+  const fields = form.elements;
+  for (const name of ["players", "pennies", "reshuffles", "decks"])
+    fields[name].value = options[name] ?? "";
+  for (const box of fields.rounds) box.checked = options.rounds.includes(Number(box.value));
+  fields.buy_own_discard.checked = options.buy_own_discard;
+  drawOpponents(agents, against);
+  fields.players.addEventListener("change", () => {
+    const chosen = opponents();
+    const names = Array.from(
+      { length: fields.players.value - 1 },
+      (_, seat) => chosen[seat] ?? chosen.at(-1),
+    );
+    drawOpponents(agents, names);
+  });
+  form.addEventListener("submit", deal);
+  byId("deal").disabled = false;
+  byId("learn").addEventListener("click", () => showRules(rules));
+  byId("saved").hidden = games.length === 0;
+  fill(byId("saved-games"), games.map(savedGame));
+}

@@ -1,0 +1,85 @@
+"""A view as the data that `drawing.js` draws. Whatever needs a rule is worked out here."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+from tenpennies_env.core.rules.cards import ALL_SUITS, CARD_NAMES, SUITS, cards_of
+from tenpennies_env.core.rules.contracts import (
+    CONTRACT_SETS,
+    CONTRACT_SIZE,
+    WILD_KINDS,
+    WILD_LIMIT,
+    WILD_ORDER,
+    contract_name,
+    is_wild_in,
+    wilds_rule,
+)
+from tenpennies_env.records.view import View
+from tenpennies_env.render.scene import Phrase, Seat, scene_of
+from tenpennies_env.web.contract_progress import nearest_sets
+
+Json: TypeAlias = dict[str, Any]
+
+
+def table_json(view: View, names: Sequence[str], since: int | None) -> Json:
+    """`since` is the first event to tell, as for `scene_of`."""
+    scene = scene_of(view, names, since=since)
+    return {
+        "round": view.round,
+        "contract": contract_name(view.round),
+        "wildsRule": wilds_rule(view.round),
+        "wilds": card_names(WILD_ORDER[: WILD_KINDS[view.round]]),
+        "stock": view.stock_size,
+        "top": view.discards[-1] if view.discards else None,
+        "isOffer": scene.is_offer,
+        "reshuffles": view.reshuffles_left,
+        "pot": view.pot,
+        "seats": [_seat(seat, view.round) for seat in scene.seats],
+        "news": [phrase_json(phrase) for phrase in scene.news],
+        "isPass": view.events[-1].kind == "pass",
+        "status": phrase_json(scene.status),
+        "sheet": list(view.sheet.items()),
+        "isScored": view.phase == "over",
+        "isOver": view.over,
+    }
+
+
+def phrase_json(phrase: Phrase) -> list[str | Json]:
+    return [part if isinstance(part, str) else {"card": CARD_NAMES[part]} for part in phrase]
+
+
+def card_names(cards: Iterable[int]) -> list[str]:
+    return [CARD_NAMES[card] for card in cards]
+
+
+def open_places(cards: Sequence[int], round_number: int) -> tuple[list[int], int]:
+    """The natural cards that a laid set still takes, and how many more wilds."""
+    naturals = [card for card in cards if not is_wild_in(round_number, card)]
+    missing = [card for card in cards_of(naturals[0] // SUITS, ALL_SUITS) if card not in naturals]
+    return missing, int(WILD_LIMIT[round_number]) - len(cards) + len(naturals)
+
+
+def _seat(seat: Seat, round_number: int) -> Json:
+    owed = max(0, int(CONTRACT_SETS[round_number]) - len(seat.sets))
+    nearest = nearest_sets(seat.cards, round_number, owed) if seat.is_open else []
+    return {
+        "name": seat.name,
+        "isOpen": seat.is_open,
+        "cards": card_names(seat.cards),
+        "hidden": seat.hidden,
+        "taken": card_names(seat.just_taken),
+        "sets": [_set(cards, round_number) for cards in seat.sets],
+        "progress": [
+            {"cards": card_names(cards), "missing": int(CONTRACT_SIZE[round_number]) - len(cards)}
+            for cards in nearest
+        ],
+        "score": seat.score,
+        "pennies": seat.pennies,
+        "badges": seat.badges,
+        "isActive": seat.is_active,
+    }
+
+
+def _set(cards: Sequence[int], round_number: int) -> Json:
+    naturals, wilds = open_places(cards, round_number)
+    return {"cards": card_names(cards), "takes": card_names(naturals), "takesWilds": wilds}

@@ -1,0 +1,87 @@
+"""The grandmaster: its budget, its network and its choices."""
+
+import numpy as np
+import pytest
+from scenes import Scene, moves, play_out, started
+
+import tenpennies_env as tp
+from tenpennies_env.agents.names import model_path
+
+SHORT = {"players": 2, "rounds": (5,)}
+
+
+class Indifferent:
+    """Likes every move alike, and thinks every game even."""
+
+    def assess(self, observations, masks):
+        return masks / masks.sum(axis=1, keepdims=True), np.full(len(masks), 0.5)
+
+    def act(self, obs):
+        return int(obs["action_mask"].argmax())
+
+
+def test_a_seed_repeats_exactly():
+    agents = [tp.load_agent("grandmaster:300", seed=3), tp.GrandmasterAgent(3, 300)]
+    first, second = (play_out(started(3, **SHORT), agent) for agent in agents)
+    assert first == second
+
+
+def test_with_no_budget_to_compare_moves_it_plays_the_masters_likeliest():
+    likeliest = play_out(started(2, **SHORT), tp.load_agent("master", deterministic=True))
+    assert play_out(started(2, **SHORT), tp.load_agent("grandmaster:1")) == likeliest
+
+
+@pytest.mark.parametrize("players", [2, 8])
+def test_a_decision_keeps_near_its_budget_at_any_table(players):
+    master, judged, searches = tp.load_agent("master"), [], []
+
+    class Counting(Indifferent):
+        def assess(self, observations, masks):
+            judged.append(len(masks))
+            return master.assess(observations, masks)
+
+    agent = tp.GrandmasterAgent(0, 1000, network=Counting())
+    for _ in moves(started(1, players=players), agent, limit=100):
+        searches += [sum(judged)] * (len(judged) > 2)
+        judged.clear()
+    assert 500 < np.mean(searches) < 1500
+
+
+def test_it_finds_a_win_that_its_network_does_not_see():
+    # A buy empties the stock, so the round blocks before seat 1 can lay its huge hand.
+    cards = {"discards": "QS", "stock": "4D 5H", "short_stock": True, "decks": 1, "reshuffles": 0}
+    obs = Scene("3C", "KS", phase="offer", **cards).env.last()[0]
+    assert tp.action_name(Indifferent().act(obs)) == "draw"
+    assert tp.action_name(tp.GrandmasterAgent(0, network=Indifferent).act(obs)) == "buy"
+
+
+def test_it_takes_a_model_by_any_name_and_says_so_in_results():
+    path = model_path("master")
+    agent = tp.GrandmasterAgent(positions=50, network=path)
+    assert tp.evaluate(agent, games=2, rounds=[1]).agent == f"grandmaster on {path}"
+
+
+@pytest.mark.parametrize(
+    ("network", "cause"), [("expert", "'expert' has none"), ("champion", "cannot assess")]
+)
+def test_an_agent_that_cannot_assess_is_refused_at_once(network, cause):
+    with pytest.raises(ValueError, match=cause):
+        tp.GrandmasterAgent(network=network)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda chances, wins: (chances, wins[:, None]), "must give probabilities"),
+        (lambda chances, wins: (chances, wins - 1), "from 0 to 1"),
+        (lambda chances, wins: (chances, wins * np.nan), "from 0 to 1"),
+        (lambda chances, wins: (1 - chances, wins), "not legal"),
+    ],
+)
+def test_a_faulty_assessment_is_refused(spoil, cause):
+    class Faulty(Indifferent):
+        def assess(self, observations, masks):
+            return spoil(*super().assess(observations, masks))
+
+    with pytest.raises(ValueError, match=cause):
+        tp.GrandmasterAgent(network=Faulty())

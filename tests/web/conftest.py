@@ -1,0 +1,114 @@
+"""A server on a free port of this machine, and a real browser if there is one."""
+
+import contextlib
+import http.client
+import json
+import os
+import shutil
+import threading
+import time
+
+import pytest
+
+import tenpennies_env as tp
+from tenpennies_env.agents.resolver import resolve
+from tenpennies_env.web.lobby import Lobby
+from tenpennies_env.web.server import listen, web_server
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+class Served:
+    """Seats `agents` by their names, beside the built-in ones."""
+
+    def __init__(self, folder, agents=None, seed=7):
+        self.folder, self.agents, self.seed, self.port = folder, agents or {}, seed, 0
+        self.start()
+
+    def start(self):
+        def load(name):
+            return resolve(self.agents.get(name, name))
+
+        against, options = list(self.agents) or ["greedy"], tp.Options(max(1, len(self.agents)) + 1)
+        self.lobby, listener = (
+            Lobby(self.folder, against, options, load, self.seed),
+            listen(self.port),
+        )
+        self.port, self.server = listener.getsockname()[1], web_server(self.lobby)
+        self.address = f"http://127.0.0.1:{self.port}"
+        self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
+        self.thread.start()
+
+    def stop(self):
+        self.request("/")  # it has started
+        self.server.should_exit = True
+        self.thread.join()
+
+    def request(self, path, body=None, **headers):
+        if isinstance(body, dict):
+            body, headers = json.dumps(body), {"Content_Type": "application/json"} | headers
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request("GET" if body is None else "POST", path, body, headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def api(self, path, body=None, status=200):
+        code, text = self.request(f"/api/{path}", body)
+        assert code == status, text
+        return json.loads(text)
+
+    def deal(self, against=("greedy",), **options):
+        return self.api("games", {"against": list(against), "options": options})["name"]
+
+    def settled(self, name):
+        """The state once the agents have moved, or failed."""
+        while True:
+            state = self.api(f"games/{name}")
+            if state["decision"] or state["problem"] or state["isOver"]:
+                return state
+            time.sleep(0.002)
+
+    def record(self, name="game"):
+        return tp.load_record(self.folder / f"{name}.json")
+
+
+@pytest.fixture
+def serve(tmp_path):
+    started = []
+
+    def serve(*arguments, **named):
+        started.append(Served(tmp_path / "games", *arguments, **named))
+        return started[-1]
+
+    yield serve
+    for served in started:
+        served.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("TENPENNIES_BROWSER") or next(
+        filter(None, map(shutil.which, BROWSERS)), None
+    )
+    if path is None:
+        pytest.skip("no browser: install Chromium, or name one in TENPENNIES_BROWSER")
+    from playwright.sync_api import expect, sync_playwright
+
+    # A first use compiles.
+    expect.set_options(timeout=120_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails its test on a script's error, or on a breach of the page's policy."""
+    context, errors = browser.new_context(reduced_motion="reduce"), []
+    context.set_default_timeout(120_000)
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
+    yield context.new_page()
+    context.close()
+    assert errors == []

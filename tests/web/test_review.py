@@ -1,0 +1,110 @@
+"""The review page's content. test_browser.py uses it."""
+
+import base64
+import gzip
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from played_games import played
+
+import tenpennies_env as tp
+from tenpennies_env.cli import main
+from tenpennies_env.web import review
+
+HEADS_UP = Path(__file__).parents[1] / "releases/1/records/heads_up.json"
+
+
+@pytest.fixture(scope="module")
+def record():
+    return played(tp.Options(3, rounds=[1]))
+
+
+def data_of(page):
+    packed = re.search(r'<script id="game".*?>(.*?)</script>', page)[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
+
+
+def played_row(frame):
+    (row,) = [row for row in frame["opinion"]["rows"] if row["wasPlayed"]]
+    return row
+
+
+def test_a_whole_game_is_small_and_needs_no_network(tmp_path):
+    assert main(["replay", str(HEADS_UP), "--html", str(tmp_path / "game.html")]) == 0
+    page = (tmp_path / "game.html").read_text(encoding="utf-8")
+    assert len(page) < 1_000_000
+    assert not re.search(r'(src|href)="(?!data:)|url\((?!data:)|from "\.', page)
+    assert sum("opinion" in frame for frame in data_of(page)["frames"]) == len(
+        tp.load_record(HEADS_UP).moves
+    )
+
+
+def test_each_move_has_each_agents_chance_and_the_masters_view(record):
+    master, seen = tp.load_agent("master"), []
+
+    class Watcher:
+        def choose(self, view):
+            seen.append(view.seat)
+            return view.moves[-1]
+
+    data = data_of(record.html(["master", "greedy", Watcher]))
+    assert data["agents"] == ["master", "greedy", "Watcher"]
+    assert seen == record.arrays()["seats"].tolist()
+    for frame in data["frames"][:-1:5]:
+        obs, action = record.game(frame["moves"]).observe(), record.moves[frame["moves"]]
+        by_master, by_greedy, _ = played_row(frame)["chances"]
+        assert by_greedy == 1
+        assert by_master >= master.probabilities(obs)[action] - 0.001
+        totals = np.sum([row["chances"] for row in frame["opinion"]["rows"]], axis=0)
+        assert (totals < 1.01).all()
+        _, (win,) = master.assess([obs["observation"]], [obs["action_mask"]])
+        assert frame["opinion"]["winChance"] == pytest.approx(win, abs=0.001)
+
+
+def test_one_seats_page_holds_what_the_open_page_shows_of_that_seat(record):
+    everything = data_of(record.html())["frames"]
+    for seat in range(3):
+        own = data_of(record.html("greedy", seat))["frames"]
+        for frame, whole in zip(own, everything, strict=True):
+            assert frame["news"] == whole["newsBySeat"].get(str(seat), whole["publicNews"])
+            assert ("opinion" in frame) == (frame.get("mover") == seat)
+            expected = [
+                each["cards" if n == seat else "seen"] for n, each in enumerate(whole["seats"])
+            ]
+            assert [each["cards"] for each in frame["seats"]] == expected
+            assert "publicNews" not in frame
+
+
+def test_a_game_without_moves_has_a_page():
+    assert len(data_of(tp.Record(tp.Options(2), 0).html())["frames"]) == 1
+
+
+def test_bad_input_is_refused(record, tmp_path, capsys, monkeypatch):
+    class Vague:
+        def act(self, obs):
+            return 0
+
+        def probabilities(self, obs):
+            return np.ones(304)
+
+    with pytest.raises(ValueError, match="must add up to 1"):
+        record.html(Vague())
+    with pytest.raises(ValueError, match="seat must be from 0 to 2"):
+        record.html(seat=3)
+    monkeypatch.chdir(tmp_path)
+    record.save("game.json")
+    for flags, reason in [
+        ("--agents expert", "add --html"),
+        ("--html game.json", "already exists"),
+        ("--html game.json --overwrite", "the record itself"),
+        ("--html out.html --agents nobody", "unknown agent"),
+    ]:
+        assert main(["replay", "game.json", *flags.split()]) == 2
+        assert reason in capsys.readouterr().err
+    assert [file.name for file in tmp_path.iterdir()] == ["game.json"]
+    monkeypatch.setattr(review, "MAX_MOVES", 10)
+    with pytest.raises(ValueError, match="up to 10 moves"):
+        record.html()

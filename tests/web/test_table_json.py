@@ -1,0 +1,50 @@
+"""What the page is told agrees with the engine."""
+
+import pytest
+from played_games import played
+
+import tenpennies_env as tp
+from tenpennies_env.render.moments import views_by_move
+from tenpennies_env.web.contract_progress import nearest_sets
+from tenpennies_env.web.decision_json import HELPS, MATCHES, UNRELATED, decision_json
+from tenpennies_env.web.table_json import table_json
+
+
+@pytest.mark.parametrize("options", [tp.Options(2, decks=3), tp.Options(3, decks=2)])
+def test_progress_and_open_places_agree_with_the_legal_moves(options):
+    record, checked = played(options), set()
+    for _, view, told, _ in views_by_move(record, None):
+        if view.phase != "play":
+            continue
+        table = table_json(view, record.names, told)
+        seat = table["seats"][view.actor]
+        if seat["progress"]:
+            is_ready = not any(outline["missing"] for outline in seat["progress"])
+            assert is_ready == any(move.startswith("meld") for move in view.moves)
+            checked.add(is_ready)
+        else:
+            sets = [laid for each in table["seats"] for laid in each["sets"]]
+            fitting = {card for laid in sets for card in laid["takes"]}
+            fitting |= set(table["wilds"] * any(laid["takesWilds"] for laid in sets))
+            lay_offs = {move[-2:] for move in view.moves if move.startswith("lay off")}
+            assert lay_offs == fitting & set(view.hand)
+            checked.add("down")
+    assert checked == {True, False, "down"}
+
+
+def test_two_sets_may_share_a_rank():
+    hand = tuple(map(tp.card_id, ["7C", "7C", "7D", "7H", "7H", "7S", "JK", "JK"]))
+    assert [len(cards) for cards in nearest_sets(hand, 3, 2)] == [4, 4]
+
+
+def test_offers_are_graded_by_what_they_have_to_do_with_the_hand():
+    grades = set()
+    for _, view, _, _ in views_by_move(played(tp.Options(2, rounds=[2])), 0):
+        if "buy" in view.moves and not view.sets:
+            card, last = view.discards[-1], [e for e in view.events if e.kind != "pass"][-1]
+            suits = len({held for held in view.hand if held[0] == card[0] and held != "JK"})
+            expected = HELPS if card == "JK" else min(suits, HELPS)
+            is_own = (last.kind, last.seat) == ("discard", 0)
+            assert decision_json(view)["interest"] == (UNRELATED if is_own else expected)
+            grades.add(expected)
+    assert grades >= {UNRELATED, MATCHES}
