@@ -166,7 +166,8 @@ class Learner(MaskablePPO):
         if self.clip_range_vf is not None:
             limit = FloatSchedule(self.clip_range_vf)(progress)
             values = old_values + (values - old_values).clamp(-limit, limit)
-        value_loss = (scales * (values - old_values - advantages)).square().mean()
+        targets = old_values + advantages
+        value_loss = torch.nn.functional.mse_loss(scales * values, scales * targets)
         advantages = scales * advantages
         if self.normalize_advantage:
             advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)

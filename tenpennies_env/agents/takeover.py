@@ -18,6 +18,7 @@ from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.observation.layout import Observation
 from tenpennies_env.core.observation.reading import as_views
 from tenpennies_env.core.rules.actions import ACTIONS, BUY, DISCARD
+from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.records.view import View
 
@@ -65,9 +66,13 @@ class _Takeover:
         is_offer: NDArray[np.bool_] = masks[:, BUY] != 0
         return is_offer if self._decisions == "buying" else ~is_offer
 
-    def _overrules(self, own: Integers, theirs: Integers) -> NDArray[np.bool_]:
-        """If either would lay, the decision is one of laying. If neither would, of discarding."""
-        both_discard: NDArray[np.bool_] = (own >= DISCARD) & (theirs >= DISCARD)
+    def _overrules(self, own: Integers, theirs: Integers, masks: Bytes) -> NDArray[np.bool_]:
+        """If either would lay, the decision is one of laying. If neither would, of discarding.
+
+        An illegal answer of the agent's is of whichever kind the reference's is.
+        """
+        is_legal = (masks * (np.arange(ACTIONS) == own[..., None])).any(axis=-1)
+        both_discard: NDArray[np.bool_] = ((own >= DISCARD) | ~is_legal) & (theirs >= DISCARD)
         if self._decisions in KINDS[1:]:
             return both_discard if self._decisions == "discarding" else ~both_discard
         return np.ones_like(both_discard)
@@ -80,7 +85,8 @@ class _InBatches(_Takeover):
         rows = np.flatnonzero(self._in_question(observations, masks))
         if len(rows):
             theirs = np.asarray(act_on_rows(reference, observations[rows], masks[rows]))
-            actions[rows] = np.where(self._overrules(actions[rows], theirs), theirs, actions[rows])
+            is_theirs = self._overrules(actions[rows], theirs, masks[rows])
+            actions[rows] = np.where(is_theirs, theirs, actions[rows])
         return actions
 
 
@@ -91,17 +97,29 @@ class _Singly(_Takeover):
         needs_both = is_in_question and self._decisions in KINDS[1:]
         # One that may remember by `act` is shown every decision, as it would be alone.
         own, theirs = (
-            answer_of(each, obs, view) if is_needed or _follows_by_acting(each) else None
+            _answer(each, obs, view) if is_needed or _follows_by_acting(each) else None
             for each, is_needed in (
                 (agent, needs_both or not is_in_question),
                 (reference, is_in_question),
             )
         )
-        if not needs_both:
-            return theirs if is_in_question else own
-        if own not in range(ACTIONS) or theirs not in range(ACTIONS):
-            return theirs if own in range(ACTIONS) else own  # for the driver to refuse
-        return theirs if self._overrules(np.array(own), np.array(theirs)) else own
+        if needs_both and theirs in range(ACTIONS):
+            move = own if own in range(ACTIONS) else ACTIONS
+            is_in_question = self._overrules(np.array(move), np.array(theirs), obs["action_mask"])
+        answer = theirs if is_in_question else own
+        if isinstance(answer, IllegalActionError):
+            raise answer
+        return answer
+
+
+def _answer(agent: Any, obs: Observation, view: View | None) -> Any:
+    """Text that is no move matters only if this answer is the one that is played."""
+    try:
+        return answer_of(agent, obs, view)
+    except IllegalActionError as refusal:
+        if not takes_views(agent):
+            raise
+        return refusal
 
 
 def _follows_by_acting(agent: object) -> bool:

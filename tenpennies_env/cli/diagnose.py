@@ -23,7 +23,7 @@ _PLOT_KINDS = ("png", "svg", "pdf")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_against_flags(parser, "expert")
     parser.add_argument(
-        "--reference", default="champion", metavar="AGENT", help="takes over (default: champion)"
+        "--reference", default="master", metavar="AGENT", help="takes over (default: master)"
     )
     parser.add_argument(
         "--plot",

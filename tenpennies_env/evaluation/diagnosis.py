@@ -110,7 +110,7 @@ def diagnose(
     agent: AgentSource,
     against: Opponents = "expert",
     *,
-    reference: AgentSource = "champion",
+    reference: AgentSource = "master",
     players: int = 2,
     games: int = 2000,
     seed: int = 0,

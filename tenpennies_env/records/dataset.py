@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -31,6 +32,7 @@ class _File(NamedTuple):
     path: Path
     game: int
     deal: int
+    start: bytes
 
 
 class Dataset(IterableDataset[Rows]):
@@ -83,15 +85,21 @@ class Dataset(IterableDataset[Rows]):
         return [file.game for file in self._files]
 
     def split(self, share: float = 0.1, seed: int = 0) -> tuple["Dataset", "Dataset"]:
-        """The rest, and about that share of the deals. The games of one deal stay together."""
-        deals = sorted({file.deal for file in self._files})
+        """The rest, and about that share of the deals. The games of one deal stay together.
+
+        A deal's side depends only on its cards and the seed, and not on the other games.
+        """
         if not isinstance(share, float) or not 0 < share < 1:
             raise ValueError(f"share must lie between 0 and 1, not {share!r}")
-        if len(deals) < 2:
+        salt = str(whole_number("seed", seed, 0)).encode()
+        lots = {file.deal: hashlib.sha256(file.start + salt).digest() for file in self._files}
+        held_out = {deal for deal, lot in lots.items() if int.from_bytes(lot) < share * 2**256}
+        if len(lots) < 2:
             raise ValueError("all of these games have one deal, so they cannot be split")
-        count = min(max(1, round(share * len(deals))), len(deals) - 1)
-        random = np.random.default_rng(whole_number("seed", seed, 0))
-        held_out = set(random.choice(deals, count, replace=False).tolist())
+        # With few deals, the lots could leave a side empty.
+        held_out = (held_out | {min(lots, key=lots.__getitem__)}) - {
+            max(lots, key=lots.__getitem__)
+        }
         rest, part = copy.copy(self), copy.copy(self)
         rest._files = [file for file in self._files if file.deal not in held_out]
         part._files = [file for file in self._files if file.deal in held_out]
@@ -142,17 +150,26 @@ def _taken(rows: Rows, picks: Any) -> Rows:
 
 
 def _record_files(folder: PathName) -> list[Path]:
+    if not isinstance(folder, str | os.PathLike):
+        raise TypeError(f"name one folder, which may have subfolders, not {type(folder).__name__}")
     root = user_path(folder).absolute()
     if not root.is_dir():
         raise FileNotFoundError(f"there is no folder of records at {str(folder)!r}")
-    # Names that start with a dot are what editors and macOS leave behind.
-    found = (path for path in root.rglob("*") if path.suffix.lower() == ".json")
-    files = sorted(
-        path for path in found if not any(p.startswith(".") for p in path.relative_to(root).parts)
-    )
+    files = sorted(_json_files(root, set()))
     if not files:
         raise ValueError(f"{str(folder)!r} holds no records: `evaluate --records` writes them")
     return files
+
+
+def _json_files(folder: Path, entered: set[Path]) -> Iterator[Path]:
+    """Links are followed, but no folder is read twice."""
+    if folder.resolve() not in entered:
+        entered.add(folder.resolve())
+        # Names that start with a dot are what editors and macOS leave behind.
+        for path in sorted(folder.iterdir()):
+            if not path.name.startswith("."):
+                is_record = path.suffix.lower() == ".json"
+                yield from _json_files(path, entered) if path.is_dir() else [path] * is_record
 
 
 def _indexed(paths: Sequence[Path], agent: str | None) -> list[_File]:
@@ -165,7 +182,7 @@ def _indexed(paths: Sequence[Path], agent: str | None) -> list[_File]:
         deal = deals.setdefault(start, len(deals))
         names.update(head.names)
         if agent is None or agent in head.names:
-            files.append(_File(path, game, deal))
+            files.append(_File(path, game, deal, start))
     if agent is not None and not files:
         some = ", ".join(map(repr, sorted(names)[:10]))
         raise ValueError(f"{agent!r} played in none of these games, which have {some}")

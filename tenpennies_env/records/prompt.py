@@ -46,7 +46,8 @@ def _from_observer(view: Sight) -> list[int]:
 def _turns(view: Sight) -> Iterator[str]:
     """A line for each turn. Passes go without saying: whoever did not buy has passed."""
     latest_first = itertools.takewhile(lambda event: event.kind != "deal", reversed(view.events))
-    told: list[str] = []
+    opening = next((event for event in reversed(view.events) if event.kind == "round"), None)
+    told = [f"{opening.cards[-1]} was turned up"] if opening and opening.cards else []
     for event in reversed(list(latest_first)):
         if event.kind != "pass":
             told.append(_told(view, event))
@@ -89,4 +90,6 @@ def _question(view: Sight) -> str:
     if not view.moves:
         return f"It is for player_{view.actor} to act."
     offer = f"{view.discards[-1]} is on offer. " if view.phase == "offer" else ""
+    if any(move.startswith("meld") for move in view.moves):
+        offer = "A meld names its natural cards, and your wilds fill it up. "
     return f"{offer}Answer with one of these moves: {', '.join(view.moves)}"

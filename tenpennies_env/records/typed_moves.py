@@ -42,12 +42,14 @@ _RANKS = {
     for rank, name in enumerate(_RANK_WORDS.split())
     for word in (name, f"{name}s", f"{name}es", RANK_NAMES[rank].lower(), RANK_LABELS[rank].lower())
 }
+_COUNTS = {"two": 2, "three": 3, "four": 4}
 _SPELT_CARD = re.compile(r"(\w+) (?:of )?(club|diamond|heart|spade)s?\b")
 _SPACED_SUIT = re.compile(r" (?=[♣♦♥♠♧♢♡♤])")
 # A question mark is not among them: "buy?" is no decision.
 _PUNCTUATION = re.compile(r"""[\s,_\-.!:;'"`*()\[\]\u2018\u2019\u201c\u201d]+""")
 _LEAD_IN = re.compile(
-    r"^ ?((my |final )?(move|answer|action)( is)? )?(i (will |ll )?(choose to )?)?"
+    r"^ ?((my |final )?(move|answer|action)( is)? )?"
+    r"(i (will |ll |would |d )?(choose to |like to )?)?"
 )
 _FILLERS = ("off", "the", "my", "and", "with", "of")
 # What may follow "draw", "pass" or "buy" and leave no doubt.
@@ -77,7 +79,10 @@ def read_move(
     if words[:1] in (["a"], ["an"]) and len(words) == 2:
         del words[0]
     if len(words) != 1:
-        raise ValueError(f"name one card, as in '{verb} 10h'")
+        more = ": it goes to the oldest set that takes it, and 'meld' lays a new set" * (
+            verb == "lay"
+        )
+        raise ValueError(f"name one card, as in '{verb} 10h'{more}")
     return (LAY_OFF if verb == "lay" else DISCARD) + _card(words[0], hand)
 
 
@@ -98,6 +103,10 @@ def _check_offer(verb: str, words: list[str], offer: int | None) -> None:
     """Refuse "buy 7h" when another card is on offer, and "buy or pass"."""
     if offer is None:
         return
+    if verb == "draw" and any(
+        word in ("discard", "offer") or _cards_named(word) for word in words if word != "a"
+    ):
+        raise ValueError("a discard can only be bought: answer 'buy', or 'draw' for the stock")
     if any(word not in _OFFER_WORDS and offer not in _cards_named(word) for word in words):
         raise ValueError(
             f"the card on offer is {CARD_NAMES[offer]}, and '{verb}' needs no more words"
@@ -137,6 +146,8 @@ def _meld(words: list[str], hand: Sequence[int], round_number: int, legal: Seque
         del words[-2]
     if not words:
         raise ValueError("name a rank or its cards, as in 'meld 7' or 'meld 7c 7h'")
+    if len(words) == 2 and words[0] in _COUNTS and words[1][:-1] in _RANKS and words[1][-1] == "s":
+        words = [words[1][:-1]] * _COUNTS[words[0]]
     # Alone, "7s" is sevens and not the seven of spades.
     if len(words) == 1 and words[0].removesuffix("s") in _RANKS:
         words = [words[0].removesuffix("s")]
@@ -148,11 +159,21 @@ def _meld(words: list[str], hand: Sequence[int], round_number: int, legal: Seque
     if len(ranks) > 1:
         raise ValueError("a set has one rank, and there are no runs: meld one set at a time")
     (rank,) = ranks
-    if any(_RANKS.get(word) == rank for word in words):
-        cards = _held(rank, hand)
+    cards = [card_id(word) for word in words if word not in _RANKS]
+    cards = [card for card in cards if card // SUITS == rank]
+    if unsuited := sum(_RANKS.get(word) == rank for word in words):
+        others = [card for card in _held(rank, hand) if card not in cards]
+        # A rank alone is as many of it as can be laid.
+        count = None if (unsuited, cards) == (1, []) else len(cards) + unsuited
+        if len(others) < unsuited:
+            raise ValueError(f"your hand has no {count} different suits of {RANK_LABELS[rank]}")
         melds = [a for a in legal if MELD <= a < LAY_OFF and meld_cards(a)[0] // SUITS == rank]
+        melds = [
+            a
+            for a in melds
+            if count in (None, len(meld_cards(a))) and set(cards) <= set(meld_cards(a))
+        ]
         if melds:
             return max(melds, key=lambda action: len(meld_cards(action)))
-    else:
-        cards = [card_id(word) for word in words if word not in _RANKS]
-    return action_id("meld " + " ".join(CARD_NAMES[c] for c in cards if c // SUITS == rank))
+        cards += others[: count and unsuited]
+    return action_id("meld " + " ".join(CARD_NAMES[card] for card in cards))

@@ -52,8 +52,8 @@ def rules_sections(options: Options) -> dict[str, list[str]]:
             "Cards left in a hand then score: 3 to 9, 5 points; 10, jack, queen and king, 10; "
             "ace and 2, 20; joker, 50.",
             _blocking(options.reshuffles),
-            "Each card left also costs a penny to the pot, from a purse of its own. The winner "
-            "takes the pot, and a tie shares it.",
+            "For each card left, its holder also puts a penny in the pot, but not one of those for "
+            "buying. The winner takes the pot, and a tie shares it.",
         ],
     }
 

@@ -6,7 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from tenpennies_env.core.rules.cards import SUITS
-from tenpennies_env.core.rules.contracts import CONTRACT_SIZE, WILD_LIMIT, WILD_ORDER, is_wild_in
+from tenpennies_env.core.rules.contracts import (
+    CONTRACT_SIZE,
+    WILD_KINDS,
+    WILD_LIMIT,
+    WILD_ORDER,
+    is_wild_in,
+)
 
 Sets: TypeAlias = list[list[int]]
 
@@ -15,12 +21,10 @@ Sets: TypeAlias = list[list[int]]
 def nearest_sets(hand: tuple[int, ...], round_number: int, owed: int) -> Sets:
     """The `owed` sets, whole or not, that leave the fewest cards missing and use fewest wilds."""
     naturals = Counter(card for card in hand if not is_wild_in(round_number, card))
-    wilds = [card for kind in WILD_ORDER.tolist() for card in hand if card == kind]
-    wilds = [card for card in wilds if card not in naturals]
     size, limit = int(CONTRACT_SIZE[round_number]), int(WILD_LIMIT[round_number])
 
     def filled(sets: Sets) -> Sets:
-        spare, result = list(wilds), []
+        spare, result = wilds_to_spend(hand, round_number), []
         for cards in sets:
             count = min(limit, max(0, size - len(cards)))
             result.append(cards[:size] + spare[:count])
@@ -28,6 +32,12 @@ def nearest_sets(hand: tuple[int, ...], round_number: int, owed: int) -> Sets:
         return result
 
     return max(map(filled, _splits(naturals, owed)), key=lambda sets: sum(map(len, sets)))
+
+
+def wilds_to_spend(hand: Sequence[int], round_number: int) -> list[int]:
+    """In the order in which they fill a set."""
+    kinds = WILD_ORDER[: WILD_KINDS[round_number]].tolist()
+    return [card for kind in kinds for card in hand if card == kind]
 
 
 def _splits(naturals: Counter[int], owed: int) -> Iterator[Sets]:

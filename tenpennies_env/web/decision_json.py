@@ -12,9 +12,16 @@ from tenpennies_env.core.rules.actions import (
     meld_cards,
 )
 from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS, card_id
-from tenpennies_env.core.rules.contracts import CONTRACT_SETS, contract_name, is_wild_in
+from tenpennies_env.core.rules.contracts import (
+    CONTRACT_SETS,
+    CONTRACT_SIZE,
+    SMALLEST_SET,
+    contract_name,
+    is_wild_in,
+)
 from tenpennies_env.records.view import View
 from tenpennies_env.render.scene import Phrase, move_phrase
+from tenpennies_env.web.contract_progress import wilds_to_spend
 from tenpennies_env.web.table_json import Json, open_places, phrase_json
 
 # How much an offered card has to do with the hand. The page can pass the dull ones unasked.
@@ -38,7 +45,7 @@ def decision_json(view: View) -> Json | None:
     return {
         "kind": "play",
         "prompt": [_play_prompt(view, bool(lays))],
-        "lays": [_move(action) for action in lays],
+        "lays": [_move(action, view) for action in lays],
     }
 
 
@@ -47,13 +54,21 @@ def hint_json(view: View) -> Json:
         raise ValueError("a hint is for your own decisions")
     _, (win_chance,) = adviser().assess([view.obs["observation"]], [view.obs["action_mask"]])
     return {
-        "moves": [_move(move) | {"chance": chance} for move, chance in likeliest_moves(view.obs)],
+        "moves": [
+            _move(move, view) | {"chance": chance} for move, chance in likeliest_moves(view.obs)
+        ],
         "winChance": float(win_chance),
     }
 
 
-def _move(action: int) -> Json:
-    return {"move": action_name(action), "phrase": phrase_json(move_phrase(action))}
+def _move(action: int, view: View) -> Json:
+    """A meld's name leaves out its wilds, and its button should not."""
+    phrase = move_phrase(action)
+    if MELD <= action < LAY_OFF:
+        size = SMALLEST_SET if _is_down(view) else CONTRACT_SIZE[view.round]
+        wilds = wilds_to_spend([card_id(card) for card in view.hand], view.round)
+        phrase = (*phrase, *wilds[: size - len(meld_cards(action))])
+    return {"move": action_name(action), "phrase": phrase_json(phrase)}
 
 
 def _is_down(view: View) -> bool:
@@ -61,7 +76,7 @@ def _is_down(view: View) -> bool:
 
 
 def _sets_laid(view: View) -> int:
-    return sum(laid.owner == view.seat for laid in view.sets)
+    return sum(laid.owner == view.observer for laid in view.sets)
 
 
 def _offer_prompt(view: View, is_own_turn: bool) -> Phrase:

@@ -86,6 +86,7 @@ class HostedGame:
         return {
             "moves": shown.moves,
             "seat": self._seat,
+            "options": dataclasses.asdict(self.record.options),
             "isJump": not goes_on,
             "frames": frames if goes_on else [self._frame(shown.view, shown.moves, None)],
             "decision": shown.decision,

@@ -14,7 +14,6 @@ from tenpennies_env.agents.seating import Entrant, one_for_each_seat
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.files import write_new
 from tenpennies_env.records.record import Record, load_record, record_json
-from tenpennies_env.render.rules_text import rules_sections
 from tenpennies_env.render.scene import display_names
 from tenpennies_env.web.hosted_game import HostedGame
 from tenpennies_env.web.table_json import Json
@@ -54,17 +53,19 @@ class Lobby:
             "agents": list(self.roster.items()),
             "against": self._against,
             "options": dataclasses.asdict(self._options),
-            "rules": list(rules_sections(self._options).items()),
             "games": [self._summary(path) for path in self._saved()[:_LISTED_GAMES]],
         }
 
+    def options_from(self, given: Any) -> Options:
+        if not isinstance(given, dict) or not given.keys() <= set(OPTION_NAMES):
+            raise ValueError(f"the options are {', '.join(OPTION_NAMES)}")
+        return dataclasses.replace(self._options, **given)
+
     def start(self, options: Any, against: Any) -> str:
         """Save a new game, and return its name."""
-        if not isinstance(options, dict) or not options.keys() <= set(OPTION_NAMES):
-            raise ValueError(f"the options are {', '.join(OPTION_NAMES)}")
         if not isinstance(against, list):
             raise ValueError("against must be a list of agents' names")
-        chosen = dataclasses.replace(self._options, **options)
+        chosen = self.options_from(options)
         names = one_for_each_seat([self._allowed(name) for name in against], chosen.players - 1)
         # A short seed could be found from the cards that the page shows.
         seed = secrets.randbits(63) if self._seed is None else self._seed

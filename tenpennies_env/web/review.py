@@ -29,6 +29,8 @@ def review_page(
     agents: Opponents,
     seat: int | None = None,
     rounds: Collection[int] | None = None,
+    *,
+    is_served: bool = False,
 ) -> str:
     """With a `seat`, the page holds only what that seat saw."""
     if seat is not None:
@@ -55,6 +57,7 @@ def review_page(
     drawing = base64.b64encode(_text("static/drawing.js").encode()).decode()
     template = jinja2.Environment(autoescape=True).from_string(_text("review.html.jinja"))
     return template.render(
+        is_served=is_served,
         title=" · ".join(display_names(record.names)),
         style="\n".join([_text("static/table.css"), _text("static/review.css"), cards_css()]),
         script=_text("static/review.js").replace(

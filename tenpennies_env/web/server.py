@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from tenpennies_env.agents.advice import ADVISER
@@ -71,8 +71,8 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
         game(request).retry()
         return {}
 
-    def rules(request: Request, _: Json) -> Json:
-        return {"rules": list(rules_sections(game(request).record.options).items())}
+    def rules(_: Request, sent: Json) -> Json:
+        return {"sections": list(rules_sections(lobby.options_from(sent)).items())}
 
     def review(request: Request) -> Response:
         hosted = game(request)
@@ -82,7 +82,11 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
         opponents = [lobby.opponent(name) for name in names if name != ADVISER]
         # Asking the others for every move again might take as long as the game did.
         policies = [each for each in opponents if hasattr(each.agent, "probabilities")]
-        page = review_page(hosted.record, [ADVISER, *policies])
+        try:
+            page = review_page(hosted.record, [ADVISER, *policies], is_served=True)
+        except ValueError as error:
+            advice = "For a review with other agents, run: tenpennies replay FILE --html OUT"
+            raise ValueError(f"{error}\n\n{advice}") from None
         # The page has a stricter policy of its own, for its inline script.
         return HTMLResponse(page, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 
@@ -92,12 +96,12 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
         *(Route(address, _file(path)) for address, path in files.items()),
         Route("/cards.css", lambda _: Response(cards_css(), media_type="text/css")),
         Route("/api/lobby", _api(lambda *_: lobby.start_screen())),
+        Route("/api/rules", _api(rules), methods=["POST"]),
         Route("/api/games", _api(start), methods=["POST"]),
         Route("/api/games/{name}", _api(state)),
         Route("/api/games/{name}/moves", _api(move), methods=["POST"]),
         Route("/api/games/{name}/retry", _api(retry), methods=["POST"]),
         Route("/api/games/{name}/hint", _api(lambda request, _: hint_json(game(request).view))),
-        Route("/api/games/{name}/rules", _api(rules)),
         Route("/review/{name}", review),
     ]
 
@@ -114,11 +118,15 @@ def _api(answer: Callable[[Request, Json], Json]) -> Callable[[Request], Awaitab
     return endpoint
 
 
-def _refusal(_: Request, error: Exception) -> Response:
+def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return _json({"error": error.detail}, error.status_code)
-    status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
-    return _json({"error": str(error)}, status)
+        reason, status = error.detail, error.status_code
+    else:
+        reason = str(error)
+        status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    if request.url.path.startswith("/api/"):
+        return _json({"error": reason}, status)
+    return PlainTextResponse(reason.encode(errors="replace"), status)
 
 
 def _json(content: Json, status: int = 200) -> Response:

@@ -49,7 +49,7 @@ def test_a_decision_keeps_near_its_budget_at_any_table(players):
 
 def test_it_finds_a_win_that_its_network_does_not_see():
     # A buy empties the stock, so the round blocks before seat 1 can lay its huge hand.
-    cards = {"discards": "QS", "stock": "4D 5H", "short_stock": True, "decks": 1, "reshuffles": 0}
+    cards = {"discards": "QS", "stock": "4D", "short_stock": True, "decks": 1, "reshuffles": 0}
     obs = Scene("3C", "KS", phase="offer", **cards).env.last()[0]
     assert tp.action_name(Indifferent().act(obs)) == "draw"
     assert tp.action_name(tp.GrandmasterAgent(0, network=Indifferent).act(obs)) == "buy"

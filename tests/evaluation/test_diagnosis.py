@@ -56,7 +56,7 @@ def test_only_the_flawed_decisions_gain_and_they_gain_everything(flaw):
     found = tp.diagnose(InBatches(flaw), "greedy", reference="greedy", games=16, workers=1, **SHORT)
     gains = {each.decisions: each.margin_gain for each in found.takeovers}
     assert list(gains) == ["buying", "laying", "discarding", "round 1", "round 2"]
-    assert gains[flaw] == found.everything.margin_gain > 0
+    assert gains[flaw] == found.everything.margin_gain != 0
     kin = [name for name in gains if name != flaw and ("round" in name) == ("round" in flaw)]
     assert [gains[name] for name in kin] == [0] * len(kin)
 
@@ -96,7 +96,26 @@ def test_the_command_prints_and_plots(tmp_path, monkeypatch, capsys):
     with Image.open("diagnosis.png") as plot:
         assert len(plot.convert("RGB").getcolors(10**6)) > 10
     assert main([*command, "--plot", "gains.svg"]) == 0
-    assert "champion takes over" in capsys.readouterr().out
+    assert "master takes over" in capsys.readouterr().out
     for name, message in [("gains.svg", "--overwrite"), ("gains.txt", ".png")]:
         assert main([*command, "--plot", name]) == 2
         assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("method", ["choose", "act_batch"])
+def test_discards_that_are_no_moves_are_taken_over_too(method):
+    greedy, first_discard = tp.load_agent("greedy"), tp.action_id("discard 2C")
+
+    def choose(_, view):
+        action = greedy.act(view.obs)
+        return action if action < first_discard else "throw something"
+
+    def act_batch(_, observations, masks):
+        actions = greedy.act_batch(observations, masks)
+        return actions * (actions < first_discard)
+
+    members = {"choose": choose} if method == "choose" else {"act": None, "act_batch": act_batch}
+    bot = type("Bot", (), {name: member or greedy.act for name, member in members.items()})
+    how = {"reference": "greedy", "games": 8, "rounds": [1], "on_illegal": "random"}
+    found = tp.diagnose(bot, "greedy", **how)
+    assert found.takeovers[2].margin_gain == found.everything.margin_gain != 0

@@ -82,10 +82,23 @@ def test_a_split_keeps_a_deal_together_across_folders(folder, tmp_path):
     seeds = [
         {tp.load_record(dataset.files[g]).seed for g in part.games} for part in (rest, held_out)
     ]
-    assert (len(rest.games), len(held_out.games)) == (32, 8)
+    assert sorted(rest.games + held_out.games) == list(range(40))
+    assert 4 <= len(held_out.games) <= 16
     assert not seeds[0] & seeds[1]
     assert set(whole(held_out)["games"]) == set(held_out.games)
     assert dataset.split(0.2)[1].games == held_out.games != dataset.split(0.2, seed=1)[1].games
+
+
+def test_a_deal_keeps_its_side_when_games_are_added_through_a_link(folder, tmp_path):
+    def held_out(where):
+        dataset = tp.Dataset(where)
+        return {tp.load_record(dataset.files[game]).seed for game in dataset.split(0.5)[1].games}
+
+    (tmp_path / "old").symlink_to(folder)
+    (tmp_path / "round").symlink_to(tmp_path)
+    tp.evaluate("random", "greedy", games=20, seed=1, records=tmp_path / "new", rounds=(1,))
+    assert len(tp.Dataset(tmp_path).files) == 20 + len(tp.Dataset(folder).files)
+    assert held_out(tmp_path) == held_out(folder) | held_out(tmp_path / "new")
 
 
 def test_memory_does_not_grow_with_the_folder(folder, tmp_path):

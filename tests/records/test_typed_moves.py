@@ -10,9 +10,9 @@ LEGAL = [tp.action_id(name) for name in ["meld 7C 7H", "meld 7C 7H 7S", "meld 7H
 WAYS_TO_SAY = {
     "meld 7C 7H 7S": [
         *("meld 7", "m 7s", "Meld sevens", "meld 7 7 7", "Meld 7♣, 7♥ and 7♠."),
-        *("meld a set of sevens", "Lay down 7C 7H 7S", "meld [7C, 7H, 7S]"),
+        *("meld a set of sevens", "Lay down 7C 7H 7S", "meld [7C, 7H, 7S]", "meld three 7s"),
     ],
-    "meld 7C 7H": ["meld 7h, 7c, joker", "Meld 7C and 7H with a joker."],
+    "meld 7C 7H": ["meld 7h, 7c, joker", "Meld 7C and 7H with a joker.", "meld 7 7 joker"],
     "meld KD": ["meld k"],
     "discard TH": [
         *("discard 10h", "d th", "x 10♥", "discard 10", "discard the ten of hearts"),
@@ -26,7 +26,7 @@ WAYS_TO_SAY = {
     ],
     "lay off KD": ["lay kd", "lay off KD", "lay-off king", "l k", "'Lay off the King.'"],
     "lay off JK": ["lay off a joker"],
-    "buy": ["yes"],
+    "buy": ["yes", "I'd buy"],
 }
 
 
@@ -44,6 +44,7 @@ def test_moves_as_they_are_written(typed, meant):
         ("discard", "name one card"),
         ("discard 7c or 7h", "name one card"),
         ("meld 9", "no 9 in your hand"),
+        ("meld k k k", "no 3 different suits of K"),
         ("meld 7 k", "one set at a time"),
         ("meld 3d 4d 5d", "there are no runs"),
         ("meld jk jk", "needs a natural card"),
@@ -68,4 +69,7 @@ def test_an_answer_to_an_offer_may_name_its_card_and_no_other():
         assert view.parse(typed) == tp.action_id("draw")
     for typed in ("buy 7h", "buy or pass", "no, buy"):
         with pytest.raises(tp.IllegalActionError, match="the card on offer is QS"):
+            view.parse(typed)
+    for typed in ("draw QS", "Draw the top discard"):
+        with pytest.raises(tp.IllegalActionError, match="can only be bought"):
             view.parse(typed)

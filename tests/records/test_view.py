@@ -149,7 +149,7 @@ def test_the_prompt():
 Ten Pennies, round 1 (of rounds 1, 2, 3, 4, 5, 6, 7). Contract: two sets of 3; jokers wild, at \
 most 1 a set.
 This round so far:
-- player_1 bought QS and drew ? ?; player_1 discarded QS
+- QS was turned up; player_1 bought QS and drew ? ?; player_1 discarded QS
 - you bought QS and drew 3S 5S
 Players, in the order of play:
 - you: score 0, 9 pennies, not down, 14 cards: 2C 2H 3S 4C 5S 6S 8D 8H JH QS AC AD AH AS

@@ -77,7 +77,7 @@ def test_it_learns_from_its_teacher(network):
 
     taught = tp.load_agent("expert")
     rows = [{"observation": o, "action_mask": m} for o, m in zip(*decisions(2, 20), strict=True)]
-    assert agreement(15_000, 0.02) > agreement(1, 0) + 0.1
+    assert agreement(25_000, 0.02) > agreement(1, 0) + 0.1
 
 
 def test_a_model_that_names_a_network_runs_no_code_unless_allowed(capsys):

@@ -11,6 +11,7 @@ import tenpennies_env as tp
 from tenpennies_env.cli import main
 
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 700}
+SIDEWAYS = {"width": 760, "height": 390}
 MARKUP = "<img src=x id=got>"
 # The left edge of a card always shows.
 CORNER = {"position": {"x": 6, "y": 20}}
@@ -52,14 +53,15 @@ def test_a_whole_game_by_clicks_from_the_start_screen_to_its_review(serve, page)
     button(page, "Deal").dblclick()
     page.wait_for_url("**/?game=game")
 
-    clicked, sheets = [], 0
+    clicked = []
     while not page.get_by_role("link", name="Review this game").is_visible():
         wait_until_asked(page, served)
         if page.locator("#sheet[open]").count():
-            sheets += 1
             expect(page.get_by_role("table", name="Score sheet")).to_contain_text("expert")
             if button(page, "Next round").is_visible():
-                button(page, "Next round").click()
+                page.reload()
+                expect(page.get_by_role("table", name="Score sheet")).to_be_visible()
+                page.keyboard.press("Escape")
         else:
             record = served.record()
             clicked.append(greedy.act(record.game().observe()))
@@ -103,7 +105,7 @@ def test_keys_hints_refusals_a_second_tab_and_a_restart(serve, page):
     for key in ["ArrowRight", "Space", "ArrowLeft", "Space", "m"]:
         page.keyboard.press(key)
     expect(page.locator("#message")).to_contain_text("there are no runs")
-    for key in ["Escape", "ArrowRight", "d"]:
+    for key in ["Escape", "ArrowRight", "Space", "d"]:
         page.keyboard.press(key)
     expect(second.get_by_role("log")).to_contain_text("you discarded 2♣")
 
@@ -156,7 +158,7 @@ def test_a_slow_and_then_failing_agent_shows_as_such_and_its_name_stays_text(ser
     assert page.locator("#got").count() == 0
 
 
-@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+@pytest.mark.parametrize("size", [LAPTOP, PHONE, SIDEWAYS], ids=["laptop", "phone", "sideways"])
 def test_thirty_cards_at_eight_seats_fit_and_have_names(serve, page, size):
     def is_hoard(game):
         position = game.position()

@@ -31,12 +31,7 @@ def test_no_hidden_card_and_no_seed_leaves_the_server(serve):
     name = served.deal(rounds=[1], reshuffles=0)
     since = served.settled(name)["moves"]
     while not served.settled(name)["isOver"]:
-        paths = [
-            "lobby",
-            f"games/{name}?since={since}",
-            f"games/{name}/hint",
-            f"games/{name}/rules",
-        ]
+        paths = ["lobby", f"games/{name}?since={since}", f"games/{name}/hint"]
         sent += [json.dumps(served.api(path)) for path in paths]
         record = served.record()
         seen = {card for event in record.view(0).events for card in event.cards + event.drawn}

@@ -48,3 +48,16 @@ def test_offers_are_graded_by_what_they_have_to_do_with_the_hand():
             assert decision_json(view)["interest"] == (UNRELATED if is_own else expected)
             grades.add(expected)
     assert grades >= {UNRELATED, MATCHES}
+
+
+def test_a_melds_button_shows_the_cards_that_it_lays():
+    record, with_wilds = played(tp.Options(2, decks=3)), 0
+    for moves, view, _, _ in views_by_move(record, None):
+        for offered in (decision_json(view) or {"lays": []})["lays"]:
+            if offered["move"].startswith("meld") and len(view.hand) > 7:
+                game = record.game(moves)
+                game.step(tp.action_id(offered["move"]))
+                shown = [part["card"] for part in offered["phrase"][1:]]
+                assert sorted(shown) == sorted(game.position()["sets"][-1]["cards"])
+                with_wilds += "JK" in shown
+    assert with_wilds

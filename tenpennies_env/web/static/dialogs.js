@@ -1,8 +1,10 @@
 // The rules and the score sheet, over the table.
 
 import { byId, capitalised, fill, make, phrase, scoreSheet } from "./drawing.js";
+import { ask } from "./requests.js";
 
-export function showRules(sections) {
+export async function showRules(options) {
+  const { sections } = await ask("rules", options);
   const section = ([heading, paragraphs]) => [
     make("h3", {}, heading),
     paragraphs.map((text) => make("p", {}, text)),
@@ -12,13 +14,24 @@ export function showRules(sections) {
   byId("rules").scrollTop = 0;
 }
 
+/** How the round ended, and what the person's own cards have cost. */
+function ending(table, seat) {
+  if (!table.isScored) return ["The lowest total wins."];
+  const kept = table.seats[seat].cards.map((card) => ({ card }));
+  const points = table.sheet.at(-1)[1][seat];
+  const lines = [table.news.at(-1)];
+  if (kept.length) lines.push(["You kept", ...kept, `for ${points} points.`]);
+  if (table.isOver) lines.push([`The winner takes the pot of ${table.pot}.`]);
+  return lines.map((line) => make("p", {}, phrase(line)));
+}
+
 /** Resolves when the sheet is closed. */
-export function showSheet(table, game) {
+export function showSheet(table, seat, game) {
   const dialog = byId("sheet");
-  const words = table.isScored ? capitalised(table.status.join(" ")) : "Scores";
-  const ending = table.isScored ? table.news.at(-1) : undefined;
-  fill(byId("sheet-title"), table.isOver ? table.status.join(" ").replace(/^you /, "You ") : words);
-  fill(byId("sheet-ending"), ending ? phrase(ending) : "The lowest total wins.");
+  const title = table.isScored ? table.status.join(" ") : "Scores";
+  // An agent's name keeps its own spelling.
+  fill(byId("sheet-title"), title.replace(/^(you|round) /, capitalised));
+  fill(byId("sheet-ending"), ending(table, seat));
   fill(byId("sheet-table"), scoreSheet(table));
   fill(byId("sheet-close"), table.isScored && !table.isOver ? "Next round" : "Back to the table");
   byId("sheet-close").classList.toggle("primary", !table.isOver);

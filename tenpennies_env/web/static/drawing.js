@@ -198,8 +198,10 @@ function seatPanel(seat, table, isOwn, handle) {
 function fitSeats() {
   const area = byId("others");
   area.classList.toggle("crowded", area.clientWidth < ROOM_FOR_A_SEAT * area.children.length);
+  area.classList.toggle("has-more", area.scrollTop + area.clientHeight < area.scrollHeight - 4);
 }
 addEventListener("resize", fitSeats);
+byId("others").addEventListener("scroll", fitSeats);
 
 /** Seat `own` is at the bottom, and the others follow in their order of play. */
 export function drawSeats(table, own, handle) {
@@ -212,7 +214,8 @@ export function drawSeats(table, own, handle) {
   fill(byId("own"), seatPanel(table.seats[own], table, true, handle));
   fitSeats();
   const active = area.querySelector(".active");
-  if (active && !table.isOffer) {
+  // In play, an offer goes round too quickly to follow.
+  if (active && !(handle && table.isOffer)) {
     const top = active.offsetTop - area.offsetTop;
     area.scrollTop = Math.min(
       top,
@@ -225,7 +228,7 @@ export const newsItem = (parts) => make("li", {}, phrase(parts));
 
 export function scoreSheet(table) {
   const best = Math.min(...table.seats.map((seat) => seat.score));
-  const heads = ["Round", ...table.sheet.map(([round]) => `${round}`), "Total"];
+  const heads = ["Points in round", ...table.sheet.map(([round]) => `${round}`), "Total"];
   const row = (seat, number) =>
     make(
       seat.score === best ? "tr.leading" : "tr",

@@ -18,13 +18,7 @@ export function selectableCard(card, index, table) {
   return slot;
 }
 
-/** The selected cards, or with none the one that the keyboard is on. */
-export function chosenCards() {
-  const selected = slots().filter(isSelected);
-  return (
-    selected.length ? selected : slots().filter((slot) => slot.matches(":focus-visible"))
-  ).map(cardOf);
-}
+export const selectedCards = () => slots().filter(isSelected).map(cardOf);
 
 export function clearSelection() {
   for (const slot of slots()) slot.setAttribute("aria-pressed", "false");

@@ -15,7 +15,7 @@ import {
 } from "./drawing.js";
 import { Feed, sleep } from "./feed.js";
 import {
-  chosenCards,
+  selectedCards,
   clearSelection,
   keepingSelection,
   moveFocus,
@@ -52,7 +52,7 @@ function drawTable(frame) {
 }
 
 function moveButton({ move, phrase: parts }, ...more) {
-  return make("button.suggestion", { click: once(() => send(move)) }, phrase(parts), more);
+  return make("button.suggestion.primary", { click: once(() => send(move)) }, phrase(parts), more);
 }
 
 function drawControls(prompt) {
@@ -66,9 +66,13 @@ function drawControls(prompt) {
   shown.meld = shown.lay = shown.discard = kind === "play";
   shown.hint = Boolean(decision);
   shown.result = table.isOver;
+  const hadFocus = document.activeElement.closest(".controls");
   for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
+  byId("discard").classList.toggle("primary", !decision?.lays.length);
   fill(byId("prompt"), phrase(prompt));
   say(suggestions());
+  // Its button may have gone, and the keyboard's place with it.
+  if (hadFocus) byId("prompt").focus();
   Object.assign(byId("play").dataset, { asks: kind ?? "", moves: table.moves });
 }
 
@@ -78,14 +82,14 @@ async function send(move) {
   try {
     await feed.send(move);
   } catch (refusal) {
-    refuse(refusal.message);
+    refuse(refusal.status ? refusal.message : "that did not reach the server: try again");
   } finally {
     isSending = false;
   }
 }
 
 function sendCards(verb) {
-  const cards = chosenCards();
+  const cards = selectedCards();
   if (decision?.kind !== "play") return;
   if (verb === "meld" && !cards.length) return refuse("select the cards of one set first");
   if (verb !== "meld" && cards.length !== 1) return refuse(`select one card to ${verb}`);
@@ -148,9 +152,12 @@ async function follow() {
     if (!frame.isPass) shownAt = Date.now();
     drawTable(frame);
     drawControls(frame.isOver ? frame.status : ["…"]);
-    if (frame.isScored) {
+    if (frame.isScored || (frame.isJump && history.state?.isAtSheet)) {
       await sleep(frame.isJump ? 0 : Number(byId("pace").value));
-      await showSheet(frame, game);
+      // The server has dealt again by now, so only this shows the sheet again after a reload.
+      history.replaceState({ isAtSheet: true }, "");
+      await showSheet(frame, feed.state.seat, game);
+      history.replaceState(null, "");
       [shownAt, passesUntilOwnTurn] = [0, false];
     }
   }
@@ -172,10 +179,13 @@ const ACTIONS = {
   lay: () => sendCards("lay off"),
   discard: () => sendCards("discard"),
   hint,
-  retry: () => feed.retry(),
-  result: () => showSheet(table, game),
-  scores: () => showSheet(table, game),
-  help: async () => showRules((await ask(`${feed.path}/rules`)).rules),
+  retry: () => {
+    drawControls(["…"]);
+    return feed.retry();
+  },
+  result: () => showSheet(table, feed.state.seat, game),
+  scores: () => showSheet(table, feed.state.seat, game),
+  help: () => showRules(feed.state.options),
   pacing: () => byId("settings").showModal(),
 };
 const KEYS = {

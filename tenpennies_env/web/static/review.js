@@ -195,7 +195,7 @@ function drawDoubts() {
     const click = () => {
       run(false);
       show(at);
-      byId("move").scrollIntoView({ block: "nearest" });
+      byId("move").scrollIntoView({ block: "end" });
     };
     const where = make("span.note", {}, `round ${frame.round}, move ${frame.moves + 1}`);
     return make(

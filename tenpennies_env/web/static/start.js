@@ -34,17 +34,16 @@ function savedGame(game) {
     make(
       "span",
       {},
-      make("b", {}, game.isOver ? "Finished" : `Round ${game.round}`),
+      make("b", {}, `${game.name}, ${game.isOver ? "finished" : `round ${game.round}`}`),
       make("span.note", {}, scores),
     ),
     make("a.button", { href, "aria-label": `${words} ${game.name}` }, words),
   );
 }
 
-async function deal(event) {
-  event.preventDefault();
+function chosenOptions() {
   const fields = form.elements;
-  const options = {
+  return {
     players: Number(fields.players.value),
     rounds: [...fields.rounds].filter((box) => box.checked).map((box) => Number(box.value)),
     pennies: numberOrNull(fields.pennies),
@@ -52,12 +51,20 @@ async function deal(event) {
     decks: numberOrNull(fields.decks),
     buy_own_discard: fields.buy_own_discard.checked,
   };
+}
+
+const refuse = (refusal) => fill(byId("start-refusal"), capitalised(refusal.message));
+
+async function deal(event) {
+  event.preventDefault();
+  const options = chosenOptions();
+  if (!options.rounds.length) return refuse({ message: "choose at least one round" });
   byId("deal").disabled = true;
   try {
     const { name } = await ask("games", { options, against: opponents() });
     location.assign(`/?game=${name}`);
   } catch (refusal) {
-    fill(byId("start-refusal"), capitalised(refusal.message));
+    refuse(refusal);
     byId("deal").disabled = false;
   }
 }
@@ -65,7 +72,7 @@ async function deal(event) {
 export async function showStart(problem = "") {
   byId("start").hidden = false;
   fill(byId("start-refusal"), problem);
-  const { agents, against, options, rules, games } = await ask("lobby");
+  const { agents, against, options, games } = await ask("lobby");
   const fields = form.elements;
   for (const name of ["players", "pennies", "reshuffles", "decks"])
     fields[name].value = options[name] ?? "";
@@ -81,8 +88,8 @@ export async function showStart(problem = "") {
     drawOpponents(agents, names);
   });
   form.addEventListener("submit", deal);
-  byId("deal").disabled = false;
-  byId("learn").addEventListener("click", () => showRules(rules));
+  byId("deal").disabled = byId("learn").disabled = false;
+  byId("learn").addEventListener("click", () => showRules(chosenOptions()).catch(refuse));
   byId("saved").hidden = games.length === 0;
   fill(byId("saved-games"), games.map(savedGame));
 }
