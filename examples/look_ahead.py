@@ -9,11 +9,11 @@ import tenpennies_env as tp
 
 BUY, DISCARD = tp.action_id("buy"), tp.action_id("discard 2C")
 # What a whole chance of winning is worth, in the logarithm of the policy's chance of a move.
-TRUST = 100
+TRUST = 400
 
 
 class LookAhead:
-    def __init__(self, network: str = "master", worlds: int = 64) -> None:
+    def __init__(self, network: str = "master", worlds: int = 32) -> None:
         self.network, self.worlds = tp.load_agent(network), worlds
         self.reset(0)
 

@@ -1,5 +1,6 @@
 """The `grandmaster`: a network that tries its likeliest moves in guessed worlds."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,11 @@ MAX_POSITIONS = 10_000_000
 MOST_CANDIDATES = 3
 LEAST_CHANCE = 0.02
 # What a whole chance of winning is worth, in the logarithm of the policy's chance of a move.
-TRUST = 140.0
+TRUST = 600.0
 # With this many worlds, that trust is halved. So noise cannot talk a small search out of a move.
 WORLDS_FOR_HALF_TRUST = 16
+# A larger budget buys both more worlds and longer lines, about this many worlds for each turn.
+WORLDS_PER_TURN, MOST_TURNS = 16, 6
 _WORLDS_AT_ONCE = 256
 
 
@@ -73,7 +76,9 @@ class GrandmasterAgent(BuiltInAgent):
         moves = (-chances).argsort(kind="stable")[:MOST_CANDIDATES]
         moves = moves[chances[moves] >= min(LEAST_CHANCE, chances[moves[0]])]
         (view,) = as_views(observation)
-        worlds = self._positions // (len(moves) * _line_length(int(view["players"])))
+        turns_in_all = self._positions // (len(moves) * _turn_length(int(view["players"])))
+        turns = min(max(1, math.isqrt(turns_in_all // WORLDS_PER_TURN)), MOST_TURNS)
+        worlds = turns_in_all // turns
         if len(moves) == 1 or worlds == 0:
             return int(moves[0])
         if view["actor"] != 0:
@@ -81,19 +86,20 @@ class GrandmasterAgent(BuiltInAgent):
         wins = np.zeros(len(moves))
         for done in range(0, worlds, _WORLDS_AT_ONCE):
             count, seed = min(_WORLDS_AT_ONCE, worlds - done), int(self._random.integers(1 << 63))
-            wins += self._play_on(worlds_of(observation, count, seed, likely=True), moves).sum(1)
+            guesses = worlds_of(observation, count, seed, likely=True)
+            wins += self._play_on(guesses, moves, turns).sum(axis=1)
         trusted = TRUST * wins / (worlds + WORLDS_FOR_HALF_TRUST)
         return int(moves[(np.log(chances[moves]) + trusted).argmax()])
 
-    def _play_on(self, worlds: States, moves: Integers) -> Floats:
+    def _play_on(self, worlds: States, moves: Integers, turns: int) -> Floats:
         """Seat 0's chance of winning after each move in each world, as `[moves, worlds]`.
 
-        Everyone plays their likeliest move until seat 0 has next drawn or bought on its own turn.
+        Everyone plays their likeliest move until seat 0 has taken its cards in `turns` more turns.
         The critic's errors differ through a turn, so all lines are judged at that one point.
         """
         lines = Tables(np.tile(worlds.view(np.int8), len(moves)).view(STATE), WIN, restart=False)
         actions = moves.repeat(len(worlds))
-        wins = np.empty(len(actions))
+        wins, turns_left = np.empty(len(actions)), np.full(len(actions), turns)
         while (actions != WAIT).any():
             step = lines.step(actions, may_wait=True)
             players = step.rewards.shape[1]
@@ -104,8 +110,8 @@ class GrandmasterAgent(BuiltInAgent):
                 masks = step.action_mask[going]
                 chances, wins[going] = self._assess(step.observation[going], masks)
                 is_laying = (actions[going] >= MELD) & (actions[going] < DISCARD)
-                has_arrived = (step.seat[going] == 0) & (masks[:, BUY] == 0) & ~is_laying
-                actions[going] = np.where(has_arrived, WAIT, chances.argmax(axis=1))
+                turns_left[going] -= (step.seat[going] == 0) & (masks[:, BUY] == 0) & ~is_laying
+                actions[going] = np.where(turns_left[going], chances.argmax(axis=1), WAIT)
         return wins.reshape(len(moves), len(worlds))
 
     def _assess(self, observations: Bytes, masks: Bytes) -> tuple[Floats, Floats]:
@@ -122,6 +128,6 @@ class GrandmasterAgent(BuiltInAgent):
         return chances, wins
 
 
-def _line_length(players: int) -> int:
+def _turn_length(players: int) -> int:
     """About how many decisions lie between two of one's turns: an offer to each, and a discard."""
     return players * (players + 1)
