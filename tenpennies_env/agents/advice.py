@@ -2,6 +2,7 @@
 
 import functools
 
+from tenpennies_env.agents.names import Shipped
 from tenpennies_env.agents.protocol import BuiltInAgent
 from tenpennies_env.agents.resolver import load_agent
 from tenpennies_env.core.observation.layout import Observation
@@ -12,7 +13,7 @@ _MOST_MOVES, _LEAST_CHANCE = 4, 0.005
 
 @functools.cache
 def adviser() -> BuiltInAgent:
-    return load_agent(ADVISER)
+    return load_agent(Shipped(ADVISER).path)
 
 
 def likeliest_moves(obs: Observation) -> list[tuple[int, float]]:

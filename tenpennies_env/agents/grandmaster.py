@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.advice import ADVISER
+from tenpennies_env.agents.advice import adviser
 from tenpennies_env.agents.protocol import BuiltInAgent
 from tenpennies_env.agents.resolver import AgentSource, resolve
 from tenpennies_env.agents.scripted.worlds import worlds_of
@@ -37,7 +37,7 @@ class GrandmasterAgent(BuiltInAgent):
     Args:
         seed: Seeds the guesses. The same seed and observations give the same moves.
         positions: About how many the network judges for one decision, from 1 to 10,000,000.
-        network: Any agent that has `assess(observations, masks)`, or its name.
+        network: Any agent that has `assess(observations, masks)`, or its name. None is `master`.
     """
 
     name = "grandmaster"
@@ -48,11 +48,11 @@ class GrandmasterAgent(BuiltInAgent):
         seed: int | None = None,
         positions: int = DEFAULT_POSITIONS,
         *,
-        network: AgentSource = ADVISER,
+        network: AgentSource | None = None,
     ) -> None:
         super().__init__(seed)
         self._positions = whole_number("positions", positions, 1, MAX_POSITIONS)
-        entrant = resolve(network)
+        entrant = resolve(adviser() if network is None else network)
         if not hasattr(entrant.agent, "assess"):
             raise ValueError(
                 f"the grandmaster needs a network with assess(observations, masks), and "
@@ -60,7 +60,7 @@ class GrandmasterAgent(BuiltInAgent):
             )
         self._network: Any = entrant.agent
         self._network_version = entrant.version
-        if entrant.name != ADVISER:
+        if network is not None:
             self.name = f"grandmaster on {entrant.name}"
         # A network that cannot assess says so now, and not in the middle of a job.
         self._assess(*(part[None] for part in Game(seed=0).observe().values()))

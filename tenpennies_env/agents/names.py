@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from importlib import resources
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -11,6 +12,8 @@ from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.files import PathName, user_path
 
 MODEL_FILE = "model.safetensors"
+# Release 1 did not have these, so programs may mean their own run folders by them.
+_NEWER_NAMES = ("master", "grandmaster")
 
 
 class Scripted(NamedTuple):
@@ -49,6 +52,13 @@ def meaning_of(name: PathName) -> Meaning:
     """What a name stands for. A built-in name as it is listed wins, and then a path that exists."""
     text = os.fspath(name)
     is_path = not isinstance(name, str) or (text not in BUILT_IN and os.path.lexists(text))
+    if not is_path and text in _NEWER_NAMES and os.path.isfile(os.path.join(text, MODEL_FILE)):
+        is_path = True
+        warnings.warn(
+            f"{text!r} is taken as your run folder here, and not as the built-in agent. Write "
+            f"./{text} for the folder, or work in another place for the agent.",
+            stacklevel=1,
+        )
     if not is_path and (meaning := _built_in(text) or _importable(text)):
         return meaning
     path = user_path(text)

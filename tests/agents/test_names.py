@@ -79,3 +79,14 @@ def test_a_subclass_of_a_built_in_agent_has_its_own_name():
 
     result = tp.evaluate(Deeper(playouts=1), tp.SearchAgent(playouts=1), games=2, **SHORT)
     assert (result.agent, result.against) == ("Deeper", "search")
+
+
+def test_a_run_folder_keeps_a_name_that_release_1_did_not_have(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("master", "champion"):
+        (tmp_path / name).mkdir()
+        shutil.copy(model_path("novice"), tmp_path / name / "model.safetensors")
+    with pytest.warns(UserWarning, match="your run folder"):
+        assert model_path("master") == Path("master/model.safetensors")
+    assert model_path("champion").name == "champion.safetensors"
+    assert tp.load_agent("grandmaster").name == "grandmaster"
