@@ -52,7 +52,7 @@ def test_it_finds_a_win_that_its_network_does_not_see():
     cards = {"discards": "QS", "stock": "4D", "short_stock": True, "decks": 1, "reshuffles": 0}
     obs = Scene("3C", "KS", phase="offer", **cards).env.last()[0]
     assert tp.action_name(Indifferent().act(obs)) == "draw"
-    assert tp.action_name(tp.GrandmasterAgent(0, network=Indifferent).act(obs)) == "buy"
+    assert tp.action_name(tp.GrandmasterAgent(0, 99, network=Indifferent).act(obs)) == "buy"
 
 
 def test_it_takes_a_model_by_any_name_and_says_so_in_results():
