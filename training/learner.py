@@ -44,6 +44,7 @@ class Learner(MaskablePPO):
         imitation: The weight of imitating the teacher, beside PPO's own loss.
         learn_from: The share of each rollout that is learned from.
         balances_sizes: Whether each table size has the same weight for each of its decisions.
+        value_lambda: What the critic's targets have in place of `gae_lambda`.
     """
 
     policy: RankPolicy
@@ -51,6 +52,7 @@ class Learner(MaskablePPO):
     imitation = 0.0
     learn_from = 1.0
     balances_sizes = False
+    value_lambda: float | None = None
     collector: Collector | None = None
     _own_env: object = None
     _trajectories: Trajectories | None = None
@@ -97,7 +99,7 @@ class Learner(MaskablePPO):
         if self._group.anyone(not go_on):
             self.num_timesteps = first_step  # nothing is learned from half a rollout
             return False
-        self._usable = buffer.finish(self.gamma, self.gae_lambda)
+        self._usable = buffer.finish(self.gamma, self.gae_lambda, self.value_lambda)
         callback.on_rollout_end()
         return True
 
@@ -135,7 +137,7 @@ class Learner(MaskablePPO):
         for name, mean in zip(_MEASURES, means.tolist(), strict=True):
             self.logger.record(f"train/{name}", mean)
         values = buffer.decisions.values[self._usable]
-        explained = explained_variance(values, values + buffer.advantages[self._usable])
+        explained = explained_variance(values, values + buffer.value_errors[self._usable])
         self.logger.record("train/explained_variance", explained)
 
     def _minibatches(self, rows: Integers, random: np.random.Generator) -> Iterator[Integers]:
@@ -166,7 +168,7 @@ class Learner(MaskablePPO):
         if self.clip_range_vf is not None:
             limit = FloatSchedule(self.clip_range_vf)(progress)
             values = old_values + (values - old_values).clamp(-limit, limit)
-        targets = old_values + advantages
+        targets = old_values + taken(buffer.value_errors)[0]
         value_loss = torch.nn.functional.mse_loss(scales * values, scales * targets)
         advantages = scales * advantages
         if self.normalize_advantage:

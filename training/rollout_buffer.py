@@ -18,7 +18,7 @@ Singles = NDArray[np.float32]
 
 # In place of the index of a seat's next, or latest, decision.
 NONE_YET, GAME_OVER = -1, -2
-BYTES_BESIDE_INPUTS = HIDDEN_FEATURES + 88
+BYTES_BESIDE_INPUTS = HIDDEN_FEATURES + 92
 
 
 class Decisions(NamedTuple):
@@ -50,6 +50,7 @@ class Trajectories:
         )
         self.rewards = np.empty(capacity, np.float32)
         self.advantages = np.empty(capacity, np.float32)
+        self.value_errors = np.empty(capacity, np.float32)
         self.scales = np.ones(capacity, np.float32)
         self._next = np.empty(capacity, np.int64)
         self._latest = np.empty((tables, seats), np.int64)
@@ -76,13 +77,17 @@ class Trajectories:
         """Credit each seat's reward to its latest decision, and close finished games."""
         _pay(rewards, done, self._latest, self._next, self.rewards)
 
-    def finish(self, gamma: float, gae_lambda: float) -> Integers:
-        """Work out advantages, and return the decisions to learn from.
+    def finish(
+        self, gamma: float, gae_lambda: float, value_lambda: float | None = None
+    ) -> Integers:
+        """Work out advantages and the critic's errors, and return the decisions to learn from.
 
         A seat's last decision in an unfinished game has no outcome yet. It only lends its value.
         """
         following, values = self._next[: self.count], self.decisions.values
         _estimate(following, self.rewards, values, gamma, gae_lambda, self.advantages)
+        value_lambda = gae_lambda if value_lambda is None else value_lambda
+        _estimate(following, self.rewards, values, gamma, value_lambda, self.value_errors)
         return np.flatnonzero(following != NONE_YET)
 
     def balance_sizes(self, rows: Integers) -> None:

@@ -203,6 +203,7 @@ def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) 
     )
     learner.num_timesteps = steps
     learner.learn_from, learner.balances_sizes = settings.learn_from, settings.balance_sizes
+    learner.value_lambda = settings.value_lambda
     if start:
         load_weights(learner.policy.network, start.model.weights)
         load_optimizer_arrays(learner.policy.optimizer, start.optimizer)

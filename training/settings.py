@@ -96,6 +96,9 @@ class Settings:
     final_entropy: float | None = _setting(None, "that weight by the end", real=(0, 10))
     value_weight: float = _setting(2.0, "weight of the critic's loss", real=(0, 100))
     gae_lambda: float = _setting(0.8, "advantage smoothing", real=(0, 1))
+    value_lambda: float | None = _setting(
+        None, "that of the critic's targets, if it is to differ", real=(0, 1)
+    )
     clip: float = _setting(0.2, "PPO's clip range", real=(1e-3, 10))
     past_size: int = _setting(4, "checkpoints kept as 'past' opponents", whole=(1, 64))
     past_every: int = _setting(2_000_000, "steps between those checkpoints", whole=(1, 10**15))

@@ -145,6 +145,9 @@ def test_each_seat_has_its_own_trajectory():
         buffer.pay(np.array([paid], float), np.array([done], bool))
     assert buffer.finish(gamma=1.0, gae_lambda=0.5).tolist() == [0, 1, 2]
     assert buffer.advantages[:3].tolist() == [(2 + 3 - 1) + 0.5 * (5 - 3), -2 - 5 - 10, 5 - 3]
+    assert buffer.value_errors[:3].tolist() == buffer.advantages[:3].tolist()
+    buffer.finish(gamma=1.0, gae_lambda=0.0, value_lambda=1.0)
+    assert (buffer.advantages[0], buffer.value_errors[0]) == (2 + 3 - 1, 2 + 5 - 1)
 
 
 def test_the_largest_advantages_of_either_sign_are_learned_from():
