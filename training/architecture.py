@@ -82,6 +82,10 @@ def own_name(source: NetworkSource) -> str | None:
     return None if source in _OURS or isinstance(source, _OurNetwork) else network_name(source)
 
 
+def asked_shape(settings: Settings) -> Shape:
+    return Shape(*(getattr(settings, name) for name in _SHAPE_SETTINGS))
+
+
 def network_source(
     settings: Settings, given: NetworkSource | None, start: StoredModel | None, allow_code: bool
 ) -> NetworkSource:
@@ -93,8 +97,7 @@ def network_source(
         return given
     if isinstance(start, OwnModel) and given is None:
         return allowed_network("the model that this run goes on from", start.network, allow_code)
-    asked = Shape(*(getattr(settings, name) for name in _SHAPE_SETTINGS))
-    shape = start.shape if isinstance(start, Model) else asked
+    shape = start.shape if isinstance(start, Model) else asked_shape(settings)
     weights = sum(rows * columns for rows, columns in shape.layers().values())
     require_memory(weights * _BYTES_PER_WEIGHT, "this network", "lower its widths or blocks")
     return _OurNetwork(shape)

@@ -1,7 +1,7 @@
 """MaskablePPO, with a faster rollout and update for a league's tables of several learning seats."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -12,14 +12,18 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from torch import Tensor
 
+from tenpennies_env.agents.network.torch_agent import load_weights, weights_of
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.training.distributed import ProcessGroup
 from tenpennies_env.training.hardware import autocast
+from tenpennies_env.training.network import RankNetwork
+from tenpennies_env.training.plasticity import revive
 from tenpennies_env.training.policy import RankPolicy, entropy_of, masked_log_chances
 from tenpennies_env.training.rollout_buffer import Trajectories
 from tenpennies_env.training.rollouts import SIZE_STEP, Collector
 
 _MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
+_ROWS_TO_JUDGE_UNITS = 8192
 
 
 class DivergedError(ValueError):
@@ -139,6 +143,17 @@ class Learner(MaskablePPO):
         values = buffer.decisions.values[self._usable]
         explained = explained_variance(values, values + buffer.value_errors[self._usable])
         self.logger.record("train/explained_variance", explained)
+
+    def revive_units(self) -> None:
+        """Revive those that the last rollout shows to be dead. The leader decides for all."""
+        buffer, network = self._trajectories, cast(RankNetwork, self.policy.network)
+        if buffer is None or self.collector is None:
+            return
+        random = self.collector.random
+        rows = random.permutation(buffer.count)[:_ROWS_TO_JUDGE_UNITS]
+        parts, hidden = [part[rows] for part in buffer.inputs], buffer.decisions.hidden[rows]
+        self.logger.record("train/dead_units", revive(network, parts, hidden, random))
+        load_weights(network, self._group.from_leader(weights_of(network)))
 
     def _minibatches(self, rows: Integers, random: np.random.Generator) -> Iterator[Integers]:
         """Shuffled rows, with a few left out or repeated to give a size that recurs."""

@@ -30,12 +30,13 @@ from tenpennies_env.files import PathName
 from tenpennies_env.machine import require_memory
 from tenpennies_env.stop_signals import stops_held_back
 from tenpennies_env.training import hardware
-from tenpennies_env.training.architecture import network_source, own_name, try_out
+from tenpennies_env.training.architecture import asked_shape, network_source, own_name, try_out
 from tenpennies_env.training.checkpoint import Checkpoint, Progress
 from tenpennies_env.training.distributed import ProcessGroup, join_group
 from tenpennies_env.training.league import League
 from tenpennies_env.training.learner import DivergedError, LazyBuffer, Learner
 from tenpennies_env.training.optimizers import load_optimizer_arrays, optimizer_options
+from tenpennies_env.training.plasticity import grown
 from tenpennies_env.training.policy import RankPolicy
 from tenpennies_env.training.rollout_buffer import BYTES_BESIDE_INPUTS
 from tenpennies_env.training.rollouts import Collector, Teacher
@@ -137,6 +138,8 @@ def _open_run(
     settings = folder.checked(settings, resume)
     if not folder.has_checkpoint():
         first = None if settings.init is None else read_model(model_path(settings.init))
+        if first and settings.grow:
+            first = grown(first, asked_shape(settings), np.random.default_rng(settings.seed))
         return (
             settings,
             RunFile(folder.saved().settings if resume else {}),
@@ -158,6 +161,8 @@ def _assemble(
     start: Checkpoint | None,
 ) -> Run:
     architecture = try_out(source, device, hardware.uses_bf16(settings.precision, device))
+    if settings.revive_every and not architecture.has_twin:
+        raise ValueError("revive_every is for the package's network, and you gave your own")
     needed = (settings.rollout + settings.tables) * (
         architecture.stored_bytes + BYTES_BESIDE_INPUTS
     )

@@ -51,6 +51,7 @@ class Settings:
     init: str | None = _setting(
         None, "a trained agent to start from; its widths and blocks override those below"
     )
+    grow: bool = _setting(False, "enlarge init's network to the widths and blocks below")
     teacher: str | None = _setting(
         "auto", "an agent to imitate at first, or none; auto is greedy, or none after init"
     )
@@ -92,6 +93,9 @@ class Settings:
     optimizer: str = _setting("soap", "what takes the gradient steps", choices=("soap", "adam"))
     learning_rate: float = _setting(5e-3, "at the start; it falls to zero", real=(0, 1))
     weight_decay: float = _setting(0.0, "shrinks the weights, as in AdamW", real=(0, 10))
+    revive_every: int | None = _setting(
+        None, "steps between giving dead units new weights", whole=(1, 10**15)
+    )
     entropy: float = _setting(0.005, "weight of the entropy bonus", real=(0, 10))
     final_entropy: float | None = _setting(None, "that weight by the end", real=(0, 10))
     value_weight: float = _setting(2.0, "weight of the critic's loss", real=(0, 100))
@@ -134,7 +138,7 @@ class Settings:
         if self.teacher == "auto":
             # From random weights a learner gives up buying before it can use what it buys.
             put("teacher", None if self.init else "greedy")
-        for name in ("critic_sees_hands", "balance_sizes", "deterministic"):
+        for name in ("grow", "critic_sees_hands", "balance_sizes", "deterministic"):
             put(name, true_or_false(name, getattr(self, name)))
         options = self._table_options()
         put("players", tuple(table.players for table in options))
@@ -152,6 +156,8 @@ class Settings:
         for name, default in evaluation.items():
             if self.eval_every is None and getattr(self, name) != default:
                 raise ValueError(f"{name} needs eval_every, the steps between evaluations")
+        if self.grow and self.init is None:
+            raise ValueError("grow needs init, the agent whose network is to grow")
         if self.tables < len(options):
             raise ValueError(f"tables must be at least the number of table sizes, {len(options)}")
         if self.rollout < max(self.batch, 16 * self.tables):

@@ -26,6 +26,8 @@ from tenpennies_env.training.run_logs import write_reports
 from tenpennies_env.training.settings import Settings
 
 _GAMES_PER_POINT = 400
+# Later in a run, the learning rate is too low to make anything of a new unit.
+_REVIVE_UNTIL = 0.9
 
 
 @dataclass
@@ -84,6 +86,8 @@ class Supervisor(BaseCallback):
         self._follow_schedule(done)
         if has_passed(settings.past_every):
             run.league.remember(self._weights(), progress.steps + run.group.rank)
+        if has_passed(settings.revive_every) and done < _REVIVE_UNTIL:
+            self.model.revive_units()
         if run.league.games_unreported >= _GAMES_PER_POINT:
             self._record_results()
         self._bar.update(done - self._bar.n)

@@ -15,7 +15,13 @@ from tenpennies_env.evaluation.intervals import Interval
 from tenpennies_env.evaluation.matches import other_seats
 from tenpennies_env.evaluation.schedule import Schedule
 from tenpennies_env.evaluation.score_sheets import Sheets
-from tenpennies_env.evaluation.text_report import conditions, printable, span, text_table
+from tenpennies_env.evaluation.text_report import (
+    conditions,
+    printable,
+    replaced_note,
+    span,
+    text_table,
+)
 from tenpennies_env.plotting import COLOURS, new_figure
 
 
@@ -43,7 +49,7 @@ class Diagnosis(Figures):
     Attributes:
         win_rate: The agent's own.
         everything: The reference in the agent's place.
-        illegal_moves: In that seat, over all the matches, that were replaced by random ones.
+        moves, illegal_moves: That seat's in all the matches, and those replaced by random ones.
     """
 
     kind = "diagnosis"
@@ -57,6 +63,7 @@ class Diagnosis(Figures):
     win_rate_ci: Interval
     takeovers: tuple[Takeover, ...]
     everything: Takeover
+    moves: int
     illegal_moves: int
     seed: int
     options: Options
@@ -74,7 +81,7 @@ class Diagnosis(Figures):
         if best.gain_ci[0] > 0:
             verdict = f"Of the kinds of decision, {best.decisions} gains most."
         if self.illegal_moves:
-            verdict += f" Illegal moves that were replaced by random ones: {self.illegal_moves:,}."
+            verdict += f" {replaced_note(self.illegal_moves, self.moves)}"
         title = printable(f"{self.agent} against {self.against}: {conditions(self)}")
         return "\n\n".join([title, text_table(rows), verdict])
 
@@ -149,6 +156,7 @@ def diagnose(
         win_rate_ci=intervals.rate_interval(alone.wins),
         takeovers=tuple(takeovers),
         everything=everything,
+        moves=sum(int(sheets.decisions[..., 0].sum()) for sheets in played),
         illegal_moves=sum(int(sheets.illegal[..., 0].sum()) for sheets in played),
         seed=schedule.seed,
         options=schedule.options,

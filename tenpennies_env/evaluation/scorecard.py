@@ -20,6 +20,7 @@ from tenpennies_env.evaluation.text_report import (
     markdown_table,
     markdown_text,
     printable,
+    replaced_note,
     span,
     text_table,
 )
@@ -58,7 +59,7 @@ class ScorecardRow:
         times_fair_share: The win rate times the number of players.
         blocked: The share of the rounds that ended with nobody out.
         win_rates: Each agent's own.
-        illegal_moves: Those of all the agents that were replaced by random ones.
+        moves, illegal_moves: Those of all the agents, and those replaced by random ones.
     """
 
     against: str
@@ -72,6 +73,7 @@ class ScorecardRow:
     score_margin_ci: Interval
     blocked: float
     win_rates: tuple[float, ...]
+    moves: int
     illegal_moves: int
 
 
@@ -117,7 +119,7 @@ class Scorecard(Figures):
                 "The intervals cover the spread between them."
             )
         if illegal := sum(row.illegal_moves for row in self.rows):
-            captions.append(f"Illegal moves that were replaced by random ones: {illegal:,}.")
+            captions.append(replaced_note(illegal, sum(row.moves for row in self.rows)))
         return captions
 
     def _cells(self) -> list[list[str]]:
@@ -195,5 +197,6 @@ def _row(against: str, options: Options, played: Sequence[Sheets]) -> ScorecardR
         score_margin_ci=intervals.mean_interval_over_agents(margins),
         blocked=float(np.mean([sheets.blocked.mean() for sheets in played])),
         win_rates=tuple(wins.mean(axis=(1, 2)).tolist()),
+        moves=sum(int(sheets.decisions[..., 0].sum()) for sheets in played),
         illegal_moves=sum(int(sheets.illegal[..., 0].sum()) for sheets in played),
     )

@@ -100,6 +100,13 @@ def markdown_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
 
 
+def replaced_note(illegal_moves: int, decisions: int) -> str:
+    return (
+        f"Illegal moves, replaced by random ones: {illegal_moves:,} of {decisions:,} "
+        f"({illegal_moves / decisions:.1%})."
+    )
+
+
 def illegal_note(match: EvaluationFigures) -> str:
     if match.illegal is None:
         return ""

@@ -117,7 +117,7 @@ def test_every_report_tells_of_illegal_moves():
         tp.compare("greedy", Buyer, **how),
         tp.diagnose(Buyer, **how),
     ):
-        assert "Illegal moves" in str(text)
+        assert "Illegal moves, replaced by random ones: " in str(text)
     assert "illegal_moves" in ladder.to_csv()
 
 
