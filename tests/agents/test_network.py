@@ -41,7 +41,7 @@ def test_the_choices_are_legal_and_leave_out_nothing_but_suits(options):
         assert set(map(kind_of, offered)) == set(map(kind_of, np.flatnonzero(mask)))
 
 
-@pytest.mark.parametrize("shape", [Shape(8, 16, 1), Shape(12, 10, 3)])
+@pytest.mark.parametrize("shape", [Shape(8, 16, 1), Shape(12, 10, 3), Shape(70, 130, 2)])
 def test_numpy_and_torch_compute_the_same_logits(shape, tmp_path):
     torch.manual_seed(0)
     network = RankNetwork(shape.rank_width, shape.table_width, shape.blocks)

@@ -60,7 +60,7 @@ _BLOCK_ROWS, _ROWS_IN_CACHE = RANK_ROWS, 256
 _HALF, _RANKS_AT_ONCE = CHOICES // 2, RANK_ROWS // 2
 _HALF_OF_RANKS = _RANKS_AT_ONCE * RANK_CHOICES
 _RELU, _LINEAR = 0.0, -np.inf
-_POOL, _NOTHING = np.full((1, RANK_ROWS), POOL_SCALE, np.float32), np.zeros(PANEL, np.float32)
+_POOL, _NOTHING = np.full((1, PANEL), POOL_SCALE, np.float32), np.zeros(PANEL, np.float32)
 _NO_HIDDEN = np.empty((0, HIDDEN_FEATURES), np.int8)
 
 # Working memory: three blocks of rows for the tables, and two for one row's ranks.
@@ -259,7 +259,7 @@ def _values(
 def _layer(
     panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits, floor: float
 ) -> None:
-    """A linear layer on the first `count` rows, and perhaps on the rest of their block."""
+    """A linear layer on the first `count` rows."""
     for column in range(0, place[OUTPUTS], PANEL):
         bias, panel = _panel(panels, place, column)
         multiply_tile(outputs[:, column:], inputs, panel, bias, floor, count, PANEL)
@@ -277,7 +277,7 @@ def _rank_layer(
 
 @compiled
 def _head(panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits) -> None:
-    """A last layer, of up to eight outputs."""
+    """A last layer, of up to eight outputs. It may go on through the rest of the block."""
     bias, panel = _panel(panels, place, int(np.int64(0)))
     multiply_tile(outputs, inputs, panel, bias, _LINEAR, count, RANK_CHOICES)
 

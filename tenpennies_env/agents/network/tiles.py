@@ -1,9 +1,11 @@
 """A tile of a matrix product that stays in the processor's registers, for compiled code.
 
 numba would keep the sums in memory, and a BLAS call costs more than a network's small layers do.
+Most of a layer's inputs are zero, after a ReLU or as flags, so a wide tile leaves those out.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
@@ -11,12 +13,100 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 # Weights are stored in panels of this many outputs, with a row for each input.
-PANEL = 32
+PANEL = 64
+# One narrow sum would leave the processor waiting for it, so narrow tiles take rows together.
+_NARROW_ROWS = 7
+
+_WHOLE, _SINGLE = ir.IntType(64), ir.FloatType()
 
 
-def _rows_at_once(columns: int, features: str) -> int:
-    """How many rows' sums fit in the registers, beside a row of weights. Both divide 14."""
-    return 7 if "+avx512f" in features or columns < PANEL else 2
+class _Tile:
+    """Writes the instructions of `multiply_tile`."""
+
+    def __init__(self, builder: Any, arrays: list[Any], floor: Any, columns: int) -> None:
+        self._builder, self._floor = builder, floor
+        self._outputs, self._inputs, self._panel, self._start = arrays
+        self._vector = ir.VectorType(_SINGLE, columns)
+        self._depth = builder.extract_value(self._panel.shape, 0)
+
+    def multiply_sparse(self, rows: Any) -> None:
+        builder = self._builder
+        with cgutils.for_range(builder, rows) as row:
+            total = self._new_sum()
+            with (
+                cgutils.for_range_slice(builder, _WHOLE(0), self._depth, _WHOLE(PANEL)) as (at, _),
+                _each_bit(builder, self._nonzero_inputs(row.index, at)) as bit,
+            ):
+                self._add_product(total, row.index, builder.add(at, bit))
+            self._store(total, row.index)
+
+    def multiply_dense(self, rows: Any) -> None:
+        builder, at_once = self._builder, _NARROW_ROWS
+        with cgutils.for_range_slice(builder, _WHOLE(0), rows, _WHOLE(at_once)) as (first, _):
+            sums = [(self._new_sum(), builder.add(first, _WHOLE(row))) for row in range(at_once)]
+            with cgutils.for_range(builder, self._depth) as place:
+                for total, row in sums:
+                    self._add_product(total, row, place.index)
+            for total, row in sums:
+                self._store(total, row)
+
+    def _nonzero_inputs(self, row: Any, first: Any) -> Any:
+        """A bit for each of up to 64 inputs."""
+        builder, line = self._builder, ir.VectorType(_SINGLE, PANEL)
+        values = builder.load(self._address(self._inputs, row, first, line), align=4)
+        bits = builder.bitcast(builder.fcmp_unordered("!=", values, line(None)), _WHOLE)
+        beyond = builder.sub(builder.add(first, _WHOLE(PANEL)), self._depth)
+        beyond = builder.select(builder.icmp_signed(">", beyond, _WHOLE(0)), beyond, _WHOLE(0))
+        return builder.and_(bits, builder.lshr(_WHOLE(-1), beyond))
+
+    def _new_sum(self) -> Any:
+        start = self._address(self._start, _WHOLE(0), _WHOLE(0), self._vector)
+        return cgutils.alloca_once_value(self._builder, self._builder.load(start, align=4))
+
+    def _add_product(self, total: Any, row: Any, place: Any) -> None:
+        builder, vector = self._builder, self._vector
+        form, name = ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{vector.count}f32"
+        multiply_add = cgutils.get_or_insert_function(builder.module, form, name)
+        value = self._repeated(builder.load(self._address(self._inputs, row, place, _SINGLE)))
+        weights = builder.load(self._address(self._panel, place, _WHOLE(0), vector), align=4)
+        builder.store(builder.call(multiply_add, [value, weights, builder.load(total)]), total)
+
+    def _store(self, total: Any, row: Any) -> None:
+        builder = self._builder
+        found, least = builder.load(total), self._repeated(self._floor)
+        kept = builder.select(builder.fcmp_ordered("<", found, least), least, found)
+        builder.store(kept, self._address(self._outputs, row, _WHOLE(0), self._vector), align=4)
+
+    def _address(self, array: Any, row: Any, column: Any, kind: Any) -> Any:
+        builder = self._builder
+        offset = builder.mul(row, builder.extract_value(array.strides, 0))
+        line = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
+        place = builder.gep(builder.bitcast(line, _SINGLE.as_pointer()), [column])
+        return builder.bitcast(place, kind.as_pointer())
+
+    def _repeated(self, value: Any) -> Any:
+        one = self._builder.insert_element(self._vector(ir.Undefined), value, cgutils.int32_t(0))
+        everywhere = ir.VectorType(cgutils.int32_t, self._vector.count)(None)
+        return self._builder.shuffle_vector(one, one, everywhere)
+
+
+@contextmanager
+def _each_bit(builder: Any, bits: Any) -> Iterator[Any]:
+    """A loop over the places of the bits that are set, lowest first.
+
+    LLVM would unroll a counted loop, and add branches that the processor cannot foresee.
+    """
+    left = cgutils.alloca_once_value(builder, bits)
+    test, body, end = (builder.append_basic_block() for _ in range(3))
+    builder.branch(test)
+    builder.position_at_end(test)
+    now = builder.load(left)
+    builder.cbranch(builder.icmp_unsigned("!=", now, _WHOLE(0)), body, end)
+    builder.position_at_end(body)
+    yield builder.cttz(now, cgutils.true_bit)
+    builder.store(builder.and_(now, builder.sub(now, _WHOLE(1))), left)
+    builder.branch(test)
+    builder.position_at_end(end)
 
 
 def _multiply_tile(
@@ -33,60 +123,22 @@ def _multiply_tile(
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kinds = (outputs, inputs, panel, start)
-        to, given, weights, first = (
+        arrays = [
             context.make_array(kind)(context, builder, value)
-            for kind, value in zip(kinds, arguments, strict=False)
-        )
-        width = columns.literal_value
-        vector = ir.VectorType(ir.FloatType(), width)
-        multiply_add = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{width}f32"
-        )
+            for kind, value in zip((outputs, inputs, panel, start), arguments, strict=False)
+        ]
+        tile, count = _Tile(builder, arrays, arguments[4], columns.literal_value), arguments[5]
+        if columns.literal_value == PANEL:
+            tile.multiply_sparse(count)
+        else:
+            tile.multiply_dense(count)
 
-        def address(array: Any, row: Any, column: Any, kind: Any = vector) -> Any:
-            row, column = (
-                cgutils.intp_t(at) if isinstance(at, int) else at for at in (row, column)
-            )
-            offset = builder.mul(row, builder.extract_value(array.strides, 0))
-            line = builder.gep(builder.bitcast(array.data, cgutils.voidptr_t), [offset])
-            place = builder.gep(builder.bitcast(line, ir.FloatType().as_pointer()), [column])
-            return builder.bitcast(place, kind.as_pointer())
-
-        def repeated(value: Any) -> Any:
-            one = builder.insert_element(vector(ir.Undefined), value, cgutils.int32_t(0))
-            return builder.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, width)(None))
-
-        def multiply(rows: list[Any]) -> None:
-            begin = builder.load(address(first, 0, 0), align=4)
-            sums = [cgutils.alloca_once_value(builder, begin) for _ in rows]
-            with cgutils.for_range(builder, builder.extract_value(weights.shape, 0)) as loop:
-                weight = builder.load(address(weights, loop.index, 0), align=4)
-                for row, total in zip(rows, sums, strict=True):
-                    value = repeated(builder.load(address(given, row, loop.index, ir.FloatType())))
-                    builder.store(
-                        builder.call(multiply_add, [value, weight, builder.load(total)]), total
-                    )
-            least = repeated(arguments[4])
-            for row, total in zip(rows, sums, strict=True):
-                found = builder.load(total)
-                kept = builder.select(builder.fcmp_ordered("<", found, least), least, found)
-                builder.store(kept, address(to, row, 0), align=4)
-
-        count, whole = arguments[5], cgutils.intp_t
-        at_once = _rows_at_once(width, context.codegen().magic_tuple()[2])
-        with builder.if_else(builder.icmp_signed("==", count, whole(1))) as (alone, together):
-            with alone:
-                multiply([0])
-            with together, cgutils.for_range_slice(builder, whole(0), count, whole(at_once)) as at:
-                multiply([builder.add(at[0], whole(row)) for row in range(at_once)])
-
-    return types.void(outputs, inputs, panel, start, types.float32, types.intp, columns), generate
+    return types.void(outputs, inputs, panel, start, types.float32, types.int64, columns), generate
 
 
 # `outputs[:rows, :columns] = maximum(floor, start[:columns] + inputs[:rows] @ panel[:, :columns])`,
-# for float32 arrays whose rows are contiguous, and constant `columns`. Unless there is one row, it
-# may go on to the next multiple of 14.
+# for float32 arrays whose rows are contiguous, and constant `columns`. A whole panel's tile reads
+# each row of inputs on to a multiple of 64. A narrower one goes on to a multiple of seven rows.
 multiply_tile: Callable[[Any, Any, Any, Any, float, int, int], None] = intrinsic(
     prefer_literal=True
 )(_multiply_tile)
