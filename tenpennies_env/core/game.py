@@ -1,6 +1,7 @@
 """One game, for Python code: the checked edge of the compiled engine."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,15 @@ from tenpennies_env.core.rules.state import (
 )
 from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.core.runtime.compiling import for_arguments_like
 from tenpennies_env.core.tables import full_states
+
+
+@functools.cache
+def _step_one() -> Callable[..., int]:
+    """Telling the types of two arrays of records would take longer than the move."""
+    examples = np.empty(1, STATE), 0, np.empty(1, VIEW), 0, np.empty(1)
+    return for_arguments_like(kernels.step_one, *examples)
 
 
 class Game:
@@ -104,9 +113,7 @@ class Game:
         """
         if type(action) is not int or not 0 <= action < ACTIONS:
             action = whole_number("an action", action, 0, ACTIONS - 1)
-        outcome = kernels.step_one(
-            self._games, action, self._views, self._reward_kind, self._rewards
-        )
+        outcome = _step_one()(self._games, action, self._views, self._reward_kind, self._rewards)
         if outcome == kernels.ILLEGAL:
             raise illegal_action(self._record, action)
         if outcome < kernels.ROUND_ENDED:

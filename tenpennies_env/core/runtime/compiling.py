@@ -49,6 +49,11 @@ def exclusive_kernel(function: Function) -> Function:
     return cast(Function, _cached(_jit(function)))
 
 
+def for_arguments_like(function: Function, *examples: Any) -> Function:
+    """A kernel's code for exactly these types, which saves working them out at each call."""
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, examples))))
+
+
 def _jit(function: Callable[..., Any], **options: bool) -> Any:
     return numba.njit(**_options(**options))(function)
 

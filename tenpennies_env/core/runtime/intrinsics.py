@@ -135,7 +135,7 @@ mark_both: Callable[[Any, Any, Any, int], None] = intrinsic(prefer_literal=True)
 prefetch: Callable[[Any, int], None] = intrinsic(prefer_literal=True)(_prefetch)
 # The place of the lowest bit that is set.
 lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
-# Bit `i` is set where `marks[i]` is not `blank`, for a constant number of integers below 64.
+# Bit `i` is set where `marks[i]` is not `blank`, for a constant number of integers, up to 64.
 bits_of: Callable[[Any, int, int], int] = intrinsic(prefer_literal=True)(_bits_of)
 bit_count: Callable[[int], int] = intrinsic(_bit_count)
 # Whether any of a constant number of bytes, 64 or more, is above its limit when read as unsigned.
