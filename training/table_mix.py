@@ -11,7 +11,16 @@ from tenpennies_env.core.rules.options import MAX_DECKS, Options
 from tenpennies_env.training.settings import Settings
 
 _PENNIES = (0, 3, 5, 15, 20, None)
-_RESHUFFLES = (0, 1, 10, 30)
+_RESHUFFLES = (0, 1, 10, 30, 30, 30)
+# How often each is the option that a table changes. Decks and reshuffles change the play most.
+_CHANGES = {
+    "decks": 0.4,
+    "reshuffles": 0.35,
+    "pennies": 0.15,
+    "rounds": 0.07,
+    "buy_own_discard": 0.03,
+}
+_CHANCE_OF_EACH_OTHER = 0.15
 _SMALLEST_STOCK = 8
 
 
@@ -27,21 +36,20 @@ def table_mix(settings: Settings, random: np.random.Generator) -> list[Options]:
 
 
 def _varied(options: Options, random: np.random.Generator) -> Options:
-    """Each option is changed with a chance of its own."""
+    """Mostly one option is changed, as one can hide another: with more decks, no stock runs out."""
     decks = options.deck_count + int(random.choice([-1, 1, 1, 2]))
     fewest = (HAND_SIZE * options.players + _SMALLEST_STOCK) // DECK_SIZE + 1
     rounds = [number for number in options.rounds if random.random() < 0.6]
-    changes: dict[str, tuple[float, Any]] = {
-        "decks": (0.6, min(MAX_DECKS, max(fewest, decks))),
-        "pennies": (0.3, _PENNIES[random.integers(len(_PENNIES))]),
-        "reshuffles": (0.4, random.choice(_RESHUFFLES)),
-        "rounds": (0.2, rounds or options.rounds),
-        "buy_own_discard": (0.1, not options.buy_own_discard),
+    values: dict[str, Any] = {
+        "decks": min(MAX_DECKS, max(fewest, decks)),
+        "reshuffles": random.choice(_RESHUFFLES),
+        "pennies": _PENNIES[random.integers(len(_PENNIES))],
+        "rounds": rounds or options.rounds,
+        "buy_own_discard": not options.buy_own_discard,
     }
-    return replace(
-        options,
-        **{name: new for name, (chance, new) in changes.items() if random.random() < chance},
-    )
+    changed = [str(random.choice(list(_CHANGES), p=list(_CHANGES.values())))]
+    changed += [name for name in _CHANGES if random.random() < _CHANCE_OF_EACH_OTHER]
+    return replace(options, **{name: values[name] for name in changed})
 
 
 def _started_late(options: Options, random: np.random.Generator) -> Options:

@@ -159,7 +159,7 @@ def test_the_largest_advantages_of_either_sign_are_learned_from():
 def test_varied_options_are_sound_and_leave_the_other_tables_standard():
     settings = Settings(players=(2, 8), varied_options=0.5)
     tables = table_mix(settings, np.random.default_rng(0))
-    assert 0.5 < np.mean([table == tp.Options(table.players) for table in tables]) < 0.65
+    assert 0.45 < np.mean([table == tp.Options(table.players) for table in tables]) < 0.6
     assert {table.deck_count for table in tables if table.players == 2} == {1, 2, 3}
     assert {None, 0, 20} <= {table.pennies for table in tables}
     assert {0, 30} <= {table.reshuffles for table in tables}
