@@ -11,9 +11,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from tenpennies_env.agents.names import model_path
 from tenpennies_env.agents.network.loading import allowed_network
-from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.agents.network.torch_agent import (
     Caller,
     NetworkSource,
@@ -30,13 +28,13 @@ from tenpennies_env.files import PathName
 from tenpennies_env.machine import require_memory
 from tenpennies_env.stop_signals import stops_held_back
 from tenpennies_env.training import hardware
-from tenpennies_env.training.architecture import asked_shape, network_source, own_name, try_out
+from tenpennies_env.training.architecture import network_source, own_name, try_out
 from tenpennies_env.training.checkpoint import Checkpoint, Progress
 from tenpennies_env.training.distributed import ProcessGroup, join_group
+from tenpennies_env.training.first_weights import first_model
 from tenpennies_env.training.league import League
 from tenpennies_env.training.learner import DivergedError, LazyBuffer, Learner
 from tenpennies_env.training.optimizers import load_optimizer_arrays, optimizer_options
-from tenpennies_env.training.plasticity import grown
 from tenpennies_env.training.policy import RankPolicy
 from tenpennies_env.training.rollout_buffer import BYTES_BESIDE_INPUTS
 from tenpennies_env.training.rollouts import Collector, Teacher
@@ -137,9 +135,7 @@ def _open_run(
     """The settings, the run so far, and where training starts: None is from random weights."""
     settings = folder.checked(settings, resume)
     if not folder.has_checkpoint():
-        first = None if settings.init is None else read_model(model_path(settings.init))
-        if first and settings.grow:
-            first = grown(first, asked_shape(settings), np.random.default_rng(settings.seed))
+        first = first_model(settings)
         return (
             settings,
             RunFile(folder.saved().settings if resume else {}),

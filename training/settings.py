@@ -52,6 +52,9 @@ class Settings:
         None, "a trained agent to start from; its widths and blocks override those below"
     )
     grow: bool = _setting(False, "enlarge init's network to the widths and blocks below")
+    sharpen: float = _setting(
+        1.0, "multiply init's logits by this; below 1, it explores more", real=(0.01, 100)
+    )
     teacher: str | None = _setting(
         "auto", "an agent to imitate at first, or none; auto is greedy, or none after init"
     )
@@ -158,6 +161,8 @@ class Settings:
                 raise ValueError(f"{name} needs eval_every, the steps between evaluations")
         if self.grow and self.init is None:
             raise ValueError("grow needs init, the agent whose network is to grow")
+        if self.sharpen != 1 and self.init is None:
+            raise ValueError("sharpen needs init, the agent whose logits are to be multiplied")
         if self.tables < len(options):
             raise ValueError(f"tables must be at least the number of table sizes, {len(options)}")
         if self.rollout < max(self.batch, 16 * self.tables):

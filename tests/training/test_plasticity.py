@@ -1,4 +1,4 @@
-"""A network can grow and get its dead units back, and still plays almost as it did."""
+"""A network can grow, be sharpened and get its dead units back, and keeps what it has learned."""
 
 from dataclasses import astuple
 
@@ -12,7 +12,8 @@ from tenpennies_env.agents.network.model import Shape
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.agents.network.torch_agent import Caller, load_weights
 from tenpennies_env.training import RankNetwork, Settings, train
-from tenpennies_env.training.plasticity import grown, revive
+from tenpennies_env.training.first_weights import grown
+from tenpennies_env.training.plasticity import revive
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 256, "rounds": (1,), "steps": 2048}
 
@@ -79,10 +80,29 @@ def test_a_run_grows_once_and_revives_as_it_goes(tmp_path, decisions):
     assert dead_share(tmp_path / "revived") < dead_share(tmp_path / "plain") / 3
 
 
+def test_a_run_sharpens_its_first_logits_once(tmp_path, decisions):
+    settings = SMALL | {"init": "champion", "sharpen": 3, "learning_rate": 0}
+    train(Settings(**settings), tmp_path)
+    train(Settings(**settings | {"steps": 2560}), tmp_path, resume=True)
+    models = read_model(model_path("champion")), read_model(tmp_path)
+    with torch.no_grad():
+        (logits, values), (sharper, same) = (Caller(network_of(m))(decisions[0]) for m in models)
+    assert torch.allclose(sharper, 3 * logits, atol=1e-3)
+    assert torch.equal(same, values)
+
+
+@pytest.mark.parametrize("change", [{"grow": True}, {"sharpen": 2}])
+def test_a_network_of_ones_own_is_neither_grown_nor_sharpened(change, tmp_path):
+    train(Settings(**SMALL), tmp_path / "own", network=Linear)
+    with pytest.raises(ValueError, match=f"{next(iter(change))} is for the package's network"):
+        train(Settings(**SMALL, init=tmp_path / "own", **change), tmp_path / "run", network=Linear)
+
+
 @pytest.mark.parametrize(
     ("changes", "network", "cause"),
     [
         ({"grow": True}, None, "grow needs init"),
+        ({"sharpen": 2}, None, "sharpen needs init"),
         ({"grow": True, "init": "champion"}, None, "larger network than init's"),
         ({"grow": True, "init": "champion", "rank_width": 8, "blocks": 2}, None, "rank_width 64"),
         ({"revive_every": 512}, Linear, "for the package's network"),
