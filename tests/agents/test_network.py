@@ -46,7 +46,7 @@ def test_numpy_and_torch_compute_the_same_logits(shape, tmp_path):
     torch.manual_seed(0)
     network = RankNetwork(shape.rank_width, shape.table_width, shape.blocks)
     for parameter in network.parameters():
-        torch.nn.init.normal_(parameter, std=0.2)
+        torch.nn.init.normal_(parameter, std=0.8 / shape.table_width**0.5)
     write_model(tmp_path / "m.safetensors", Model(shape, weights_of(network)))
     encoded = encode(*decisions(steps=40))
     features = tp.features(*decisions(steps=40))
