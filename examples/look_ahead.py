@@ -9,7 +9,7 @@ import tenpennies_env as tp
 
 BUY, DISCARD = tp.action_id("buy"), tp.action_id("discard 2C")
 # What a whole chance of winning is worth, in the logarithm of the policy's chance of a move.
-TRUST = 400
+TRUST = 800
 
 
 class LookAhead:
@@ -22,7 +22,7 @@ class LookAhead:
 
     def act(self, obs: dict[str, NDArray[np.int8]]) -> int:
         (chances,), _ = self.network.assess([obs["observation"]], [obs["action_mask"]])
-        moves = [move for move in np.argsort(-chances)[:3].tolist() if chances[move] > 0.02]
+        moves = [move for move in np.argsort(-chances)[:3].tolist() if chances[move] > 0.0005]
         if len(moves) < 2:
             return int(chances.argmax())
         worlds = tp.sample_worlds(obs, self.worlds, int(self.random.integers(2**31)), likely=True)

@@ -21,9 +21,9 @@ from tenpennies_env.core.tables import Tables
 DEFAULT_POSITIONS = 2000
 MAX_POSITIONS = 10_000_000
 MOST_CANDIDATES = 3
-LEAST_CHANCE = 0.02
+LEAST_CHANCE = 0.0005
 # What a whole chance of winning is worth, in the logarithm of the policy's chance of a move.
-TRUST = 600.0
+TRUST = 1200.0
 # With this many worlds, that trust is halved. So noise cannot talk a small search out of a move.
 WORLDS_FOR_HALF_TRUST = 16
 # A larger budget buys both more worlds and longer lines, about this many worlds for each turn.
