@@ -43,7 +43,12 @@ from tenpennies_env.agents.network.packing import (
     TABLE_OUT,
     Packed,
 )
-from tenpennies_env.agents.network.tiles import PANEL, multiply_tile
+from tenpennies_env.agents.network.tiles import (
+    INPUTS_AT_ONCE,
+    PANEL,
+    multiply_narrow,
+    multiply_wide,
+)
 from tenpennies_env.core.observation.layout import Views
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.compiling import (
@@ -60,7 +65,8 @@ _BLOCK_ROWS, _ROWS_IN_CACHE = RANK_ROWS, 256
 _HALF, _RANKS_AT_ONCE = CHOICES // 2, RANK_ROWS // 2
 _HALF_OF_RANKS = _RANKS_AT_ONCE * RANK_CHOICES
 _RELU, _LINEAR = 0.0, -np.inf
-_POOL, _NOTHING = np.full((1, PANEL), POOL_SCALE, np.float32), np.zeros(PANEL, np.float32)
+_POOL = np.full((1, INPUTS_AT_ONCE), POOL_SCALE, np.float32)
+_NOTHING = np.zeros(PANEL, np.float32)
 _NO_HIDDEN = np.empty((0, HIDDEN_FEATURES), np.int8)
 
 # Working memory: three blocks of rows for the tables, and two for one row's ranks.
@@ -262,7 +268,7 @@ def _layer(
     """A linear layer on the first `count` rows."""
     for column in range(0, place[OUTPUTS], PANEL):
         bias, panel = _panel(panels, place, column)
-        multiply_tile(outputs[:, column:], inputs, panel, bias, floor, count, PANEL)
+        multiply_wide(outputs[:, column:], inputs, panel, bias, floor, count)
 
 
 @compiled
@@ -272,14 +278,14 @@ def _rank_layer(
     """The same for one decision's ranks, whose bias is the table's share."""
     for column in range(0, place[OUTPUTS], PANEL):
         _, panel = _panel(panels, place, column)
-        multiply_tile(outputs[:, column:], inputs, panel, spread[column:], _RELU, count, PANEL)
+        multiply_wide(outputs[:, column:], inputs, panel, spread[column:], _RELU, count)
 
 
 @compiled
 def _head(panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits) -> None:
     """A last layer, of up to eight outputs. It may go on through the rest of the block."""
     bias, panel = _panel(panels, place, int(np.int64(0)))
-    multiply_tile(outputs, inputs, panel, bias, _LINEAR, count, RANK_CHOICES)
+    multiply_narrow(outputs, inputs, panel, bias, _LINEAR, count)
 
 
 @inlined
@@ -297,4 +303,4 @@ def _add(total: Logits, more: Logits, width: int) -> None:
 @inlined
 def _pool(pooled: Logits, ranks: Logits, width: int) -> None:
     for column in range(0, width, PANEL):
-        multiply_tile(pooled[column:], _POOL, ranks[:, column:], _NOTHING, _LINEAR, 1, PANEL)
+        multiply_wide(pooled[column:], _POOL, ranks[:, column:], _NOTHING, _LINEAR, 1)

@@ -6,7 +6,7 @@ Most of a layer's inputs are zero, after a ReLU or as flags, so a wide tile leav
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from llvmlite import ir
 from numba.core import cgutils, types
@@ -14,14 +14,16 @@ from numba.extending import intrinsic
 
 # Weights are stored in panels of this many outputs, with a row for each input.
 PANEL = 64
+# A wide tile looks for zeros in this many inputs at once: a bit of a whole number for each.
+INPUTS_AT_ONCE = 64
 # One narrow sum would leave the processor waiting for it, so narrow tiles take rows together.
-_NARROW_ROWS = 7
+_NARROW_ROWS, _NARROW_COLUMNS = 7, 8
 
 _WHOLE, _SINGLE = ir.IntType(64), ir.FloatType()
 
 
 class _Tile:
-    """Writes the instructions of `multiply_tile`."""
+    """Writes the instructions of a tile."""
 
     def __init__(self, builder: Any, arrays: list[Any], floor: Any, columns: int) -> None:
         self._builder, self._floor = builder, floor
@@ -30,11 +32,11 @@ class _Tile:
         self._depth = builder.extract_value(self._panel.shape, 0)
 
     def multiply_sparse(self, rows: Any) -> None:
-        builder = self._builder
+        builder, at_once = self._builder, _WHOLE(INPUTS_AT_ONCE)
         with cgutils.for_range(builder, rows) as row:
             total = self._new_sum()
             with (
-                cgutils.for_range_slice(builder, _WHOLE(0), self._depth, _WHOLE(PANEL)) as (at, _),
+                cgutils.for_range_slice(builder, _WHOLE(0), self._depth, at_once) as (at, _),
                 _each_bit(builder, self._nonzero_inputs(row.index, at)) as bit,
             ):
                 self._add_product(total, row.index, builder.add(at, bit))
@@ -52,10 +54,10 @@ class _Tile:
 
     def _nonzero_inputs(self, row: Any, first: Any) -> Any:
         """A bit for each of up to 64 inputs."""
-        builder, line = self._builder, ir.VectorType(_SINGLE, PANEL)
+        builder, line = self._builder, ir.VectorType(_SINGLE, INPUTS_AT_ONCE)
         values = builder.load(self._address(self._inputs, row, first, line), align=4)
         bits = builder.bitcast(builder.fcmp_unordered("!=", values, line(None)), _WHOLE)
-        beyond = builder.sub(builder.add(first, _WHOLE(PANEL)), self._depth)
+        beyond = builder.sub(builder.add(first, _WHOLE(INPUTS_AT_ONCE)), self._depth)
         beyond = builder.select(builder.icmp_signed(">", beyond, _WHOLE(0)), beyond, _WHOLE(0))
         return builder.and_(bits, builder.lshr(_WHOLE(-1), beyond))
 
@@ -109,36 +111,35 @@ def _each_bit(builder: Any, bits: Any) -> Iterator[Any]:
     builder.position_at_end(end)
 
 
-def _multiply_tile(
-    typing_context: Any,
-    outputs: Any,
-    inputs: Any,
-    panel: Any,
-    start: Any,
-    floor: Any,
-    rows: Any,
-    columns: Any,
-) -> Any:
-    if not isinstance(columns, types.IntegerLiteral):
-        return None
+def _tile_operation(
+    columns: int, write: Callable[[_Tile, Any], None]
+) -> Callable[[Any, Any, Any, Any, float, int], None]:
+    def multiply(
+        typing_context: Any,
+        outputs: Any,
+        inputs: Any,
+        panel: Any,
+        start: Any,
+        floor: Any,
+        rows: Any,
+    ) -> Any:
+        kinds = outputs, inputs, panel, start
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        arrays = [
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip((outputs, inputs, panel, start), arguments, strict=False)
-        ]
-        tile, count = _Tile(builder, arrays, arguments[4], columns.literal_value), arguments[5]
-        if columns.literal_value == PANEL:
-            tile.multiply_sparse(count)
-        else:
-            tile.multiply_dense(count)
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            arrays = [
+                context.make_array(kind)(context, builder, value)
+                for kind, value in zip(kinds, arguments, strict=False)
+            ]
+            write(_Tile(builder, arrays, arguments[4], columns), arguments[5])
 
-    return types.void(outputs, inputs, panel, start, types.float32, types.int64, columns), generate
+        return types.void(*kinds, types.float32, types.int64), generate
+
+    return cast(Callable[..., None], intrinsic(multiply))
 
 
-# `outputs[:rows, :columns] = maximum(floor, start[:columns] + inputs[:rows] @ panel[:, :columns])`,
-# for float32 arrays whose rows are contiguous, and constant `columns`. A whole panel's tile reads
-# each row of inputs on to a multiple of 64. A narrower one goes on to a multiple of seven rows.
-multiply_tile: Callable[[Any, Any, Any, Any, float, int, int], None] = intrinsic(
-    prefer_literal=True
-)(_multiply_tile)
+# Both do `outputs[:rows] = maximum(floor, start + inputs[:rows] @ panel)` for their first columns,
+# on float32 arrays whose rows are contiguous.
+# For a whole panel. It reads each row of inputs on to a multiple of `INPUTS_AT_ONCE`.
+multiply_wide = _tile_operation(PANEL, _Tile.multiply_sparse)
+# For eight columns. It goes on to a multiple of seven rows.
+multiply_narrow = _tile_operation(_NARROW_COLUMNS, _Tile.multiply_dense)
