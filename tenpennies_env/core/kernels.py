@@ -77,7 +77,7 @@ def step_many(
     start: int,
     stop: int,
 ) -> None:
-    """Play checked actions at one thread's tables. Rewards, done and scores come zeroed.
+    """Play checked actions at one thread's tables.
 
     Unless `endings` is empty, it gets each game that ends, as it ended.
     """
@@ -88,6 +88,9 @@ def step_many(
         prefetch(later, _TURN_BYTES)
         _fetch_pile_tops(games[min(table + _LOOKAHEAD // 2, stop - 1)])
         game = games[table]
+        done[table] = False
+        for seat in range(rewards.shape[1]):
+            rewards[table, seat] = final_scores[table, seat] = 0
         ended_round = 0 if actions[table] == WAIT else apply(game, actions[table])
         if ended_round:
             pay_rewards(game, ended_round, reward_kind, rewards[table])

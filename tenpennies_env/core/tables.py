@@ -132,8 +132,6 @@ class Tables:
 
     def _advance(self, actions: Integers) -> BatchStep:
         step = self._reused or self._new_arrays()
-        for sparse in (step.rewards, step.done, step.final_scores):
-            sparse.fill(0)
         views = as_views(step.observation)
         given = (self.games, actions, self.reward_kind, self._restart, self.endings)
         self._workers.run(kernels.step_many, (*given, views, *step[1:]), len(self.games))

@@ -37,9 +37,6 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         "render_fps": 2,
         "is_parallelizable": False,
     }
-    # On the class, for environments that release 1 pickled.
-    _dtype = INT8
-    _calls = 0
 
     def __init__(
         self,
@@ -62,6 +59,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         self._dtype = checked_dtype(observation_dtype)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
         self._table = Table(options, reward, on_illegal, render_mode, render_view)
+        self._calls = 0
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(options.players)]
         self.agents: list[str] = []
@@ -74,7 +72,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
     @property
     def game(self) -> Game:
         """A copy of the game as it stands, to search or experiment on."""
-        return self._table.game.copy()
+        return self._table.started_game().copy()
 
     @property
     def on_illegal(self) -> str:
@@ -131,7 +129,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         """What one seat can see, and its action mask."""
-        game = self._table.game
+        game = self._table.game if self.agents else self._table.started_game()
         obs = game.observe(None if agent == self.possible_agents[game.actor] else self._seat(agent))
         if self._dtype is not INT8:
             obs["observation"] = obs["observation"].astype(self._dtype)
@@ -154,7 +152,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """Yield the selected agent until all have left the game."""
-        self._table.game  # noqa: B018 - raises before the first reset
+        self._table.started_game()
         while self.agents and max_iter > 0:
             max_iter -= 1
             calls, seated = self._calls, len(self.agents)
@@ -169,27 +167,32 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""
-        return self._table.game.state().astype(self._dtype, copy=False)
+        return self._table.started_game().state().astype(self._dtype, copy=False)
 
     def position(self) -> Position:
         """The whole game as plain JSON data, which `reset` can load."""
-        return self._table.game.position()
+        return self._table.started_game().position()
 
     def render(self) -> Any:
         """The table as text (`"ansi"`) or an RGB array (`"rgb_array"`), or printed (`"human"`)."""
-        return self._table.render(self.render_mode, self.possible_agents, self._table.game.actor)
+        actor = self._table.started_game().actor
+        return self._table.render(self.render_mode, self.possible_agents, actor)
 
     def close(self) -> None:
         """There is nothing to release: rendering opens no window."""
 
     def _refuse(self) -> NoReturn:
-        self._table.game  # noqa: B018 - raises before the first reset
+        self._table.started_game()
         raise ValueError("the game is over and every agent has left: call reset()")
 
     def _seat(self, agent: str) -> int:
         if agent not in self.possible_agents:
             raise ValueError(f"{agent!r} is not at this table; it seats {self.possible_agents}")
         return self.possible_agents.index(agent)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in ({"_dtype": INT8, "_calls": 0} | state).items():  # release 1 had neither
+            setattr(self, name, value)
 
 
 # PettingZoo's two conventional names. There are no wrappers, so they are one thing.

@@ -1,7 +1,6 @@
 """What the two single-table environments share: a game, its illegal moves and its rendering."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -20,6 +19,9 @@ RENDER_MODES = ("ansi", "human", "rgb_array")
 
 
 class Table:
+    # From the first reset on. Where there may not have been one, use `started_game`.
+    game: Game
+
     def __init__(
         self,
         options: Options,
@@ -42,13 +44,13 @@ class Table:
             )
         self._view = render_view
 
-    @cached_property
-    def game(self) -> Game:
-        """`reset` puts the game in this property's place, where it costs no call to read."""
-        raise ValueError("there is no game yet: call reset() first")
+    def started_game(self) -> Game:
+        if not hasattr(self, "game"):
+            raise ValueError("there is no game yet: call reset() first")
+        return self.game
 
     def reset(self, seed: int | None, position: Any) -> Game:
-        if "game" in vars(self):
+        if hasattr(self, "game"):
             self.game.reset(seed, position)
         else:
             self.game = Game(self.options, seed, position, self._reward)
@@ -67,7 +69,7 @@ class Table:
 
     @property
     def chronicle(self) -> Chronicle:
-        self.game  # noqa: B018 - raises before the first reset
+        self.started_game()
         return self._chronicle
 
     def render(self, mode: str | None, names: Sequence[str], actor: int) -> Any:

@@ -117,7 +117,7 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the others' up to its next decision."""
-        game = self._table.game
+        game = self._table.started_game()
         if game.over or game.actor != self.seat:
             raise ValueError("the game is over, or an opponent failed in it: call reset()")
         try:
@@ -133,7 +133,7 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now, as MaskablePPO asks for them."""
-        return self._table.game.observe()["action_mask"].view(np.bool_)
+        return self._table.started_game().observe()["action_mask"].view(np.bool_)
 
     def view(self) -> View:
         """All that the learner has seen of this game."""
@@ -141,11 +141,11 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""
-        return self._table.game.state().astype(self._dtype, copy=False)
+        return self._table.started_game().state().astype(self._dtype, copy=False)
 
     def position(self) -> Position:
         """The whole game as plain JSON data, which `reset` can load."""
-        return self._table.game.position()
+        return self._table.started_game().position()
 
     def render(self) -> Any:
         """The table as text (`"ansi"`) or an RGB array (`"rgb_array"`), or printed (`"human"`)."""
