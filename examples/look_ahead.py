@@ -9,7 +9,7 @@ import tenpennies_env as tp
 
 BUY, DISCARD = tp.action_id("buy"), tp.action_id("discard 2C")
 # What a whole chance of winning is worth, in the logarithm of the policy's chance of a move.
-TRUST = 800
+TRUST = 1200
 
 
 class LookAhead:
@@ -21,9 +21,9 @@ class LookAhead:
         self.random = np.random.default_rng(seed)
 
     def act(self, obs: dict[str, NDArray[np.int8]]) -> int:
-        (chances,), _ = self.network.assess([obs["observation"]], [obs["action_mask"]])
-        moves = [move for move in np.argsort(-chances)[:3].tolist() if chances[move] > 0.0005]
-        if len(moves) < 2:
+        (chances,), (win,) = self.network.assess([obs["observation"]], [obs["action_mask"]])
+        moves = [move for move in np.argsort(-chances)[:3].tolist() if chances[move] > 1e-8]
+        if len(moves) < 2 or not 0.01 < win < 0.99:
             return int(chances.argmax())
         worlds = tp.sample_worlds(obs, self.worlds, int(self.random.integers(2**31)), likely=True)
         scores = [np.log(chances[move]) + TRUST * self.after(move, worlds) for move in moves]

@@ -20,14 +20,16 @@ from tenpennies_env.core.tables import Tables
 
 DEFAULT_POSITIONS = 2000
 MAX_POSITIONS = 10_000_000
-MOST_CANDIDATES = 3
-LEAST_CHANCE = 0.0005
-# What a whole chance of winning is worth, in the logarithm of the policy's chance of a move.
-TRUST = 1200.0
-# With this many worlds, that trust is halved. So noise cannot talk a small search out of a move.
-WORLDS_FOR_HALF_TRUST = 16
+# A policy is far surer than it is right, so even its very unlikely moves are worth a look.
+MOST_CANDIDATES, LEAST_CHANCE = 6, 1e-10
+# A small budget tries fewer moves, so that each still meets this many worlds.
+LEAST_WORLDS = 8
 # A larger budget buys both more worlds and longer lines, about this many worlds for each turn.
-WORLDS_PER_TURN, MOST_TURNS = 16, 6
+WORLDS_PER_TURN, MOST_TURNS = 4, 6
+# The lead that a move needs, in standard errors, for each unit that its log-probability is behind.
+CAUTION = 0.12
+# A game that is this near to won or lost is not searched.
+DECIDED = 0.01
 _WORLDS_AT_ONCE = 256
 
 
@@ -69,27 +71,34 @@ class GrandmasterAgent(BuiltInAgent):
         return [self._positions, self._network_version]
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
-        chances, _ = self._assess(observations, masks)
-        return np.array([self._best(*row) for row in zip(observations, chances, strict=True)], int)
+        rows = zip(observations, *self._assess(observations, masks), strict=True)
+        return np.array([self._best(*row) for row in rows], int)
 
-    def _best(self, observation: Bytes, chances: Floats) -> int:
-        moves = (-chances).argsort(kind="stable")[:MOST_CANDIDATES]
-        moves = moves[chances[moves] >= min(LEAST_CHANCE, chances[moves[0]])]
+    def _best(self, observation: Bytes, chances: Floats, win: float) -> int:
         (view,) = as_views(observation)
-        turns_in_all = self._positions // (len(moves) * _turn_length(int(view["players"])))
-        turns = min(max(1, math.isqrt(turns_in_all // WORLDS_PER_TURN)), MOST_TURNS)
-        worlds = turns_in_all // turns
-        if len(moves) == 1 or worlds == 0:
-            return int(moves[0])
+        affordable_turns = self._positions // _turn_length(int(view["players"]))
+        most = min(MOST_CANDIDATES, affordable_turns // LEAST_WORLDS)
+        moves = (-chances).argsort(kind="stable")[:most]
+        moves = moves[chances[moves] >= LEAST_CHANCE]
+        if len(moves) < 2 or not DECIDED < win < 1 - DECIDED:
+            return int(chances.argmax())
         if view["actor"] != 0:
             raise ValueError("the action mask allows a move that its observation does not")
-        wins = np.zeros(len(moves))
+        wins = self._try_moves(observation, moves, affordable_turns // len(moves))
+        leads = wins - wins[0]
+        standard_error = leads.std(axis=1).max() / math.sqrt(leads.shape[1])
+        scores = leads.mean(axis=1) + CAUTION * standard_error * np.log(chances[moves])
+        return int(moves[scores.argmax()])
+
+    def _try_moves(self, observation: Bytes, moves: Integers, turns_in_all: int) -> Floats:
+        """Spend so many turns on each move, in the same guessed worlds, as `[moves, worlds]`."""
+        turns = min(math.isqrt(turns_in_all // WORLDS_PER_TURN), MOST_TURNS)
+        worlds, wins = turns_in_all // turns, []
         for done in range(0, worlds, _WORLDS_AT_ONCE):
             count, seed = min(_WORLDS_AT_ONCE, worlds - done), int(self._random.integers(1 << 63))
             guesses = worlds_of(observation, count, seed, likely=True)
-            wins += self._play_on(guesses, moves, turns).sum(axis=1)
-        trusted = TRUST * wins / (worlds + WORLDS_FOR_HALF_TRUST)
-        return int(moves[(np.log(chances[moves]) + trusted).argmax()])
+            wins.append(self._play_on(guesses, moves, turns))
+        return np.hstack(wins)
 
     def _play_on(self, worlds: States, moves: Integers, turns: int) -> Floats:
         """Seat 0's chance of winning after each move in each world, as `[moves, worlds]`.

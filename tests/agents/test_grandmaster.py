@@ -31,20 +31,37 @@ def test_with_no_budget_to_compare_moves_it_plays_the_masters_likeliest():
     assert play_out(started(2, **SHORT), tp.load_agent("grandmaster:1")) == likeliest
 
 
-@pytest.mark.parametrize("players", [2, 8])
-def test_a_decision_keeps_near_its_budget_at_any_table(players):
-    master, judged, searches = tp.load_agent("master"), [], []
+def searches(players, positions, win=None):
+    """How many positions each search had judged, in the opening of a game."""
+    master, judged, totals = tp.load_agent("master"), [], []
 
     class Counting(Indifferent):
         def assess(self, observations, masks):
             judged.append(len(masks))
-            return master.assess(observations, masks)
+            chances, wins = master.assess(observations, masks)
+            return chances, wins if win is None else np.full_like(wins, win)
 
-    agent = tp.GrandmasterAgent(0, 1000, network=Counting())
+    agent = tp.GrandmasterAgent(0, positions, network=Counting())
     for _ in moves(started(1, players=players), agent, limit=100):
-        searches += [sum(judged)] * (len(judged) > 2)
+        totals += [sum(judged)] * (len(judged) > 2)
         judged.clear()
-    assert 500 < np.mean(searches) < 1500
+    return totals
+
+
+@pytest.mark.parametrize("players", [2, 8])
+def test_a_decision_keeps_near_its_budget_at_any_table(players):
+    assert 1000 < np.mean(searches(players, 2000)) < 3000
+
+
+@pytest.mark.parametrize(("players", "least"), [(2, 96), (4, 320), (8, 1152)])
+def test_the_least_budget_that_searches_is_the_documented_one(players, least):
+    assert searches(players, least)
+    assert not searches(players, least - 1)
+
+
+@pytest.mark.parametrize("win", [0.005, 0.995])
+def test_a_game_that_is_all_but_decided_is_not_searched(win):
+    assert not searches(2, 96, win)
 
 
 def test_it_finds_a_win_that_its_network_does_not_see():

@@ -83,7 +83,7 @@ def environments():
 
 def opponents_results(name):
     """In batches, and beside an agent that plays one game at a time."""
-    games = 2 if name == "search" else 12
+    games = 2 if name in ("search", "grandmaster") else 12
     return [
         tp.evaluate(name, games=games, workers=1, **SHORT).mean_score,
         tp.evaluate(Counting, name, players=3, games=3, workers=1, rounds=(2,)).mean_score,

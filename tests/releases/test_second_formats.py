@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import make_files
 import numpy as np
 import pytest
 from networks import Plain
@@ -35,3 +36,9 @@ def test_a_run_of_format_2_plays_and_resumes(name, network, tmp_path):
 def test_a_view_has_the_json_that_it_had():
     view = tp.load_record(HEADS_UP).view(1, 150)
     assert json.loads(json.dumps(view.to_dict())) == json.loads((STORED / "view.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["master", "grandmaster"])
+def test_a_later_opponent_keeps_its_play(name):
+    stored = json.loads((STORED / "opponents.json").read_text())
+    assert make_files.opponents_results(name) == stored[name]
