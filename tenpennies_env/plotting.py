@@ -3,11 +3,13 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -31,3 +33,10 @@ def new_figure(width: float, height: float) -> Iterator["Figure"]:
     # With a fixed salt, the same plot is the same file.
     with matplotlib.style.context(["default", {"text.parse_math": False, "svg.hashsalt": "-"}]):
         yield Figure(figsize=(width, height), layout="constrained")
+
+
+def add_legend(parent: "Axes | Figure", lines: Mapping[str, "Line2D"], **style: Any) -> None:
+    """The labels go in afterwards, as matplotlib 3.8 leaves out any that starts with `_`."""
+    legend = parent.legend(list(lines.values()), [""] * len(lines), **style)
+    for text, label in zip(legend.get_texts(), lines, strict=True):
+        text.set_text(label)

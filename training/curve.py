@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any, TypeAlias
 
 from tenpennies_env.evaluation.text_report import printable
-from tenpennies_env.plotting import new_figure
+from tenpennies_env.plotting import add_legend, new_figure
 from tenpennies_env.training.checkpoint import Progress
 
 MAX_POINTS = 1000
@@ -76,7 +76,8 @@ def curve_png(progress: Progress) -> bytes:
                     [point[0] for point in points], [point[2] for point in points], ".-", ms=3
                 )
             if title in shares:
-                axes.legend(axes.lines, list(panels[title]), loc="lower right")
+                lines = dict(zip(panels[title], axes.lines, strict=True))
+                add_legend(axes, lines, loc="lower right")
             style_axes(axes, title, by_time=False, is_share=title in shares)
         figure.savefig(image, format="png", dpi=100)
     return image.getvalue()

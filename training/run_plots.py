@@ -14,7 +14,7 @@ import numpy as np
 from tenpennies_env.core.runtime.checks import one_of
 from tenpennies_env.evaluation.text_report import printable
 from tenpennies_env.files import PathName
-from tenpennies_env.plotting import COLOURS, new_figure
+from tenpennies_env.plotting import COLOURS, add_legend, new_figure
 from tenpennies_env.training.checkpoint import Progress
 from tenpennies_env.training.curve import Series, finishes_ahead, mean_scores, style_axes, win_rates
 from tenpennies_env.training.run_folder import RunFolder
@@ -61,7 +61,7 @@ def plot_runs(runs: Iterable[PathName], *, x: str = "steps", format: str = "png"
                 (lines[label],) = axes.plot(at, values.mean(axis=0), f".{dash}", color=colour, ms=3)
                 axes.fill_between(at, values.min(0), values.max(0), color=colour, alpha=0.2, lw=0)
             style_axes(axes, title, by_time, is_share=not title.startswith("Mean score"))
-        figure.legend(lines.values(), list(lines), loc="outside lower center", frameon=False)
+        add_legend(figure, lines, loc="outside lower center", frameon=False)
         figure.savefig(image, format=format, dpi=110)
     return image.getvalue()
 
