@@ -56,7 +56,10 @@ def test_other_pickled_objects_open_whole(pickled):
 
 
 def test_a_result_has_the_json_that_it_had():
-    stored = json.loads((STORED / "tournament.json").read_text())
+    def nearly(number):  # SciPy's versions differ in the ninth digit of a t quantile
+        return pytest.approx(float(number), rel=1e-7)
+
+    stored = json.loads((STORED / "tournament.json").read_text(), parse_float=nearly)
     found = tp.tournament(["random"], games=4, **make_files.SHORT).to_dict()
     assert found["matches"] == stored["matches"]
     assert found.keys() == stored.keys()
