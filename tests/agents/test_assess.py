@@ -1,11 +1,14 @@
 """`assess`: the policy, and a chance of winning where a critic has learned one."""
 
+import json
+
 import numpy as np
 import pytest
 from networks import Plain
 from scenes import decisions
 
 import tenpennies_env as tp
+from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, train
 
 SMALL = {"tables": 64, "rollout": 2048, "batch": 256, "rounds": (2,), "reshuffles": 0}
@@ -56,3 +59,16 @@ def test_a_critic_that_learned_something_else_says_so(change, cause, tmp_path):
     train(Settings(**SELF_PLAY | change, steps=1), tmp_path)
     with pytest.raises(ValueError, match=f"cannot assess.*{cause}.*--reward win"):
         tp.load_agent(tmp_path).assess(*decisions(steps=1))
+
+
+def test_the_advised_run_can_assess_and_imitates_its_first_weights_throughout(tmp_path):
+    rows, masks = decisions(steps=2)
+    with pytest.raises(ValueError, match="tenpennies train") as refusal:
+        tp.load_agent("novice").assess(rows, masks)
+    flags = str(refusal.value).split("tenpennies ")[1].replace("IT", "novice").split()
+    small = ["--steps", "1", "--tables", "8", "--rollout", "512", "--rounds", "1"]
+    assert main([*flags, *small, "--out", str(tmp_path)]) == 0
+    assert tp.load_agent(tmp_path).assess(rows, masks)[1].shape == (len(rows),)
+    settings = json.loads((tmp_path / "run.json").read_text())["settings"]
+    assert settings["teacher"] == settings["init"] == "novice"
+    assert settings["teacher_steps"] >= 10**9

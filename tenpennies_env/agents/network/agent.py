@@ -79,8 +79,10 @@ class PolicyAgent(BuiltInAgent):
         if self._no_win_chances:
             raise ValueError(
                 f"this network cannot assess a chance of winning, because {self._no_win_chances}. "
-                "A short run teaches it: tenpennies train --init IT --reward win --opponents self "
-                "--learn-from 1 --learning-rate 0.0005"
+                "A short run teaches it, and imitating itself keeps its play meanwhile: "
+                "tenpennies train --init IT --teacher IT --teacher-weight 1 "
+                "--teacher-steps 1000000000 --reward win --opponents self --learn-from 1 "
+                "--learning-rate 0.0005"
             )
         rows, legal = _of_games_in_play(*checked_rows(observations, masks))
         chances, wins = np.empty(legal.shape), np.empty(len(rows))
