@@ -23,19 +23,13 @@ class TextAgent:
     def choose(self, view: tp.View) -> str | int:
         if len(view.moves) == 1:
             return view.moves[0]
-        prompt = (
-            f"{tp.rules_text(view.options)}\n\n{view.text()}\nEnd with your move, on its own line."
-        )
+        prompt = f"{tp.rules_text(view.options)}\n\n{view.text()}"
         reply = self.ask(prompt)
         try:
-            return view.parse(last_line(reply))
+            return view.parse(reply)
         except tp.IllegalActionError as refusal:
             # One more try. If that fails too, `on_illegal` decides.
-            return last_line(self.ask(f"{prompt}\n\n{reply}\n\nRefused: {refusal}. Try again."))
-
-
-def last_line(reply: str) -> str:
-    return reply.strip().rpartition("\n")[2]
+            return self.ask(f"{prompt}\n\n{reply}\n\nRefused: {refusal}. Try again.")
 
 
 def main() -> None:

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+from tenpennies_env.exceptions import BadValueError
+
 PathName: TypeAlias = str | os.PathLike[str]
 
 # Windows refuses to replace a file while anyone reads it, which is seldom for long.
@@ -19,7 +21,7 @@ _PAUSES_FOR_READERS = (0.01, 0.05, 0.2, 0.5, 1, 1, 2)
 def user_path(path: PathName) -> Path:
     """A path with its `~` spelled out."""
     if "\0" in os.fspath(path):
-        raise ValueError(f"{os.fspath(path)!r} is no path: it holds a null character")
+        raise BadValueError(f"{os.fspath(path)!r} is no path: it holds a null character")
     try:
         return Path(path).expanduser()
     except RuntimeError:
@@ -36,7 +38,7 @@ def writable_path(path: PathName) -> Path:
     if target.is_dir() or name.endswith(("/", os.sep)):
         raise IsADirectoryError(f"{name!r} is a folder; name a file")
     if os.path.lexists(target) and not target.is_file():
-        raise ValueError(f"{name!r} is not an ordinary file")
+        raise BadValueError(f"{name!r} is not an ordinary file")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"there is no folder {str(target.parent)!r} to write in")
     if not all(os.access(place, os.W_OK) for place in (target.parent, target) if place.exists()):

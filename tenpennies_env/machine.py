@@ -3,6 +3,8 @@
 import contextlib
 from pathlib import Path
 
+from tenpennies_env.exceptions import BadValueError
+
 # Anything smaller is not worth asking the system about.
 _SURE_TO_FIT = 2**28
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -21,7 +23,7 @@ def total_memory() -> int:
 
 def require_memory(needed: int, what: str, remedy: str) -> None:
     if needed > _SURE_TO_FIT and needed > (there := total_memory()):
-        raise ValueError(
+        raise BadValueError(
             f"{what} would need about {needed / 1e9:,.1f} GB of memory, and this machine has "
             f"{there / 1e9:,.1f} GB: {remedy}"
         )

@@ -38,5 +38,10 @@ def progress_bar(total: float, show: bool, **style: Any) -> "tqdm[Any]":
     return tqdm(total=total, file=stream, disable=not show, **style)
 
 
+def printable(name: str) -> str:
+    """A name with its control characters spelled out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+
+
 def notice(text: str) -> None:
     print(text, file=ForgivingStream(sys.stderr), flush=True)

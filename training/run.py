@@ -1,5 +1,6 @@
 """A training run, from top to bottom."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
@@ -12,38 +13,37 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from tenpennies_env.agents.network.loading import allowed_network
-from tenpennies_env.agents.network.torch_agent import (
-    Caller,
-    NetworkSource,
-    load_weights,
-    network_name,
-)
+from tenpennies_env.agents.network.storage import OwnModel
 from tenpennies_env.agents.resolver import AgentSource, load_agent
 from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.torch_networks.building import NetworkSource, is_named, load_weights
+from tenpennies_env.agents.torch_networks.probes import require_same_play
+from tenpennies_env.agents.torch_networks.runner import NetworkRunner
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.core.tables import BYTES_PER_TABLE
 from tenpennies_env.envs.arena import Arena
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName
 from tenpennies_env.machine import require_memory
-from tenpennies_env.stop_signals import stops_held_back
-from tenpennies_env.training import hardware
-from tenpennies_env.training.architecture import network_source, own_name, try_out
-from tenpennies_env.training.checkpoint import Checkpoint, Progress
-from tenpennies_env.training.distributed import ProcessGroup, join_group
-from tenpennies_env.training.first_weights import first_model
-from tenpennies_env.training.league import League
-from tenpennies_env.training.learner import DivergedError, LazyBuffer, Learner
-from tenpennies_env.training.optimizers import load_optimizer_arrays, optimizer_options
-from tenpennies_env.training.policy import RankPolicy
-from tenpennies_env.training.rollout_buffer import BYTES_BESIDE_INPUTS
-from tenpennies_env.training.rollouts import Collector, Teacher
-from tenpennies_env.training.run_agents import RunAgents
-from tenpennies_env.training.run_folder import RunFile, RunFolder
-from tenpennies_env.training.run_logs import TensorBoardLog
+from tenpennies_env.training.compute import hardware
+from tenpennies_env.training.compute.process_group import ProcessGroup, join_group
+from tenpennies_env.training.league.named_agents import RunAgents
+from tenpennies_env.training.league.opponents import League
+from tenpennies_env.training.league.table_mix import table_mix
+from tenpennies_env.training.networks.architecture import network_source, own_name, try_out
+from tenpennies_env.training.networks.first_weights import first_model
+from tenpennies_env.training.networks.saving import layers_of
+from tenpennies_env.training.ppo.learner import LazyBuffer, Learner
+from tenpennies_env.training.ppo.optimizers import load_optimizer_arrays, optimizer_options
+from tenpennies_env.training.ppo.policy import RankPolicy
+from tenpennies_env.training.ppo.rollout_buffer import BYTES_BESIDE_INPUTS
+from tenpennies_env.training.ppo.rollouts import Collector, Teacher
+from tenpennies_env.training.run_folders.checkpoint import Checkpoint, Progress
+from tenpennies_env.training.run_folders.folder import RunFile, RunFolder
+from tenpennies_env.training.run_folders.logs import TensorBoardLog
 from tenpennies_env.training.settings import Settings
 from tenpennies_env.training.supervisor import Run, Supervisor
-from tenpennies_env.training.table_mix import table_mix
 from tenpennies_env.training.vec_env import ArenaVecEnv
 
 _MOVES_PER_SEAT_AND_ROUND = 45
@@ -76,13 +76,13 @@ def train(
         allow_code: Open archives, and import what a run folder or a model's header names.
     """
     if not isinstance(settings, Settings):
-        raise TypeError(f"settings must be a Settings, not {type(settings).__name__}")
+        raise BadTypeError(f"settings must be a Settings, not {type(settings).__name__}")
     extras = callback if isinstance(callback, Sequence) else [callback] if callback else []
     if not all(isinstance(extra, BaseCallback) for extra in extras):
-        raise TypeError("callback must be a Stable-Baselines3 BaseCallback, or a list of them")
+        raise BadTypeError("callback must be a Stable-Baselines3 BaseCallback, or a list of them")
     if network is not None:
-        if settings.network not in (None, network_name(network)):
-            raise ValueError(
+        if settings.network is not None and not is_named(network, settings.network):
+            raise BadValueError(
                 f"the settings name the network {settings.network!r}, and you gave another"
             )
         settings = replace(settings, network=own_name(network))
@@ -100,8 +100,8 @@ def train(
         if given is None and (name := saved.settings.get("network")):
             given = allowed_network(str(folder), str(name), allow_code)
         source = network_source(settings, given, start.model if start else None, allow_code)
-        # Only a network of the user's has a name, whichever way it came.
-        settings = replace(settings, network=own_name(source))
+        if start and start.is_resumed:
+            _require_its_network(folder, saved, source)
         agents = RunAgents(
             saved.agents,
             folder.agents,
@@ -120,12 +120,12 @@ def train(
         if group.is_leader:
             stack.enter_context(folder.locked())
             folder.checked(settings, resume)  # again: another run may have taken it meanwhile
-            folder.begin(RunFile(asdict(settings), agents.origins, saved.first_format))
+            folder.begin(RunFile(run.stated_settings(), agents.origins, saved.first_format))
             agents.keep_copies()
         logs = [TensorBoardLog(folder.logs, run.progress.steps)] if group.is_leader else []
         learner.set_logger(Logger(str(folder.logs) if logs else None, [*logs]))
         stack.callback(learner.logger.close)
-        _learn(learner, Supervisor(run, progress), extras)
+        Supervisor(run, learner, progress).train(extras)
     return learner
 
 
@@ -139,12 +139,21 @@ def _open_run(
         return (
             settings,
             RunFile(folder.saved().settings if resume else {}),
-            Checkpoint(first) if first else None,
+            Checkpoint(first, is_resumed=False) if first else None,
         )
     stack.enter_context(folder.locked())
     checkpoint = folder.checkpoint()
     folder.check_budget(settings, checkpoint.progress)
     return settings, folder.saved(), checkpoint
+
+
+def _require_its_network(folder: RunFolder, saved: RunFile, source: NetworkSource) -> None:
+    before = saved.settings.get("network")
+    if not (is_named(source, before) if before else own_name(source) is None):
+        raise BadValueError(
+            f"{folder} was started with network={before!r}, not {own_name(source)!r}. To change "
+            "that, start a new run with this one as its init."
+        )
 
 
 def _assemble(
@@ -157,8 +166,15 @@ def _assemble(
     start: Checkpoint | None,
 ) -> Run:
     architecture = try_out(source, device, hardware.uses_bf16(settings.precision, device))
-    if settings.revive_every and not architecture.has_twin:
-        raise ValueError("revive_every is for the package's network, and you gave your own")
+    if start and isinstance(start.model, OwnModel):
+        architecture = replace(architecture, shape=None)
+    # Only a network of the user's has a name, whichever way it came.
+    shape = asdict(architecture.shape) if architecture.shape else {}
+    settings = replace(settings, network=own_name(source), **shape)
+    if settings.critic_sees_hands and not architecture.takes_hidden:
+        warnings.warn("critic_sees_hands has no effect: `forward` takes no `hidden`", stacklevel=1)
+    if settings.revive_every and not architecture.shape:
+        raise BadValueError("revive_every is for the package's network, and you gave your own")
     needed = (settings.rollout + settings.tables) * (
         architecture.stored_bytes + BYTES_BESIDE_INPUTS
     )
@@ -207,6 +223,13 @@ def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) 
     learner.value_lambda = settings.value_lambda
     if start:
         load_weights(learner.policy.network, start.model.weights)
+        if start.is_resumed:
+            require_same_play(learner.policy.network, start.model, str(run.folder))
+            if start.layers not in ("", layers_of(learner.policy.network)):
+                warnings.warn(
+                    f"{run.folder} goes on with changed layers. They were: {start.layers}",
+                    stacklevel=1,
+                )
         load_optimizer_arrays(learner.policy.optimizer, start.optimizer)
         for slot, (model, beaten) in enumerate(zip(start.past, start.past_beaten, strict=True)):
             run.league.remember(model, deal_seed + slot, beaten)
@@ -217,9 +240,8 @@ def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) 
     arena.stagger(load_agent("greedy"), game_length)
     collector = Collector(
         arena,
-        Caller(learner.policy.network),
+        NetworkRunner(learner.policy.network),
         move_seed,
-        has_twin=run.architecture.has_twin,
         critic_sees_hands=settings.critic_sees_hands,
         bf16=hardware.uses_bf16(settings.precision, device),
     )
@@ -229,17 +251,3 @@ def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) 
     learner.take_seat(collector, run.group)
     hardware.seed_torch(device, torch_seed)  # for dropout
     return learner
-
-
-def _learn(learner: Learner, supervisor: Supervisor, extras: Sequence[BaseCallback]) -> None:
-    with stops_held_back(supervisor.stop):
-        try:
-            # The supervisor ends the run, whether its budget is in steps or in minutes.
-            learner.learn(2**62, [supervisor, *extras], reset_num_timesteps=False)
-        except DivergedError:
-            raise
-        except Exception:
-            supervisor.save_after_failure()
-            raise
-        finally:
-            learner.leave_run()

@@ -4,12 +4,14 @@ import math
 import os
 import reprlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, InitVar, dataclass, field, fields
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
+from tenpennies_env.exceptions import BadTypeError, BadValueError
+from tenpennies_env.older_releases.runs import pickled_settings
 
 DEFAULT_MINUTES = 5.0
 SELF, PAST = "self", "past"
@@ -17,17 +19,7 @@ DOES_NOT_AFFECT_LEARNING = (
     *("device", "precision", "threads", "save_every", "snapshot_every"),
     *("eval_every", "eval_against", "eval_games", "eval_seed"),
 )
-# Where they differ from today's. A run that began with them goes on with them.
-RELEASE_1_DEFAULTS: dict[str, Any] = {
-    "optimizer": "adam",
-    "learn_from": 1.0,
-    "critic_sees_hands": True,
-    "rank_width": 32,
-    "table_width": 64,
-    "batch": 1024,
-    "learning_rate": 3e-3,
-    "gae_lambda": 0.9,
-}
+SHAPE_SETTINGS = ("rank_width", "table_width", "blocks")
 
 
 def _setting(default: Any, meaning: str, **allowed: Any) -> Any:
@@ -35,8 +27,29 @@ def _setting(default: Any, meaning: str, **allowed: Any) -> Any:
     return field(default=default, metadata={"help": meaning, **allowed})
 
 
+class _Remembering:
+    """Knows which of its fields the user gave, and which were filled in."""
+
+    __slots__ = ("_given",)
+    _given: frozenset[str]
+
+    def __new__(cls, **values: Any) -> Self:
+        # `dataclasses.replace` passes every field, and those that it keeps are the very objects.
+        original = values.pop("_original", None)
+        kept = {
+            name for name in values if original and values[name] is getattr(original, name, ...)
+        }
+        given = values.keys() - kept | (kept & original._given if original else set())
+        for budget, other in (("steps", "minutes"), ("minutes", "steps")):
+            if budget in kept and other not in kept and values.get(other) is not None:
+                given.discard(budget)
+        made = super().__new__(cls)
+        object.__setattr__(made, "_given", frozenset(given))
+        return made
+
+
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(_Remembering):
     """A checked set of training settings. `tenpennies train --help` explains each."""
 
     players: int | Sequence[int] = _setting(2, "table size, or sizes that tables take in rotation")
@@ -123,14 +136,25 @@ class Settings:
     threads: int = _setting(1, "torch threads in each process", whole=(1, 256))
     save_every: float = _setting(30.0, "seconds between checkpoints", real=(0, 1e6))
 
-    def __post_init__(self) -> None:
+    _original: InitVar["Settings | None"] = None
+
+    def __post_init__(self, _original: "Settings | None") -> None:
         def put(name: str, value: Any) -> None:
             object.__setattr__(self, name, value)
 
         for setting in fields(self):
             value = getattr(self, setting.name)
+            if setting.name not in self._given and setting.default is not MISSING:
+                # A text of its own, which no equal one that a user passes can be taken for.
+                value = (
+                    "".join(setting.default)
+                    if isinstance(setting.default, str)
+                    else setting.default
+                )
             if value is not None or setting.default is not None:
                 put(setting.name, _checked(setting.name, value, setting.metadata))
+            else:
+                put(setting.name, None)
         for name in ("opponents", "eval_against"):
             put(name, tuple(_word(name, each) for each in _many(name, getattr(self, name))))
         put("eval_against", tuple(dict.fromkeys(self.eval_against)))
@@ -148,7 +172,7 @@ class Settings:
         for name in OPTION_NAMES[1:]:
             put(name, getattr(options[0], name))
         if self.minutes is not None and self.steps is not None:
-            raise ValueError("give minutes or steps, not both")
+            raise BadValueError("give minutes or steps, not both")
         if self.minutes is None and self.steps is None:
             put("minutes", DEFAULT_MINUTES)
         evaluation = {
@@ -158,22 +182,25 @@ class Settings:
         }
         for name, default in evaluation.items():
             if self.eval_every is None and getattr(self, name) != default:
-                raise ValueError(f"{name} needs eval_every, the steps between evaluations")
+                raise BadValueError(f"{name} needs eval_every, the steps between evaluations")
         if self.grow and self.init is None:
-            raise ValueError("grow needs init, the agent whose network is to grow")
+            raise BadValueError("grow needs init, the agent whose network is to grow")
         if self.sharpen != 1 and self.init is None:
-            raise ValueError("sharpen needs init, the agent whose logits are to be multiplied")
+            raise BadValueError("sharpen needs init, the agent whose logits are to be multiplied")
         if self.tables < len(options):
-            raise ValueError(f"tables must be at least the number of table sizes, {len(options)}")
+            raise BadValueError(
+                f"tables must be at least the number of table sizes, {len(options)}"
+            )
         if self.rollout < max(self.batch, 16 * self.tables):
-            raise ValueError(
+            raise BadValueError(
                 f"rollout ({self.rollout}) must be at least batch ({self.batch}), and at least "
                 f"16 times tables ({self.tables}) so that each seat's trajectory has some length"
             )
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # What release 1 pickled lacks the later settings, and means what it meant then.
-        vars(self).update(RELEASE_1_DEFAULTS | {"eval_against": (Settings.eval_against,)} | state)
+    def __setstate__(self, state: Any) -> None:
+        values, slots = state if isinstance(state, tuple) else (pickled_settings(state), {})
+        vars(self).update(values)
+        object.__setattr__(self, "_given", slots.get("_given", frozenset(values)))
 
     def _table_options(self) -> list[Options]:
         shared = (self.rounds, self.pennies, self.reshuffles, self.decks, self.buy_own_discard)
@@ -182,6 +209,9 @@ class Settings:
     def _table_sizes(self) -> list[Options]:
         """The options at each distinct size, smallest first."""
         return sorted(set(self._table_options()), key=lambda table: table.players)
+
+
+Settings._original = property(lambda settings: settings)  # type: ignore[attr-defined]
 
 
 def agent_names(values: Mapping[str, Any]) -> set[str]:
@@ -206,7 +236,7 @@ def check_each(values: Mapping[str, Any]) -> None:
     known = {setting.name: setting for setting in fields(Settings)}
     for name, value in values.items():
         if name not in known:
-            raise ValueError(f"{name!r} is not a setting.{suggestion(name, known)}")
+            raise BadValueError(f"{name!r} is not a setting.{suggestion(name, known)}")
         if value is not None:
             _checked(name, value, known[name].metadata)
 
@@ -221,9 +251,9 @@ def _checked(name: str, value: Any, allowed: Mapping[str, Any]) -> Any:
     if "real" in allowed:
         low, high = allowed["real"]
         if isinstance(value, bool) or not isinstance(value, Real):
-            raise TypeError(f"{name} must be a number, not {reprlib.repr(value)}")
+            raise BadTypeError(f"{name} must be a number, not {reprlib.repr(value)}")
         if not (math.isfinite(value) and low <= value <= high):
-            raise ValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
+            raise BadValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
         return float(value)
     return value
 
@@ -232,14 +262,14 @@ def _many(name: str, value: Any) -> Sequence[Any]:
     if isinstance(value, str) or not isinstance(value, Sequence):
         return [value]
     if not value:
-        raise ValueError(f"{name} must not be empty")
+        raise BadValueError(f"{name} must not be empty")
     return value
 
 
 def _word(name: str, value: Any) -> str:
     """A name or a path. The settings' own words may come in any letter case."""
     if not isinstance(value, str | os.PathLike):
-        raise TypeError(f"{name} must be a name or a path, not {reprlib.repr(value)}")
+        raise BadTypeError(f"{name} must be a name or a path, not {reprlib.repr(value)}")
     text = str(os.fspath(value))
     is_word = isinstance(value, str) and text.lower() in (SELF, PAST, "none", "auto")
     return text.lower() if is_word and not os.path.lexists(text) else text

@@ -1,5 +1,6 @@
 """The game as a Stable-Baselines3 VecEnv."""
 
+import difflib
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -12,37 +13,39 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from tenpennies_env.agents.resolver import Opponents, as_given, resolve_all
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import observe_one
-from tenpennies_env.core.observation.layout import VIEW, check_observation_version
+from tenpennies_env.core.observation.layout import OBS, check_observation_version
 from tenpennies_env.core.rules.actions import ACTIONS
-from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.rules.state import Floats, States, options_of
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.arena import LEARNER, Arena, Pool
 from tenpennies_env.envs.batch import MAX_TABLES, require_room
-from tenpennies_env.envs.library_habits import (
-    ignored_option,
-    looks_like_an_argument,
-    opponents_left_on,
-    position_option,
-    warn_of_vec_normalize,
-    with_maskable_hint,
-    wrappers_calling,
-)
+from tenpennies_env.envs.outer_wrappers import heed_wrappers, with_maskable_hint
+from tenpennies_env.envs.single_game import ignored_option, position_option
 from tenpennies_env.envs.spaces import INT8, checked_dtype, vector_space
+from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.older_releases import Upgradable
+
+_ARGUMENTS = (
+    *OPTION_NAMES,
+    "opponents",
+    "seat",
+    "reward",
+    "on_illegal",
+    "observation_dtype",
+    "render_mode",
+)
 
 
-class ArenaVecEnv(VecEnv):
+class ArenaVecEnv(Upgradable, VecEnv):
     """Shows an arena's learner one decision a table, playing everyone else in between."""
-
-    # On the class, for environments that release 1 pickled.
-    _dtype = INT8
-    _opponents: Opponents = ()
-    _episodes: Floats | None = None
 
     def __init__(self, arena: Arena, seed: int | None, dtype: np.dtype[Any] = INT8) -> None:
         self._arena, self._dtype = arena, dtype
+        self._opponents: Opponents = ()
+        self._episodes: Floats | None = None
         self._first_seed = None if seed is None else whole_number("seed", seed, 0)
         self.render_mode = None
         super().__init__(len(arena.games), vector_space(dtype), spaces.Discrete(ACTIONS))
@@ -64,10 +67,10 @@ class ArenaVecEnv(VecEnv):
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
         """For the next `reset`: a `position` for every table, or a list with one dict for each."""
         if isinstance(options, list) and len(options) != self.num_envs:
-            raise ValueError(f"there are {len(options)} options for {self.num_envs} tables")
+            raise BadValueError(f"there are {len(options)} options for {self.num_envs} tables")
         each = options if isinstance(options, list) else [options or {}]
         for key in (key for given in each for key in given if key != "position"):
-            raise ValueError(ignored_option(key))
+            raise BadValueError(ignored_option(key))
         self._starts(each)
         super().set_options(options)
 
@@ -77,14 +80,12 @@ class ArenaVecEnv(VecEnv):
             if position is not None:
                 game = Game(options_of(self._arena.games[table]), position=position)
                 if game.over:
-                    raise ValueError("a table cannot start from a game that is over")
+                    raise BadValueError("a table cannot start from a game that is over")
                 starts[table] = game.states
         return starts
 
     def reset(self) -> NDArray[Any]:
-        wrappers = wrappers_calling()
-        warn_of_vec_normalize(wrappers)
-        self._take_opponents_from(wrappers)
+        heed_wrappers(self)
         seed, self._first_seed = self._first_seed, None
         self._arena.reset(
             seed if self._seeds[0] is None else self._seeds[0], self._starts(self._options)
@@ -100,7 +101,7 @@ class ArenaVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         self._started()
-        self._take_opponents_from(wrappers_calling())
+        heed_wrappers(self)
         try:
             rewards, done, infos = self._play_to_learner(self._actions)
         except IllegalActionError as error:
@@ -115,13 +116,9 @@ class ArenaVecEnv(VecEnv):
             self._episodes[:, table] = 0
         return self._arena.now.observation.astype(self._dtype), rewards, done, infos
 
-    def _take_opponents_from(self, wrappers: list[Any]) -> None:
-        if (opponents := opponents_left_on(wrappers, self)) is not None:
-            self.set_opponents(opponents)
-
     def _started(self) -> Arena:
         if not self._arena.has_started:
-            raise ValueError("there are no games yet: call reset() first")
+            raise BadValueError("there are no games yet: call reset() first")
         return self._arena
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -134,7 +131,7 @@ class ArenaVecEnv(VecEnv):
         arena = self._arena
         has_acted, endings = actions is not None, arena.endings()
         if has_acted and np.count_nonzero(arena.seating == LEARNER) > self.num_envs:
-            raise ValueError(
+            raise BadValueError(
                 "the learner has several seats at these tables, which only its own `learn` can "
                 "keep apart: make a TableVecEnv"
             )
@@ -149,12 +146,12 @@ class ArenaVecEnv(VecEnv):
                 # A short game can end before the learner has acted in it. That one is dropped.
                 if has_acted and not done[table]:
                     rewards[table], done[table] = self._unreported[table], True
-                    seat, last_view = int(is_learner[table].argmax()), np.empty(1, VIEW)
-                    observe_one(endings[table : table + 1], seat, last_view)
+                    seat, last_seen = int(is_learner[table].argmax()), np.empty(1, OBS)
+                    observe_one(endings[table : table + 1], seat, last_seen)
                     infos[table] = {
                         "seat": seat,
                         "scores": arena.now.final_scores[table].tolist(),
-                        "terminal_observation": last_view.view(np.int8).astype(self._dtype),
+                        "terminal_observation": last_seen.view(np.int8).astype(self._dtype),
                         "TimeLimit.truncated": False,
                     }
                 self._unreported[table] = 0
@@ -170,15 +167,12 @@ class ArenaVecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise ValueError(
+            raise BadValueError(
                 f"the tables share their attributes: set {attr_name!r} for all of them"
             )
-        if attr_name != "opponents" and (
-            looks_like_an_argument(attr_name)
-            or hasattr(VecEnv, attr_name)
-            or attr_name == "render_mode"
-        ):
-            raise ValueError(
+        is_argument = difflib.get_close_matches(attr_name, _ARGUMENTS, cutoff=0.8)
+        if attr_name != "opponents" and (is_argument or hasattr(VecEnv, attr_name)):
+            raise BadValueError(
                 f"setting {attr_name!r} would have no effect: only 'opponents' can change once "
                 "the tables are made"
             )

@@ -1,4 +1,4 @@
-"""Copying an agent: its memory is its own, and what holds no memory of a game is shared."""
+"""Copying an agent: its memory is its own, and what it has learned may be shared."""
 
 import copy
 import math
@@ -11,36 +11,32 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.protocol import Agent
+from tenpennies_env.agents.protocol import Agent, BuiltInAgent
 
 LARGE_TABLE = 4096
 
-# Copying one of these would bring along a whole training run, and perhaps the table itself.
-_NEVER_COPIED = (
-    ("stable_baselines3.common.base_class", "BaseAlgorithm"),
-    ("stable_baselines3.common.vec_env", "VecEnv"),
-    ("gymnasium", "Env"),
-)
-_HOLD_NOTHING = (
-    *(str, bytes, int, float, type(None), type),
-    *(types.FunctionType, types.BuiltinFunctionType, types.CodeType),
-)
+_HOLD_NOTHING = (str, bytes, int, float, type(None), type, types.CodeType, types.ModuleType)
+_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType)
+_MODEL = ("stable_baselines3.common.base_class", "BaseAlgorithm")
+# Copying one of these might bring along the very table at which the agent sits.
+_ENVIRONMENTS = (("stable_baselines3.common.vec_env", "VecEnv"), ("gymnasium", "Env"))
 
 
-def copy_agent(agent: Agent, name: str, *, for_another_seat: bool) -> Agent:
-    """A deep copy that nothing in the agent can prevent.
+def fresh_agent(agent: Agent) -> Agent:
+    """The agent for some more games, unaffected by those that it has played."""
+    if isinstance(agent, BuiltInAgent):
+        return copy.copy(agent)  # seeding it leaves the caller's generator alone
+    if hasattr(agent, "reset"):
+        return agent
+    return _copied(agent, share_weights=False, share_tables=False)[0]
 
-    For another seat, what the agent has learned is shared too: so a thousand seats need one set of
-    weights, and all of them follow a network that is still learning.
-    """
-    stand_ins, refusing = _stand_ins(agent, share_learning=for_another_seat)
-    try:
-        twin = copy.deepcopy(agent, stand_ins)
-    except Exception:  # from a `__deepcopy__` of the user's
-        twin, refusing = agent, [agent]
-    if refusing and for_another_seat:
+
+def copy_for_another_seat(agent: Agent, name: str, share_tables: bool = True) -> Agent:
+    """A thousand seats need one set of weights, and all follow a network that is still learning."""
+    twin, shared = _copied(agent, True, share_tables)
+    if shared:
         warnings.warn(
-            f"agent {name!r} has a {type(refusing[0]).__name__} that cannot be copied, so that one "
+            f"agent {name!r} has a {type(shared[0]).__name__} that is not copied, so that one "
             "object plays several seats. If it keeps a memory of the game, pass the agent's class "
             "or a function that makes it.",
             stacklevel=1,
@@ -48,30 +44,41 @@ def copy_agent(agent: Agent, name: str, *, for_another_seat: bool) -> Agent:
     return twin
 
 
-def can_be_copied(agent: Agent) -> bool:
-    return not _stand_ins(agent, share_learning=True)[1]
+def copies_share_only_weights(agent: Agent) -> bool:
+    return not _stand_ins(agent, share_weights=True, share_tables=True)[1]
 
 
-def _stand_ins(agent: Agent, share_learning: bool) -> tuple[dict[int, Any], list[object]]:
-    """What a copy gets in place of some parts, by their ids, and the parts that refuse copying."""
-    shared = _loaded_classes(*_NEVER_COPIED, *[("torch.nn", "Parameter")] * share_learning)
-    tensor = _loaded_classes(("torch", "Tensor"))
+def _copied(agent: Agent, share_weights: bool, share_tables: bool) -> tuple[Agent, list[object]]:
+    stand_ins, shared = _stand_ins(agent, share_weights, share_tables)
+    try:
+        return copy.deepcopy(agent, stand_ins), shared
+    except Exception:  # from a `__deepcopy__` of the user's
+        return agent, [agent]
+
+
+def _stand_ins(
+    agent: Agent, share_weights: bool, share_tables: bool
+) -> tuple[dict[int, Any], list[object]]:
+    """What a copy gets in place of some parts, by their ids, and those that could hold a memory."""
+    weights = _loaded_classes(_MODEL, *[("torch.nn", "Parameter")] * share_weights)
+    environments, tensor = _loaded_classes(*_ENVIRONMENTS), _loaded_classes(("torch", "Tensor"))
     # An agent that is never reset does not empty a large table between games.
-    shares_tables = share_learning and not hasattr(agent, "reset")
+    share_tables &= not hasattr(agent, "reset")
     stand_ins: dict[int, Any] = {}
     seen: dict[int, object] = {}  # which also keeps each part, and so its id, alive
     waiting: list[Any] = [agent]
-    refusing: list[object] = []
+    shared: list[object] = []
     while waiting:
         part = waiting.pop()
-        if isinstance(part, _HOLD_NOTHING) or id(part) in seen:
+        if id(part) in seen:
             continue
         seen[id(part)] = part
-        is_shared = isinstance(part, (*shared, types.ModuleType)) or (
-            shares_tables and _is_large(part)
-        )
-        if is_shared and part is not agent:
+        if isinstance(part, _FUNCTIONS):
+            shared += [part] * _holds_something(part)
+        elif isinstance(part, (*_HOLD_NOTHING, *weights)) and part is not agent:
             stand_ins[id(part)] = part
+        elif isinstance(part, environments) or (share_tables and _is_large(part)):
+            shared.append(part)
         elif isinstance(part, tensor) and not part.is_leaf:
             # What a network has just computed, which torch refuses to copy with its history.
             stand_ins[id(part)] = part.detach().clone()
@@ -79,9 +86,14 @@ def _stand_ins(agent: Agent, share_learning: bool) -> tuple[dict[int, Any], list
             try:
                 waiting += _parts_of(part)
             except Exception:  # a lock, a file or a session refuses in its own way
-                stand_ins[id(part)] = part
-                refusing.append(part)
-    return stand_ins, refusing
+                shared.append(part)
+    return stand_ins | {id(part): part for part in shared}, shared
+
+
+def _holds_something(function: Any) -> bool:
+    """No function is copied, and so nor are a closure's variables, or the list behind `append`."""
+    owner = getattr(function, "__self__", None)
+    return bool(getattr(function, "__closure__", None)) or not isinstance(owner, _HOLD_NOTHING)
 
 
 def _is_large(part: Any) -> bool:

@@ -1,17 +1,26 @@
 """The error for an agent that fails, with all that it takes to see the failure again."""
 
 import json
+import site
+import sysconfig
 import traceback
 
 from tenpennies_env.core.rules.position import Position, write_position
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.state import State
+from tenpennies_env.exceptions import BadValueError
 
 # An agent that calls `sys.exit` has failed too; it must not end the program silently.
 AGENT_FAILURES = (Exception, SystemExit)
+_INSTALLED = (
+    sysconfig.get_path("stdlib"),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    "<frozen",
+)
 
 
-class AgentError(ValueError):
+class AgentError(BadValueError):
     """An agent raised, or chose a move that is not legal.
 
     `env.reset(seed=error.seed, options={"position": error.position})` shows it the same decision.
@@ -41,16 +50,24 @@ class IllegalMoveError(AgentError, IllegalActionError):
     """An agent's answer was no legal action."""
 
 
-def raising(name: str, error: BaseException, seed: int | None, game: State) -> AgentError:
-    return AgentError(name, raised(error), seed, write_position(game))
+def exception_error(name: str, error: BaseException, seed: int | None, game: State) -> AgentError:
+    return AgentError(name, describe_failure(error), seed, write_position(game))
 
 
-def illegal_move(name: str, reason: BaseException, seed: int | None, game: State) -> AgentError:
+def illegal_move_error(
+    name: str, reason: BaseException, seed: int | None, game: State
+) -> AgentError:
     return IllegalMoveError(name, f"played an illegal move: {reason}", seed, write_position(game))
 
 
-def raised(error: BaseException) -> str:
-    """What was raised and where, in one line: the command line shows no traceback."""
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-    return f"raised {type(error).__name__}: {error}{place}"
+def describe_failure(error: BaseException) -> str:
+    """What was raised, at the user's own line: the command line shows no traceback."""
+    frames = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not frame.f_globals.get("__name__", "").startswith("tenpennies_env.")
+    ]
+    own = [frame for frame in frames if not frame[0].startswith(_INSTALLED)]
+    # An agent that is itself installed has at least the line that the package called.
+    places = [f" ({file}, line {line})" for file, line in own[-1:] or frames[:1]]
+    return f"raised {type(error).__name__}: {error}{''.join(places)}"

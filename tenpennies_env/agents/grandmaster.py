@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 
 from tenpennies_env.agents.advice import adviser
-from tenpennies_env.agents.protocol import BuiltInAgent
+from tenpennies_env.agents.protocol import BuiltInAgent, runs_users_code
 from tenpennies_env.agents.resolver import AgentSource, resolve
-from tenpennies_env.agents.scripted.worlds import worlds_of
+from tenpennies_env.agents.scripted.guessed_games import worlds_of
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import WAIT
-from tenpennies_env.core.observation.reading import as_views
+from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import BUY, DISCARD, MELD
 from tenpennies_env.core.rules.scoring import WIN
 from tenpennies_env.core.rules.state import STATE, Bytes, Floats, Integers, States
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.tables import Tables
+from tenpennies_env.exceptions import BadValueError
 
 DEFAULT_POSITIONS = 2000
 MAX_POSITIONS = 10_000_000
@@ -56,7 +57,7 @@ class GrandmasterAgent(BuiltInAgent):
         self._positions = whole_number("positions", positions, 1, MAX_POSITIONS)
         entrant = resolve(adviser() if network is None else network)
         if not hasattr(entrant.agent, "assess"):
-            raise ValueError(
+            raise BadValueError(
                 f"the grandmaster needs a network with assess(observations, masks), and "
                 f"{entrant.name!r} has none"
             )
@@ -70,20 +71,23 @@ class GrandmasterAgent(BuiltInAgent):
     def _what_decides(self) -> list[Any]:
         return [self._positions, self._network_version]
 
+    def _runs_users_code(self) -> bool:
+        return super()._runs_users_code() or runs_users_code(self._network)
+
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         rows = zip(observations, *self._assess(observations, masks), strict=True)
         return np.array([self._best(*row) for row in rows], int)
 
     def _best(self, observation: Bytes, chances: Floats, win: float) -> int:
-        (view,) = as_views(observation)
-        affordable_turns = self._positions // _turn_length(int(view["players"]))
+        (obs,) = by_block(observation)
+        affordable_turns = self._positions // _turn_length(int(obs["players"]))
         most = min(MOST_CANDIDATES, affordable_turns // LEAST_WORLDS)
         moves = (-chances).argsort(kind="stable")[:most]
         moves = moves[chances[moves] >= LEAST_CHANCE]
         if len(moves) < 2 or not DECIDED < win < 1 - DECIDED:
             return int(chances.argmax())
-        if view["actor"] != 0:
-            raise ValueError("the action mask allows a move that its observation does not")
+        if obs["actor"] != 0:
+            raise BadValueError("the action mask allows a move that its observation does not")
         wins = self._try_moves(observation, moves, affordable_turns // len(moves))
         leads = wins - wins[0]
         standard_error = leads.std(axis=1).max() / math.sqrt(leads.shape[1])
@@ -126,14 +130,14 @@ class GrandmasterAgent(BuiltInAgent):
     def _assess(self, observations: Bytes, masks: Bytes) -> tuple[Floats, Floats]:
         chances, wins = (np.asarray(part) for part in self._network.assess(observations, masks))
         if (chances.shape, wins.shape) != (masks.shape, (len(masks),)):
-            raise ValueError(
+            raise BadValueError(
                 f"assess must give probabilities {masks.shape} and chances of winning "
                 f"{(len(masks),)}, not {chances.shape} and {wins.shape}"
             )
         if not ((wins >= 0) & (wins <= 1)).all():
-            raise ValueError("assess must give chances of winning from 0 to 1")
+            raise BadValueError("assess must give chances of winning from 0 to 1")
         if not masks[np.arange(len(masks)), chances.argmax(axis=1)].all():
-            raise ValueError("assess gave its highest probability to a move that is not legal")
+            raise BadValueError("assess gave its highest probability to a move that is not legal")
         return chances, wins
 
 

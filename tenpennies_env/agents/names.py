@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeAlias
 
 from tenpennies_env.agents.catalogue import BUDGETS, BUILT_IN, TRAINED
 from tenpennies_env.core.runtime.checks import suggestion
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName, user_path
+from tenpennies_env.older_releases.names import LATER_AGENTS
 
 MODEL_FILE = "model.safetensors"
-# Release 1 did not have these, so programs may mean their own run folders by them.
-_NEWER_NAMES = ("master", "grandmaster")
 
 
 class Scripted(NamedTuple):
@@ -52,7 +52,7 @@ def meaning_of(name: PathName) -> Meaning:
     """What a name stands for. A built-in name as it is listed wins, and then a path that exists."""
     text = os.fspath(name)
     is_path = not isinstance(name, str) or (text not in BUILT_IN and os.path.lexists(text))
-    if not is_path and text in _NEWER_NAMES and os.path.isfile(os.path.join(text, MODEL_FILE)):
+    if not is_path and text in LATER_AGENTS and os.path.isfile(os.path.join(text, MODEL_FILE)):
         is_path = True
         warnings.warn(
             f"{text!r} is taken as your run folder here, and not as the built-in agent. Write "
@@ -67,12 +67,12 @@ def meaning_of(name: PathName) -> Meaning:
             raise FileNotFoundError(f"{str(path)!r} is not a run folder: it has no {MODEL_FILE}")
         return ModelFile(path / MODEL_FILE)
     if text.endswith(".py"):
-        raise ValueError(IMPORT_HINT)
+        raise BadValueError(IMPORT_HINT)
     if os.path.isfile(path):
         return Archive(path) if path.suffix.lower() == ".zip" else ModelFile(path)
     if is_path or path.suffix or path.name != text:
         raise FileNotFoundError(f"there is no model file or run folder at {text!r}")
-    raise ValueError(
+    raise BadValueError(
         f"unknown agent {text!r}.{suggestion(text, BUILT_IN)} The built-in ones are "
         f"{', '.join(BUILT_IN)}; a model file, a run folder or module:factory also works."
     )
@@ -88,7 +88,7 @@ def model_path(name: PathName) -> Path:
         Archive: "a Stable-Baselines3 archive",
         Importable: "an agent's code",
     }
-    raise ValueError(
+    raise BadValueError(
         f"{os.fspath(name)!r} is {kinds[type(meaning)]}, and has no weights of this trainer's: "
         f"name a run folder, a model file, or one of {', '.join(TRAINED)}. Any agent can be a "
         "teacher."
@@ -103,9 +103,9 @@ def _built_in(text: str) -> Scripted | Shipped | None:
     if name not in BUILT_IN or budget.replace(".", "_").isidentifier():
         return None
     if name not in BUDGETS:
-        raise ValueError(f"{name!r} takes no budget, so {text!r} names no agent")
+        raise BadValueError(f"{name!r} takes no budget, so {text!r} names no agent")
     if not re.fullmatch("[0-9]{1,20}", budget):
-        raise ValueError(f"{text!r} needs a number of {BUDGETS[name]}, as in {name}:500")
+        raise BadValueError(f"{text!r} needs a number of {BUDGETS[name]}, as in {name}:500")
     return Scripted(name, int(budget))
 
 
@@ -117,7 +117,7 @@ IMPORT_HINT = (
 
 def _importable(text: str) -> Importable | None:
     if re.fullmatch(r".*\.py:\w+", text):
-        raise ValueError(IMPORT_HINT)
+        raise BadValueError(IMPORT_HINT)
     return Importable(text) if looks_importable(text) else None
 
 

@@ -2,8 +2,8 @@
 
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.records.view import View
 
 
@@ -39,49 +40,83 @@ class ViewAgent(Protocol):
         ...
 
 
+class Decisions(NamedTuple):
+    """What seats that are to act can see, with a row for each.
+
+    Attributes:
+        view: For a game that is asked about alone, what gives its seat's view. None in a batch.
+    """
+
+    observations: Bytes
+    masks: Bytes
+    view: Callable[[], View] | None = None
+
+    def rows(self, chosen: Integers) -> "Decisions":
+        return self._replace(observations=self.observations[chosen], masks=self.masks[chosen])
+
+
+class Team(ABC):
+    """Several agents in one seat."""
+
+    members: Sequence[Agent]
+
+    @abstractmethod
+    def answers(self, decisions: Decisions) -> Any:
+        """As `answers_of` gives them."""
+
+
+def members_of(agent: object) -> Sequence[Any]:
+    return agent.members if isinstance(agent, Team) else [agent]
+
+
+def remembers(agent: object) -> bool:
+    return not all(hasattr(each, "act_batch") for each in members_of(agent))
+
+
 def takes_views(agent: object) -> bool:
-    return not hasattr(agent, "act") and hasattr(agent, "choose")
+    return any(not hasattr(each, "act") and hasattr(each, "choose") for each in members_of(agent))
 
 
-def reset_agent(agent: Agent, seed: int) -> None:
+def runs_users_code(agent: object) -> bool:
+    return any(not isinstance(m, BuiltInAgent) or m._runs_users_code() for m in members_of(agent))
+
+
+def reset_agent(agent: object, seed: int) -> None:
     if hasattr(agent, "reset"):
         agent.reset(seed)
 
 
-def answer_of(agent: Any, obs: Observation, view: View | None) -> Any:
-    """What an agent plays in one game, unchecked. `view` is needed if it `takes_views`."""
-    if isinstance(agent, BuiltInAgent):
-        return int(agent._choose(obs["observation"][None], obs["action_mask"][None])[0])
-    if view is None or not takes_views(agent):
-        return agent.act(obs)
-    answer = agent.choose(view)
-    if not isinstance(answer, str):
-        return answer
-    try:
-        return view.parse(answer)
-    except IllegalActionError as error:
-        raise IllegalActionError(f"{reprlib.repr(answer)}: {error}") from None
-
-
-def act_on_rows(agent: Any, observations: Bytes, masks: Bytes) -> Any:
-    """An action for each row, from an agent that has `act_batch`."""
+def answers_of(agent: Any, decisions: Decisions) -> Any:
+    """What an agent plays in each row, unchecked. For words that are no move, their refusal."""
+    observations, masks, view = decisions
     if isinstance(agent, BuiltInAgent):
         return agent._choose(observations, masks)
-    return agent.act_batch(observations, masks)
+    if isinstance(agent, Team):
+        return agent.answers(decisions)
+    if view is None:
+        return agent.act_batch(observations, masks)
+    if hasattr(agent, "act"):
+        return [agent.act({"observation": observations[0], "action_mask": masks[0]})]
+    seen, answer = view(), None
+    try:
+        answer = agent.choose(seen)
+        return [seen.parse(answer) if isinstance(answer, str) else answer]
+    except IllegalActionError as error:
+        return [error if answer is None else IllegalActionError(f"{reprlib.repr(answer)}: {error}")]
 
 
 def checked_rows(observations: ArrayLike, masks: ArrayLike) -> tuple[Bytes, Bytes]:
     """Users' observations and masks as arrays that compiled code can safely read."""
     rows, legal = np.asarray(observations), np.asarray(masks)
     if rows.ndim != 2 or rows.shape[1] != OBSERVATION_SIZE or legal.shape != (len(rows), ACTIONS):
-        raise ValueError(
+        raise BadValueError(
             f"an observation has {OBSERVATION_SIZE} values and its mask {ACTIONS}, but these "
             f"rows have the shapes {rows.shape} and {legal.shape}"
         )
     rows = _as_bytes(rows, "an observation holds small whole numbers: pass it on unscaled")
     legal = _as_bytes(legal, NOT_A_MASK)
     if fault := first_fault(rows, legal):
-        raise ValueError(fault)
+        raise BadValueError(fault)
     return rows, legal
 
 
@@ -90,7 +125,7 @@ def _as_bytes(given: NDArray[Any], fault: str) -> Bytes:
         return given.view(np.int8) if given.flags.carray else given.astype(np.int8, order="C")
     with np.errstate(invalid="ignore"):
         if given.dtype.kind not in "iufO" or not (given == (cast := given.astype(np.int8))).all():
-            raise ValueError(fault)
+            raise BadValueError(fault)
     return np.ascontiguousarray(cast)
 
 
@@ -99,7 +134,7 @@ def checked_row(obs: Mapping[str, Any]) -> tuple[Bytes, Bytes]:
     try:
         vector, mask = obs["observation"], obs["action_mask"]
     except (IndexError, KeyError, TypeError):
-        raise TypeError("an agent takes a dict with 'observation' and 'action_mask'") from None
+        raise BadTypeError("an agent takes a dict with 'observation' and 'action_mask'") from None
     return checked_rows(np.asarray(vector)[None], np.asarray(mask)[None])
 
 
@@ -118,7 +153,7 @@ class BuiltInAgent(ABC):
         cls.name = vars(cls).get("name", cls.__name__)
         # Evaluation and training call `_choose` directly, and would silently skip an override.
         if cls.act is not BuiltInAgent.act or cls.act_batch is not BuiltInAgent.act_batch:
-            raise TypeError(
+            raise BadTypeError(
                 "a built-in agent's act cannot be overridden: wrap it in your own class"
             )
 
@@ -128,6 +163,9 @@ class BuiltInAgent(ABC):
     def _what_decides(self) -> list[Any]:
         """The numbers and arrays, besides its class and its seed, that its play depends on."""
         return []
+
+    def _runs_users_code(self) -> bool:
+        return not type(self).__module__.startswith("tenpennies_env.")
 
     def reset(self, seed: int | None = None) -> None:
         """Seed the agent's own random choices."""

@@ -8,15 +8,16 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from tenpennies_env.agents import names
-from tenpennies_env.agents.errors import AGENT_FAILURES, raised
+from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
 from tenpennies_env.agents.importing import ALLOW_CODE, import_named, source_file
 from tenpennies_env.agents.protocol import Agent, BuiltInAgent, ViewAgent, reset_agent
 from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName
 
 if TYPE_CHECKING:
-    from tenpennies_env.agents.network.torch_agent import NetworkSource
+    from tenpennies_env.agents.torch_networks.building import NetworkSource
 
 AgentSource: TypeAlias = PathName | Agent | ViewAgent | Callable[[], Agent | ViewAgent] | Entrant
 Opponents: TypeAlias = AgentSource | Sequence[AgentSource]
@@ -64,9 +65,9 @@ def load_agent(
     seed = None if seed is None else whole_number("seed", seed, 0)
     meaning = names.meaning_of(name) if isinstance(name, str | os.PathLike) else None
     if network is not None and not isinstance(meaning, names.ModelFile | names.Shipped):
-        raise ValueError("network= is for a model file or a run folder")
+        raise BadValueError("network= is for a model file or a run folder")
     if true_or_false("deterministic", deterministic) and meaning is None:
-        raise ValueError("deterministic= is for an agent that is loaded by its name or path")
+        raise BadValueError("deterministic= is for an agent that is loaded by its name or path")
     entrant = resolve(name, deterministic=deterministic, allow_code=allow_code, network=network)
     if seed is not None:
         reset_agent(entrant.agent, seed)
@@ -98,7 +99,7 @@ def resolve(
             return Entrant(text.lower(), make() if budget is None else make(None, budget))
         case names.Importable(name):
             if read_from is not None and not allow_code:
-                raise ValueError(
+                raise BadValueError(
                     f"{read_from} names the agent {name!r}, and importing that would run its "
                     f"code. {ALLOW_CODE} Or name the agent again yourself."
                 )
@@ -112,8 +113,10 @@ def resolve(
             from tenpennies_env.agents.network.loading import load_network_agent
 
             agent = load_network_agent(meaning.path, deterministic, allow_code, network)
-            is_shipped = isinstance(meaning, names.Shipped)
-            return Entrant(trained_name.lower() if is_shipped else trained_name, agent)
+            agent.name = (
+                trained_name.lower() if isinstance(meaning, names.Shipped) else trained_name
+            )
+            return Entrant(agent.name, agent)
 
 
 def resolve_all(opponents: Opponents) -> list[Entrant]:
@@ -121,7 +124,7 @@ def resolve_all(opponents: Opponents) -> list[Entrant]:
     if isinstance(opponents, str) or not isinstance(opponents, Sequence):
         return [resolve(opponents)]
     if not opponents:
-        raise ValueError("the list of opponents is empty")
+        raise BadValueError("the list of opponents is empty")
     return [resolve(opponent) for opponent in opponents]
 
 
@@ -153,11 +156,11 @@ def _made_by_imported(found: Any, name: str) -> Agent:
     try:
         made = found() if _is_factory(found) else found
     except AGENT_FAILURES as error:
-        raise ValueError(f"agent {name!r}: calling it {raised(error)}") from error
+        raise BadValueError(f"agent {name!r}: calling it {describe_failure(error)}") from error
     try:
         return _as_agent(made)
     except (TypeError, ValueError, FileNotFoundError) as error:
-        raise TypeError(f"{name!r} does not give an agent: {error}") from None
+        raise BadTypeError(f"{name!r} does not give an agent: {error}") from None
 
 
 def _as_agent(made: Any) -> Agent:
@@ -167,7 +170,7 @@ def _as_agent(made: Any) -> Agent:
     if isinstance(made, type) or not _plays(made):
         hint = " Wrap a MaskablePPO model in SB3Agent." if hasattr(made, "predict") else ""
         hint = hint or " Wrap a network in training.TorchAgent." * hasattr(made, "forward")
-        raise TypeError(
+        raise BadTypeError(
             "an agent is a name, as text or a path, or an object with act(obs) or choose(view), "
             f"not {reprlib.repr(made)}.{hint}"
         )

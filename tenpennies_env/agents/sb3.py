@@ -14,6 +14,7 @@ from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.exceptions import BadTypeError, BadValueError, MissingPackageError
 
 INT8_AND_VEC_NORMALIZE = (
     "VecNormalize on int8 observations makes Stable-Baselines3 store most inputs as 0, and learn "
@@ -48,10 +49,10 @@ class SB3Agent(BuiltInAgent):
         if not hasattr(
             getattr(getattr(model, "policy", None), "action_dist", None), "apply_masking"
         ):
-            raise TypeError(f"SB3Agent takes a MaskablePPO model, not {type(model).__name__}")
+            raise BadTypeError(f"SB3Agent takes a MaskablePPO model, not {type(model).__name__}")
         shapes = (model.observation_space.shape, getattr(model.action_space, "n", None))
         if shapes != ((OBSERVATION_SIZE,), ACTIONS):
-            raise ValueError(
+            raise BadValueError(
                 f"this model was trained on another environment: it takes observations of shape "
                 f"{shapes[0]} and has {shapes[1]} actions, not ({OBSERVATION_SIZE},) and {ACTIONS}"
             )
@@ -63,7 +64,7 @@ class SB3Agent(BuiltInAgent):
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         import torch
 
-        from tenpennies_env.agents.network.torch_agent import evaluation_mode
+        from tenpennies_env.agents.torch_networks.runner import evaluation_mode
 
         inputs: Any = observations
         if self._scaling:
@@ -79,8 +80,11 @@ class SB3Agent(BuiltInAgent):
         actions: Integers = np.where(masks, logits, -np.inf).argmax(axis=1)
         return actions
 
+    def _runs_users_code(self) -> bool:
+        return True
+
     def _what_decides(self) -> list[Any]:
-        from tenpennies_env.agents.network.torch_agent import weights_of
+        from tenpennies_env.agents.torch_networks.building import weights_of
 
         scaling = [self._scaling[0].mean, self._scaling[0].var] if self._scaling else []
         return [self._deterministic, *scaling, *weights_of(self._policy).values()]
@@ -93,7 +97,7 @@ class SB3Agent(BuiltInAgent):
 
 def _scaling_of(model: Any, given: Any) -> tuple[Any, float, float] | None:
     if given is not None and not hasattr(given, "norm_obs"):
-        raise TypeError(f"vec_normalize must be a VecNormalize, not {type(given).__name__}")
+        raise BadTypeError(f"vec_normalize must be a VecNormalize, not {type(given).__name__}")
     normaliser = model.get_vec_normalize_env() if given is None else given
     if normaliser is not None and normaliser.norm_obs:
         if model.observation_space.dtype == np.int8:
@@ -102,7 +106,7 @@ def _scaling_of(model: Any, given: Any) -> tuple[Any, float, float] | None:
     # An archive keeps no statistics, but it does keep the last inputs that the model was given.
     last = getattr(model, "_last_obs", None)
     if last is not None and not np.array_equal(last, np.round(last)):
-        raise ValueError(
+        raise BadValueError(
             "this model learned from scaled observations, and would play wrongly on plain ones. "
             "Give it its statistics: SB3Agent(model, vec_normalize=...), or save them beside "
             "model.zip as model_vecnormalize.pkl. For a scaling of your own, write an agent "
@@ -113,7 +117,7 @@ def _scaling_of(model: Any, given: Any) -> tuple[Any, float, float] | None:
 
 def load_archive(path: Path, deterministic: bool, allow_code: bool) -> SB3Agent:
     if not allow_code:
-        raise ValueError(
+        raise BadValueError(
             f"opening {str(path)!r} can run code: Stable-Baselines3 files are pickles, and can "
             f"run any code that they hold. {ALLOW_CODE}"
         )
@@ -121,18 +125,20 @@ def load_archive(path: Path, deterministic: bool, allow_code: bool) -> SB3Agent:
         from sb3_contrib import MaskablePPO
         from stable_baselines3.common.save_util import load_from_pkl
     except ImportError:
-        raise ImportError("a .zip model needs: pip install 'tenpennies-env[train]'") from None
+        raise MissingPackageError(
+            "a .zip model needs: pip install 'tenpennies-env[train]'"
+        ) from None
     try:
         # Loading a model that has a seed would seed the caller's generators with it.
         with generators_kept():
             model = MaskablePPO.load(path, device="cpu", custom_objects={"seed": None})
     except Exception as error:  # a damaged pickle can raise anything
-        raise ValueError(f"{str(path)!r} is not a saved MaskablePPO model: {error}") from error
+        raise BadValueError(f"{str(path)!r} is not a saved MaskablePPO model: {error}") from error
     statistics = _statistics_file(path)
     try:
         normaliser = load_from_pkl(statistics) if statistics.is_file() else None
     except Exception as error:
-        raise ValueError(f"{str(statistics)!r} is not a saved VecNormalize: {error}") from error
+        raise BadValueError(f"{str(statistics)!r} is not a saved VecNormalize: {error}") from error
     return SB3Agent(model, deterministic=deterministic, vec_normalize=normaliser)
 
 

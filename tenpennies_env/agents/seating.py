@@ -11,15 +11,16 @@ import itertools
 import math
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from tenpennies_env.agents.copying import can_be_copied, copy_agent
-from tenpennies_env.agents.protocol import Agent, BuiltInAgent
+from tenpennies_env.agents.copying import copies_share_only_weights, copy_for_another_seat
+from tenpennies_env.agents.protocol import Agent, BuiltInAgent, remembers, runs_users_code
 from tenpennies_env.core.rules.options import MAX_PLAYERS
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import file_digest
 
 Named = TypeVar("Named")
@@ -33,17 +34,24 @@ class Entrant:
         name: In results and errors.
         factory: What made it, if anything did.
         source: The module that it came from, if it was named.
+        is_remade_by_name: Nothing but its name has gone into it, as on the command line.
     """
 
     name: str
     agent: Agent
     factory: Callable[[], Agent] | None = None
     source: Path | None = None
+    is_remade_by_name: bool = False
     _spares: list[Agent] = field(default_factory=list, init=False, repr=False)
 
-    @property
+    @functools.cached_property
     def remembers(self) -> bool:
-        return not hasattr(self.agent, "act_batch")
+        return remembers(self.agent)
+
+    @property
+    def can_travel(self) -> bool:
+        """Whether it may go to another process unasked. A script's state would stay behind."""
+        return self.is_remade_by_name or not runs_users_code(self.agent)
 
     @functools.cached_property
     def version(self) -> str:
@@ -60,7 +68,7 @@ class Entrant:
         if self.factory is None:
             return 0
         # An object may be costly to make, so copies serve beyond a table's worth, if they can.
-        return MAX_PLAYERS - 1 if can_be_copied(self.agent) else math.inf
+        return MAX_PLAYERS - 1 if copies_share_only_weights(self.agent) else math.inf
 
     def objects(self) -> Iterator[Agent]:
         """The agent, and then more from its factory."""
@@ -77,45 +85,51 @@ class Entrant:
 class Seat:
     """An agent in one game. It has left when nothing refers to the seat any more."""
 
-    def __init__(self, entrant: Entrant) -> None:
+    def __init__(self, entrant: Entrant, share_tables: bool = True) -> None:
         """Take an object that is free. Failing that, its last seat plays on with a copy of it."""
         self.name, self.agent = entrant.name, entrant.agent
         if entrant.remembers:
             free = itertools.filterfalse(lambda agent: id(agent) in _SEAT_OF, entrant.objects())
             self.agent = next(free, entrant.agent)
-            self._claim()
-
-    def _claim(self) -> None:
-        last = _SEAT_OF.get(id(self.agent))
-        if last is not None:
-            last.agent = copy_agent(self.agent, self.name, for_another_seat=True)
-        _SEAT_OF[id(self.agent)] = self
+            if (last := _SEAT_OF.get(id(self.agent))) is not None:
+                last.agent = copy_for_another_seat(self.agent, self.name, share_tables)
+            _SEAT_OF[id(self.agent)] = self
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if not hasattr(self.agent, "act_batch"):
+        if remembers(self.agent):
             _SEAT_OF.setdefault(id(self.agent), self)
 
 
 _SEAT_OF: weakref.WeakValueDictionary[int, Seat] = weakref.WeakValueDictionary()
 
 
-def sit_down(entrants: Sequence[Entrant]) -> list[Seat]:
+def sit_down(entrants: Sequence[Entrant], share_tables: bool = True) -> list[Seat]:
     """A seat for each. An object that is named for several gets the first of them."""
-    return [Seat(entrant) for entrant in reversed(entrants)][::-1]
+    return [Seat(entrant, share_tables) for entrant in reversed(entrants)][::-1]
 
 
 def one_for_each_seat(named: Sequence[Named], seats: int) -> list[Named]:
     """One opponent for all the other seats, or one for each."""
     if len(named) not in (1, seats):
-        raise ValueError(
+        raise BadValueError(
             f"there are {len(named)} agents for {seats} other seat(s): name one for all of them, "
             f"or one for each, which takes {len(named) + 1} players"
         )
     return list(named) * (seats // len(named))
 
 
-def seeds_beside(seed: int, moves: int, seats: Sequence[int]) -> dict[int, int]:
+def told_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
+    """Each under a name of its own: a second `Bot` is `Bot (2)`."""
+    named: dict[str, Entrant] = {}
+    for entrant in entrants:
+        numbered = (f"{entrant.name} ({count})" for count in itertools.count(2))
+        name = next(each for each in itertools.chain([entrant.name], numbered) if each not in named)
+        named[name] = replace(entrant, name=name)
+    return list(named.values())
+
+
+def opponent_seeds(seed: int, moves: int, seats: Sequence[int]) -> dict[int, int]:
     """For agents who join a recorded game. Its own seed would tell them the deal."""
     random = np.random.default_rng([seed, moves])
     return {seat: int(random.integers(2**31)) for seat in seats}

@@ -12,10 +12,10 @@ import traceback
 from collections.abc import Sequence
 
 from tenpennies_env import __version__
-from tenpennies_env.blame import is_refusal
 from tenpennies_env.cli.notices import announce_compilation
 from tenpennies_env.cli.repeated_flags import Parser
 from tenpennies_env.cli.streams import sturdy_streams
+from tenpennies_env.exceptions import RefusalError
 from tenpennies_env.progress import notice
 from tenpennies_env.stop_signals import terminations_raised
 
@@ -68,9 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         except Exception as error:
             if os.environ.get("TENPENNIES_DEBUG"):
                 raise
-            from tenpennies_env.agents.errors import AgentError
-
-            if is_refusal(error) or isinstance(error, AgentError | OSError | MemoryError):
+            if isinstance(error, RefusalError | OSError | MemoryError):
                 notice(f"tenpennies {arguments.command}: error: {str(error) or 'out of memory'}")
                 return USER_ERROR
             notice(

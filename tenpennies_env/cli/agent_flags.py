@@ -1,6 +1,7 @@
 """The flags that say how named agents are loaded, which several commands share."""
 
 import argparse
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tenpennies_env.agents.catalogue import BUILT_IN, OTHER_FORMS
@@ -31,4 +32,4 @@ def entrant(name: str, arguments: argparse.Namespace, read_from: str | None = No
     from tenpennies_env.agents.resolver import resolve
 
     how = {"deterministic": arguments.deterministic, "allow_code": arguments.allow_code}
-    return resolve(name, **how, read_from=read_from)
+    return replace(resolve(name, **how, read_from=read_from), is_remade_by_name=True)

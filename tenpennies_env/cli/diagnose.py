@@ -13,6 +13,7 @@ from tenpennies_env.cli.match_flags import (
 )
 from tenpennies_env.cli.outputs import check_outputs
 from tenpennies_env.cli.streams import prints_diverted
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import writable_path
 from tenpennies_env.progress import notice
 
@@ -41,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
         writable_path(_DEFAULT_PLOT)
     kind = Path(_DEFAULT_PLOT if plot is None else plot).suffix.lower().removeprefix(".")
     if kind not in _PLOT_KINDS:
-        raise ValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {plot!r}")
+        raise BadValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {plot!r}")
     check_outputs({"--csv": arguments.csv, "--plot": plot}, arguments.overwrite)
     with prints_diverted():
         agent, opponents = sitters(arguments)

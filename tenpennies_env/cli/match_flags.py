@@ -9,6 +9,7 @@ from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, given_options
 from tenpennies_env.cli.outputs import write_outputs
 from tenpennies_env.cli.streams import say
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import write_new
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def sitters(arguments: argparse.Namespace) -> "tuple[Entrant, list[Entrant]]":
         # `--against B A` has put the agent at the end of the list.
         if len(against) < 2 or arguments.times_given["against"] > 1:
             example = f"{arguments.command} expert --against greedy"
-            raise ValueError(f"name the agent to measure, as in: {example}")
+            raise BadValueError(f"name the agent to measure, as in: {example}")
         *against, agent = against
     return entrant(agent, arguments), [entrant(name, arguments) for name in against]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import writable_path, write_atomically, write_new
 
 
@@ -21,7 +22,7 @@ def check_outputs(paths_by_flag: Mapping[str, str | None], overwrite: bool) -> N
             path is not None
             and (first := flags.setdefault(check_output(path, overwrite), flag)) != flag
         ):
-            raise ValueError(f"{first} and {flag} name the same file")
+            raise BadValueError(f"{first} and {flag} name the same file")
 
 
 def write_outputs(files: Mapping[str, Callable[[], str | bytes]], overwrite: bool) -> None:

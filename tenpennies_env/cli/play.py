@@ -16,6 +16,7 @@ from tenpennies_env.agents.catalogue import PERSON
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, given_options, options_for_a_person
 from tenpennies_env.cli.streams import say
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import user_path, writable_path, write_new
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     source = arguments.save if arguments.resume is True else arguments.resume
     if arguments.resume is not None and not source:
-        raise ValueError("name the game to go on with: --resume FILE")
+        raise BadValueError("name the game to go on with: --resume FILE")
     record = _saved_game(source, arguments) if source else _new_game(arguments)
     path = _save_path(arguments.save, source)
     seat = record.names.index(PERSON) if PERSON in record.names else 0
@@ -98,9 +99,9 @@ def _saved_game(source: str, arguments: argparse.Namespace) -> "Record":
     seed = {} if arguments.seed is None else {"seed": arguments.seed}
     for name, value in (given_options(arguments) | seed).items():
         if value != saved[name]:
-            raise ValueError(f"the saved game has another value of {name}, which cannot change")
+            raise BadValueError(f"the saved game has another value of {name}, which cannot change")
     if record.game().over:
-        raise ValueError(f"the game in {source!r} is over; watch it with `tenpennies replay`")
+        raise BadValueError(f"the game in {source!r} is over; watch it with `tenpennies replay`")
     return record
 
 
@@ -124,7 +125,7 @@ def _saved_agent(name: str, source: str, arguments: argparse.Namespace) -> "Entr
     try:
         return entrant(name, arguments, read_from=repr(source))
     except (ValueError, OSError) as error:
-        raise ValueError(
+        raise BadValueError(
             f"the saved opponent cannot sit down, so name the opponents with --against: {error}"
         ) from None
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tenpennies_env.cli.outputs import check_output, write_outputs
 from tenpennies_env.cli.streams import say
+from tenpennies_env.exceptions import BadValueError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,12 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.training.run_plots import IMAGE_FORMATS, plot_runs
+    from tenpennies_env.training.run_folders.plots import IMAGE_FORMATS, plot_runs
 
     check_output(arguments.out, arguments.overwrite)
     kind = Path(arguments.out).suffix.lower().removeprefix(".")
     if kind not in IMAGE_FORMATS:
-        raise ValueError(f"--out must end in .png, .svg or .pdf, not {arguments.out!r}")
+        raise BadValueError(f"--out must end in .png, .svg or .pdf, not {arguments.out!r}")
     image = plot_runs(arguments.runs, x=arguments.x, format=kind)
     write_outputs({arguments.out: lambda: image}, arguments.overwrite)
     say(f"Wrote {arguments.out!r}.")

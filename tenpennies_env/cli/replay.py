@@ -9,6 +9,7 @@ from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import number_list
 from tenpennies_env.cli.outputs import check_output, write_outputs
 from tenpennies_env.cli.streams import say
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import user_path
 from tenpennies_env.progress import progress_bar
 
@@ -46,14 +47,14 @@ def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.render.moments import moments
 
     if arguments.html is None and (arguments.agents or arguments.deterministic):
-        raise ValueError("agents are shown only on a page: add --html FILE")
+        raise BadValueError("agents are shown only on a page: add --html FILE")
     record = load_record(arguments.record)
     if arguments.seat is not None:
         whole_number("--seat", arguments.seat, 0, record.options.players - 1)
     first, last = (record.game(moves).position()["round"] for moves in (0, None))
     played = [number for number in record.options.rounds if first <= number <= last]
     if arguments.rounds is not None and not set(arguments.rounds) & set(played):
-        raise ValueError(f"the record has only round(s) {', '.join(map(str, played))}")
+        raise BadValueError(f"the record has only round(s) {', '.join(map(str, played))}")
     shown = moments(record, arguments.seat, arguments.rounds, recap=arguments.gif is not None)
     if arguments.html is not None:
         _write_page(record, arguments)
@@ -70,7 +71,7 @@ def _write_page(record: "Record", arguments: argparse.Namespace) -> None:
     from tenpennies_env.web.review import review_page
 
     if check_output(arguments.html, arguments.overwrite) == user_path(arguments.record).resolve():
-        raise ValueError("--html names the record itself: choose another file")
+        raise BadValueError("--html names the record itself: choose another file")
     agents = [entrant(name, arguments) for name in arguments.agents or [ADVISER]]
     page = review_page(record, agents, arguments.seat, arguments.rounds)
     write_outputs({arguments.html: lambda: page}, arguments.overwrite)
@@ -81,9 +82,9 @@ def _write_gif(shown: "Iterable[Moment]", arguments: argparse.Namespace) -> None
     from tenpennies_env.render.gif import animation
 
     if not 0.02 <= arguments.delay <= 60:
-        raise ValueError(f"--delay must be from 0.02 to 60 seconds, not {arguments.delay}")
+        raise BadValueError(f"--delay must be from 0.02 to 60 seconds, not {arguments.delay}")
     if not arguments.gif.lower().endswith(".gif"):
-        raise ValueError(f"--gif needs a name that ends in .gif, not {arguments.gif!r}")
+        raise BadValueError(f"--gif needs a name that ends in .gif, not {arguments.gif!r}")
     check_output(arguments.gif, arguments.overwrite)
     scenes = [moment.scene for moment in shown]
     progress = progress_bar(len(scenes), sys.stderr.isatty(), iterable=scenes, leave=False)

@@ -6,6 +6,7 @@ from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.match_flags import add_playing_flags, playing_settings, publish
 from tenpennies_env.cli.outputs import check_outputs
 from tenpennies_env.cli.streams import prints_diverted
+from tenpennies_env.exceptions import BadValueError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.evaluation.scorecard import scorecard
 
     if arguments.json and arguments.markdown:
-        raise ValueError("choose one of --json and --markdown")
+        raise BadValueError("choose one of --json and --markdown")
     check_outputs({"--csv": arguments.csv}, arguments.overwrite)
     given = {key: vars(arguments)[key] for key in ("games", "seed")}
     given = {key: value for key, value in given.items() if value is not None}

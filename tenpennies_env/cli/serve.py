@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, options_for_a_person
+from tenpennies_env.exceptions import MissingPackageError
 from tenpennies_env.files import user_path
 from tenpennies_env.stop_signals import Terminated
 
@@ -41,7 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         from tenpennies_env.web.server import HOST, listen, web_server
     except ModuleNotFoundError as error:
-        raise ImportError(
+        raise MissingPackageError(
             f'the browser table needs {error.name}: in a clone, run pip install ".[web]"'
         ) from None
 

@@ -7,25 +7,20 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tenpennies_env.agents.advice import likeliest_moves
-from tenpennies_env.agents.drivers import GameDriver
+from tenpennies_env.agents.driver import Driver
 from tenpennies_env.agents.errors import AgentError, IllegalMoveError
-from tenpennies_env.agents.seating import Entrant, seeds_beside
+from tenpennies_env.agents.seating import Entrant, opponent_seeds
 from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD, meld_cards
 from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS
 from tenpennies_env.core.runtime.checks import suggestion
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
-from tenpennies_env.records.typed_moves import has_verb
+from tenpennies_env.records.replies import starts_as_a_move
 from tenpennies_env.records.view import View
 from tenpennies_env.render.rules_text import rules_text
 from tenpennies_env.render.scene import Scene, move_phrase, scene_of
-from tenpennies_env.render.text import (
-    news_text,
-    scene_text,
-    sheet_text,
-    table_text,
-    terminal_style,
-)
+from tenpennies_env.render.text import news_text, scene_text, sheet_text, table_text, terminal_style
 from tenpennies_env.stop_signals import Terminated
 
 HELP = """\
@@ -55,9 +50,9 @@ class TerminalGame:
         # A resumed game opens with a reminder of the last few events.
         self._told: int | None = None
         self._style = terminal_style()
-        self._driver = GameDriver(self._game, self._chronicle)
+        self._driver = Driver(self._game, chronicles={0: self._chronicle})
         with _hiding_the_cards():
-            self._driver.seat(agents, seeds_beside(record.seed, len(record.moves), list(agents)))
+            self._driver.seat(agents, opponent_seeds(record.seed, len(record.moves), list(agents)))
 
     def play(self) -> bool:
         """Play until the game ends or the person leaves, and save. True if it ended."""
@@ -66,7 +61,7 @@ class TerminalGame:
                 if self._game.actor == self._seat:
                     self._take_decision()
                 with _hiding_the_cards():
-                    self._driver.play(self._move)
+                    self._driver.play(self._game, self._move)
         except Terminated:
             raise
         except (EOFError, KeyboardInterrupt):
@@ -106,16 +101,17 @@ class TerminalGame:
         legal = self._game.legal_actions()
         while True:
             print(self._choices(scene, legal))
-            text = input("> ").strip().lower()
+            typed = input("> ").strip()
+            text = typed.lower()
             if _is_quit(text):
                 raise EOFError
             if not text or self._answer(text, view, scene, legal):
                 continue
             try:
-                action = view.parse(text)
+                action = view.parse(typed)
             except ValueError as error:
                 reason = str(error)
-                if not has_verb(text) and (hint := suggestion(text, _COMMANDS)):
+                if not starts_as_a_move(text, view) and (hint := suggestion(text, _COMMANDS)):
                     reason = f"{text[:20]!r} is not a move.{hint}"
                 print(style.fit(f"{style.bold('Refused:')} {reason}"))
             else:
@@ -166,7 +162,7 @@ def _hiding_the_cards() -> Iterator[None]:
         yield
     except AgentError as error:
         problem = "chose an illegal move" if isinstance(error, IllegalMoveError) else error.problem
-        raise ValueError(f"the agent {error.agent!r} {problem}. The game is saved.") from None
+        raise BadValueError(f"the agent {error.agent!r} {problem}. The game is saved.") from None
 
 
 def _is_quit(text: str) -> bool:

@@ -6,6 +6,7 @@ from tenpennies_env.cli.agent_flags import entrant
 from tenpennies_env.cli.match_flags import add_match_flags, match_settings, publish_with_file
 from tenpennies_env.cli.outputs import check_output
 from tenpennies_env.cli.streams import prints_diverted
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import writable_path
 from tenpennies_env.progress import notice
 
@@ -37,7 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
         else writable_path(_DEFAULT_REPORT)
     )
     if arguments.csv is not None and check_output(arguments.csv, arguments.overwrite) == report:
-        raise ValueError("--csv and --report name the same file")
+        raise BadValueError("--csv and --report name the same file")
     kept = report.with_name(f"{report.stem}-matches")
     if arguments.resume and not kept.is_dir():
         notice(f"There are no matches in {str(kept)!r}, so the tournament starts anew.")

@@ -10,6 +10,7 @@ from tenpennies_env.agents.catalogue import BUILT_IN
 from tenpennies_env.cli.agent_flags import add_agent_flags
 from tenpennies_env.cli.game_flags import add_game_flags, number_list
 from tenpennies_env.cli.streams import say
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.progress import notice
 from tenpennies_env.training.settings import Settings, settings_from
 
@@ -87,7 +88,7 @@ def run_training(
 ) -> Trained | None:
     """Train as the flags say. Returns the result in the one process that should report it."""
     from tenpennies_env.core.runtime.checks import whole_number
-    from tenpennies_env.training.run_folder import RunFolder
+    from tenpennies_env.training.run_folders.folder import RunFolder
 
     whole_number("--games", arguments.games, 0, 10_000_000)
     folder = RunFolder(arguments.out)
@@ -112,7 +113,7 @@ def run_training(
             settings, arguments.out, resume=resume, progress=True, allow_code=arguments.allow_code
         )
     except BaseException as error:
-        is_refusal = type(error) in (ValueError, TypeError)
+        is_refusal = type(error) in (BadValueError, BadTypeError)
         if is_leader and folder.has_checkpoint() and not is_refusal:
             notice(f"\n{folder} holds the model so far. Go on with --resume.")
         raise

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tenpennies_env.core import kernels
-from tenpennies_env.core.observation.layout import VIEW, Observation
+from tenpennies_env.core.observation.layout import OBS, Observation
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position, read_position, write_position
@@ -27,12 +27,13 @@ from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.runtime.compiling import for_arguments_like
 from tenpennies_env.core.tables import full_states
+from tenpennies_env.exceptions import BadTypeError
 
 
 @functools.cache
 def _step_one() -> Callable[..., int]:
     """Telling the types of two arrays of records would take longer than the move."""
-    examples = np.empty(1, STATE), 0, np.empty(1, VIEW), 0, np.empty(1)
+    examples = np.empty(1, STATE), 0, np.empty(1, OBS), 0, np.empty(1)
     return for_arguments_like(kernels.step_one, *examples)
 
 
@@ -64,7 +65,7 @@ class Game:
         reward: str = "win",
     ) -> None:
         if not isinstance(options, Options | None):
-            raise TypeError(f"options must be an Options, not {type(options).__name__}")
+            raise BadTypeError(f"options must be an Options, not {type(options).__name__}")
         self.options = options or Options()
         self._reward_kind = reward_kind(reward)
         self._start(seed_keys(seed, 1)[0], 0, position)
@@ -98,12 +99,12 @@ class Game:
         self._games = games
         self._record: State = games[0]
         self._legal = games["legal"][0]
-        self._views = np.empty(1, VIEW)
-        self._actor_view = self._views.view(np.int8)
+        self._observed = np.empty(1, OBS)
+        self._actor_vector = self._observed.view(np.int8)
         self._rewards = np.zeros(self.options.players)
         self.actor = int(self._record["actor"])
         self.over = bool(self._record["phase"] == OVER)
-        kernels.observe_one(games, self.actor, self._views)
+        kernels.observe_one(games, self.actor, self._observed)
 
     def step(self, action: int) -> list[float] | None:
         """Play the actor's action. Returns each seat's reward if it ended a round, else None.
@@ -113,7 +114,7 @@ class Game:
         """
         if type(action) is not int or not 0 <= action < ACTIONS:
             action = whole_number("an action", action, 0, ACTIONS - 1)
-        outcome = _step_one()(self._games, action, self._views, self._reward_kind, self._rewards)
+        outcome = _step_one()(self._games, action, self._observed, self._reward_kind, self._rewards)
         if outcome == kernels.ILLEGAL:
             raise illegal_action(self._record, action)
         if outcome < kernels.ROUND_ENDED:
@@ -133,14 +134,6 @@ class Game:
         self._legal[:] = 0
         self._adopt(self._games)
         return rewards
-
-    def checked(self, action: int) -> int:
-        """The action as an int, or the error that `step` would raise."""
-        if type(action) is not int or not 0 <= action < ACTIONS:
-            action = whole_number("an action", action, 0, ACTIONS - 1)
-        if not self._legal[action]:
-            raise illegal_action(self._record, action)
-        return action
 
     def refusal(self, action: int) -> str | None:
         """Why the actor may not play an action, or None if they may."""
@@ -167,12 +160,12 @@ class Game:
     def observe(self, seat: int | None = None) -> Observation:
         """A seat's observation and action mask, in new arrays. The actor's by default."""
         if seat is None:
-            return {"observation": self._actor_view.copy(), "action_mask": self._legal.copy()}
+            return {"observation": self._actor_vector.copy(), "action_mask": self._legal.copy()}
         seat = whole_number("seat", seat, 0, self.options.players - 1)
-        views = np.empty(1, VIEW)
-        kernels.observe_one(self._games, seat, views)
+        observed = np.empty(1, OBS)
+        kernels.observe_one(self._games, seat, observed)
         mask = self._legal.copy() if seat == self.actor else np.zeros(ACTIONS, np.int8)
-        return {"observation": views.view(np.int8), "action_mask": mask}
+        return {"observation": observed.view(np.int8), "action_mask": mask}
 
     def legal_actions(self) -> list[int]:
         """The actor's legal actions, in rising order."""

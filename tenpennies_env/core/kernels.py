@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.core.observation.layout import Views
+from tenpennies_env.core.observation.layout import ObsRows
 from tenpennies_env.core.observation.writing import observe, reveal
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.cards import CARDS
@@ -32,18 +32,20 @@ def start_games(games: States) -> None:
 
 
 @exclusive_kernel
-def observe_one(games: States, seat: int, views: Views) -> None:
-    observe(games[0], seat, views[0])
+def observe_one(games: States, seat: int, observed: ObsRows) -> None:
+    observe(games[0], seat, observed[0])
 
 
 @exclusive_kernel
-def step_one(games: States, action: int, views: Views, reward_kind: int, rewards: Floats) -> int:
-    """Play an action if it is legal, and write the next actor's view."""
+def step_one(
+    games: States, action: int, observed: ObsRows, reward_kind: int, rewards: Floats
+) -> int:
+    """Play an action if it is legal, and write the next actor's observation."""
     game = games[0]
     if not (0 <= action < ACTIONS and game.legal[action]):
         return ILLEGAL
     ended_round = apply(game, action)
-    observe(game, game.actor, views[0])
+    observe(game, game.actor, observed[0])
     if ended_round:
         pay_rewards(game, ended_round, reward_kind, rewards)
         return int(game.actor + ROUND_ENDED)
@@ -68,7 +70,7 @@ def step_many(
     reward_kind: int,
     restart: bool,
     endings: States,
-    views: Views,
+    observed: ObsRows,
     masks: Bytes,
     seats: Integers,
     rewards: Floats,
@@ -104,7 +106,7 @@ def step_many(
                     game.game_number += 1
                     start_game(game)
         prefetch(later.paid, _COUNTS_BYTES)
-        observe(game, game.actor, views[table])
+        observe(game, game.actor, observed[table])
         _fetch_two_hands(later)
         copy_to(masks[table], game.legal)
         seats[table] = game.actor
@@ -125,7 +127,7 @@ def _fetch_two_hands(game: State) -> None:
 
 
 @kernel
-def write_states(games: States, views: Views, hidden: Views) -> None:
+def write_states(games: States, observed: ObsRows, hidden: ObsRows) -> None:
     for table in range(len(games)):
-        observe(games[table], 0, views[table])
+        observe(games[table], 0, observed[table])
         reveal(games[table], hidden[table])

@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.observation.layout import (
-    OBSERVATION_SIZE,
-    observation_blocks,
-)
+from tenpennies_env.core.observation.layout import OBSERVATION_SIZE, observation_blocks
 from tenpennies_env.core.observation.reading import UPPER_BOUNDS
 from tenpennies_env.core.rules.cards import (
     ALL_SUITS,
@@ -35,6 +32,7 @@ from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import POSITION_FORMAT, Position
 from tenpennies_env.core.rules.state import PHASE_NAMES, PLAY, Integers
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 Blocks: TypeAlias = dict[str, Integers]
 
@@ -59,26 +57,28 @@ def sample_world(obs: Mapping[str, Any] | ArrayLike, seed: int | None = None) ->
         game = Game(_options(seen), seed, _position(seen, random))
     except ValueError as error:
         reason = str(error).removeprefix("bad position: ")
-        raise ValueError(f"no game gives this observation: {reason}") from None
+        raise BadValueError(f"no game gives this observation: {reason}") from None
     game.set_totals(seen["paid"], seen["scores"])
     rebuilt = game.observe(0)["observation"]
     if not np.array_equal(rebuilt, vector):
         blocks = observation_blocks(rebuilt)
         name = next(name for name in seen if not np.array_equal(seen[name], blocks[name]))
-        raise ValueError(f"no game gives this observation: {name!r} contradicts the other blocks")
+        raise BadValueError(
+            f"no game gives this observation: {name!r} contradicts the other blocks"
+        )
     return game
 
 
 def _checked_vector(obs: Mapping[str, Any] | ArrayLike) -> Integers:
     vector = np.asarray(obs.get("observation") if isinstance(obs, Mapping) else obs)
     if vector.dtype.kind not in "iuf":
-        raise TypeError("expected a dict with an 'observation', or that vector of numbers alone")
+        raise BadTypeError("expected a dict with an 'observation', or that vector of numbers alone")
     if vector.shape != (OBSERVATION_SIZE,):
-        raise ValueError(
+        raise BadValueError(
             f"an observation has {OBSERVATION_SIZE} values, not the shape {vector.shape}"
         )
     if not ((vector >= 0) & (vector <= UPPER_BOUNDS) & (vector == np.floor(vector))).all():
-        raise ValueError("this is not a Ten Pennies observation: a value is out of range")
+        raise BadValueError("this is not a Ten Pennies observation: a value is out of range")
     return vector.astype(np.int64)
 
 
@@ -141,7 +141,7 @@ def _discard_pile(seen: Blocks) -> list[int]:
     on_top = [SUITS * (rank_plus_one - 1) + suit] if rank_plus_one else []
     on_top += _listed(seen["top_discard"])
     if max(on_top, default=0) >= CARDS or (_counted(on_top) > seen["discards"]).any():
-        raise ValueError("the top discards are not in the discard pile")
+        raise BadValueError("the top discards are not in the discard pile")
     return _listed(seen["discards"] - _counted(on_top)) + on_top
 
 
@@ -159,7 +159,7 @@ def _deal_hidden_cards(
         or hidden[0]
         or unseen.sum() != hidden.sum() + stock_size
     ):
-        raise ValueError("its cards do not add up to the pack")
+        raise BadValueError("its cards do not add up to the pack")
 
     is_laying = turn in range(1, players) and seen["phase"][PLAY]
     if is_laying and 0 < seen["sets_owned"][turn] < CONTRACT_SETS[round_number]:
@@ -198,7 +198,7 @@ def _rest_of_contract(
                 if cards.sum() <= room and (cards <= unseen).all():
                     choices.append(cards)
     if not choices:
-        raise ValueError("the turn player has laid half a contract and cannot hold the rest")
+        raise BadValueError("the turn player has laid half a contract and cannot hold the rest")
     leave_a_stock = [
         cards
         for cards in choices
@@ -232,7 +232,7 @@ def _rebuild_sets(seen: Blocks, round_number: int) -> list[_Set]:
         for _ in range(seen["wilds_on_rank"][rank]):
             with_room = [laid for laid in of_rank if len(laid.wilds) < WILD_LIMIT[round_number]]
             if not (with_room and wilds):
-                raise ValueError("its wilds do not fit its sets")
+                raise BadValueError("its wilds do not fit its sets")
             min(with_room, key=_Set.surplus).wilds.append(wilds.pop())
     return sets
 
@@ -249,6 +249,6 @@ def _empty_sets(seen: Blocks, round_number: int) -> list[_Set]:
             later_ranks[rank] -= 1
         later_owners += [seat] * (owned - in_contract)
     if later_ranks.min() < 0 or later_ranks.sum() != len(later_owners):
-        raise ValueError("its counts of sets by rank and by owner disagree")
+        raise BadValueError("its counts of sets by rank and by owner disagree")
     ranks = np.repeat(np.arange(RANKS), later_ranks).tolist()
     return sets + [_Set(*pair, SMALLEST_SET) for pair in zip(later_owners, ranks, strict=True)]

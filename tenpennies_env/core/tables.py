@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tenpennies_env.core import kernels
-from tenpennies_env.core.observation.layout import HIDDEN, OBSERVATION_SIZE, VIEW
-from tenpennies_env.core.observation.reading import as_views
+from tenpennies_env.core.observation.layout import HIDDEN, OBS, OBSERVATION_SIZE
+from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.refusals import illegal_action
 from tenpennies_env.core.rules.state import STATE, Bytes, Floats, Integers, States
 from tenpennies_env.core.runtime.threads import Workers
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 # A game, and one step's arrays.
 BYTES_PER_TABLE = STATE.itemsize + OBSERVATION_SIZE + ACTIONS + 2 * 8 * MAX_PLAYERS
@@ -41,9 +42,9 @@ class BatchStep(NamedTuple):
 
 def full_states(games: States) -> Bytes:
     """`state()` for each game."""
-    views, hidden = np.empty((len(games), 1), VIEW), np.empty((len(games), 1), HIDDEN)
-    kernels.write_states(games, views[:, 0], hidden[:, 0])
-    return np.concatenate([views.view(np.int8), hidden.view(np.int8)], axis=1)
+    observed, hidden = np.empty((len(games), 1), OBS), np.empty((len(games), 1), HIDDEN)
+    kernels.write_states(games, observed[:, 0], hidden[:, 0])
+    return np.concatenate([observed.view(np.int8), hidden.view(np.int8)], axis=1)
 
 
 class Tables:
@@ -79,6 +80,11 @@ class Tables:
         self._reused = self._new_arrays() if reuse_arrays else None
 
     @property
+    def states(self) -> States:
+        """As for a `Game`."""
+        return self.games
+
+    @property
     def lock(self) -> AbstractContextManager[object]:
         """Compiled code runs without the GIL, so hold this to read or change `games`."""
         return self._workers.lock
@@ -103,11 +109,11 @@ class Tables:
         """
         given = np.asarray(actions)
         if given.shape != self.games.shape:
-            raise ValueError(
+            raise BadValueError(
                 f"actions must have shape {self.games.shape}, one for each table, not {given.shape}"
             )
         if given.dtype.kind not in "iu":
-            raise TypeError(f"actions must be whole numbers, not {given.dtype}")
+            raise BadTypeError(f"actions must be whole numbers, not {given.dtype}")
         # A private copy: nobody can change an action between its check and its use.
         checked = given.astype(np.int64)
         with self.lock:
@@ -116,7 +122,7 @@ class Tables:
                 return self._advance(checked)
             action = int(given[table])
             if not 0 <= action < ACTIONS:
-                raise ValueError(f"table {table}: an action must be from 0 to 303, not {action}")
+                raise BadValueError(f"table {table}: an action must be from 0 to 303, not {action}")
             raise illegal_action(self.games[table], action, f"table {table}: ")
 
     def _new_arrays(self) -> BatchStep:
@@ -132,7 +138,7 @@ class Tables:
 
     def _advance(self, actions: Integers) -> BatchStep:
         step = self._reused or self._new_arrays()
-        views = as_views(step.observation)
+        observed = by_block(step.observation)
         given = (self.games, actions, self.reward_kind, self._restart, self.endings)
-        self._workers.run(kernels.step_many, (*given, views, *step[1:]), len(self.games))
+        self._workers.run(kernels.step_many, (*given, observed, *step[1:]), len(self.games))
         return step

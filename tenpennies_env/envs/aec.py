@@ -12,13 +12,14 @@ from tenpennies_env.core.observation.layout import Observation, check_observatio
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position
-from tenpennies_env.envs.library_habits import position_option
-from tenpennies_env.envs.single_table import RENDER_MODES, Table
+from tenpennies_env.envs.single_game import RENDER_MODES, SingleGame, position_option
 from tenpennies_env.envs.spaces import INT8, checked_dtype, masked_vector_space, state_space
+from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.older_releases import Upgradable
 from tenpennies_env.records.view import View
 
 
-class TenPenniesEnv(AECEnv):  # type: ignore[misc]
+class TenPenniesEnv(Upgradable, AECEnv):  # type: ignore[misc]
     """Ten Pennies as a PettingZoo AEC environment, with seats `player_0` and up.
 
     Args:
@@ -58,7 +59,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         check_observation_version(observation_version)
         self._dtype = checked_dtype(observation_dtype)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
-        self._table = Table(options, reward, on_illegal, render_mode, render_view)
+        self._single = SingleGame(options, reward, on_illegal, render_mode, render_view)
         self._calls = 0
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(options.players)]
@@ -72,11 +73,11 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
     @property
     def game(self) -> Game:
         """A copy of the game as it stands, to search or experiment on."""
-        return self._table.started_game().copy()
+        return self._single.started_game().copy()
 
     @property
     def on_illegal(self) -> str:
-        return "forfeit" if self._table.forfeits else "raise"
+        return "forfeit" if self._single.forfeits else "raise"
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[self.possible_agents[self._seat(agent)]]
@@ -86,7 +87,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a game: from the deal, or from `options["position"]`."""
-        game = self._table.reset(seed, position_option(options))
+        game = self._single.reset(seed, position_option(options))
         self._calls += 1
         self.agents = list(self.possible_agents)
         self.agent_selection = self.possible_agents[game.actor]
@@ -105,14 +106,14 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
         if not self.agents:
             self._refuse()
         self._calls += 1
-        game, agent = self._table.game, self.agent_selection
+        game, agent = self._single.game, self.agent_selection
         if game.over or self.truncations[agent] or self.terminations[agent]:
             # If a wrapper has ended the game for this seat, the others cannot go on without it.
             for other in self.agents:
                 self.truncations[other] |= not self.terminations[other]
             self._was_dead_step(action)
             return
-        rewards = self._table.step(action)
+        rewards = self._single.step(action)
         self._cumulative_rewards[agent] = 0.0
         self.agent_selection = self.possible_agents[game.actor]
         if rewards is not None:
@@ -129,7 +130,7 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> Observation:
         """What one seat can see, and its action mask."""
-        game = self._table.game if self.agents else self._table.started_game()
+        game = self._single.game if self.agents else self._single.started_game()
         obs = game.observe(None if agent == self.possible_agents[game.actor] else self._seat(agent))
         if self._dtype is not INT8:
             obs["observation"] = obs["observation"].astype(self._dtype)
@@ -152,47 +153,45 @@ class TenPenniesEnv(AECEnv):  # type: ignore[misc]
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
         """Yield the selected agent until all have left the game."""
-        self._table.started_game()
+        self._single.started_game()
         while self.agents and max_iter > 0:
             max_iter -= 1
             calls, seated = self._calls, len(self.agents)
             yield self.agent_selection
             if max_iter and calls == self._calls and seated == len(self.agents):
-                raise ValueError("each turn of a loop over agent_iter must call step() or reset()")
+                raise BadValueError(
+                    "each turn of a loop over agent_iter must call step() or reset()"
+                )
 
     def view(self, agent: str | None = None) -> View:
         """All that one seat has seen of this game. The selected agent's by default."""
-        chronicle = self._table.chronicle
+        chronicle = self._single.chronicle
         return chronicle.view(self._seat(self.agent_selection if agent is None else agent))
 
     def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""
-        return self._table.started_game().state().astype(self._dtype, copy=False)
+        return self._single.started_game().state().astype(self._dtype, copy=False)
 
     def position(self) -> Position:
         """The whole game as plain JSON data, which `reset` can load."""
-        return self._table.started_game().position()
+        return self._single.started_game().position()
 
     def render(self) -> Any:
         """The table as text (`"ansi"`) or an RGB array (`"rgb_array"`), or printed (`"human"`)."""
-        actor = self._table.started_game().actor
-        return self._table.render(self.render_mode, self.possible_agents, actor)
+        actor = self._single.started_game().actor
+        return self._single.render(self.render_mode, self.possible_agents, actor)
 
     def close(self) -> None:
         """There is nothing to release: rendering opens no window."""
 
     def _refuse(self) -> NoReturn:
-        self._table.started_game()
-        raise ValueError("the game is over and every agent has left: call reset()")
+        self._single.started_game()
+        raise BadValueError("the game is over and every agent has left: call reset()")
 
     def _seat(self, agent: str) -> int:
         if agent not in self.possible_agents:
-            raise ValueError(f"{agent!r} is not at this table; it seats {self.possible_agents}")
+            raise BadValueError(f"{agent!r} is not at this table; it seats {self.possible_agents}")
         return self.possible_agents.index(agent)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in ({"_dtype": INT8, "_calls": 0} | state).items():  # release 1 had neither
-            setattr(self, name, value)
 
 
 # PettingZoo's two conventional names. There are no wrappers, so they are one thing.

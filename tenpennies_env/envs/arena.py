@@ -2,26 +2,26 @@
 
 import reprlib
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenpennies_env.agents.drivers import BatchDriver
-from tenpennies_env.agents.protocol import Agent, act_on_rows
-from tenpennies_env.agents.resolver import resolve_all
-from tenpennies_env.agents.seating import Entrant, Seat
+from tenpennies_env.agents.driver import Driver
+from tenpennies_env.agents.protocol import Agent, Decisions, answers_of
+from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.state import STATE, Integers, States, blank_states
 from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.tables import BatchStep, Tables
+from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.older_releases import Upgradable
 
 # In a seating, in place of an entrant's number.
 LEARNER, EMPTY = -1, -2
 
 
-class Pool:
+class Pool(Upgradable):
     """Who may sit down with the learner: each agent with equal chance.
 
     Attributes:
@@ -47,13 +47,8 @@ class Pool:
         self.entrants.update(zip(self._drawn, entrants, strict=True))
         return self._drawn
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "agents" in state:  # pickled by release 1
-            Pool.__init__(self, resolve_all(state.pop("agents")))
-        vars(self).update(state)
 
-
-class Arena:
+class Arena(Upgradable):
     """Every step plays one decision at each table, whoever's it is.
 
     Attributes:
@@ -67,16 +62,16 @@ class Arena:
 
     def __init__(self, options: Sequence[Options], reward_kind: int, pool: Pool) -> None:
         """There is a table for each of `options`."""
-        tables = len(options)
+        count = len(options)
         kinds = {each: number for number, each in enumerate(set(options))}
         blanks = np.array([blank_states(1, each)[0] for each in kinds], STATE)
         self.games = blanks[[kinds[each] for each in options]]
         self.pool = pool
-        self.seating = np.full((tables, self.games["players"].max()), EMPTY)
-        self._tables = Tables(self.games, reward_kind, reuse_arrays=True)
-        self._driver = BatchDriver(self.games, pool.entrants)
-        self._all = np.arange(tables)
-        self._staggered = np.zeros(tables, np.bool_)
+        self.seating = np.full((count, self.games["players"].max()), EMPTY)
+        self.tables = Tables(self.games, reward_kind, reuse_arrays=True)
+        self._driver = Driver(self.tables, pool.entrants)
+        self._all = np.arange(count)
+        self._staggered = np.zeros(count, np.bool_)
 
     @property
     def has_started(self) -> bool:
@@ -84,9 +79,9 @@ class Arena:
 
     def endings(self) -> States:
         """Each table's last finished game, as it ended. They are kept from the first call on."""
-        if not len(self._tables.endings):
-            self._tables.keep_endings()
-        return self._tables.endings
+        if not len(self.tables.endings):
+            self.tables.keep_endings()
+        return self.tables.endings
 
     def reset(self, seed: int | None, starts: Mapping[int, States] | None = None) -> None:
         """Start each table's first game of a seed, or with no seed its next game.
@@ -99,14 +94,14 @@ class Arena:
             self.games["seed_key"] = seed_keys(seed, len(self.games))
             self.games["game_number"] = 0
             self._random = np.random.default_rng(seed)
-        self.now = self._tables.start()
+        self.now = self.tables.start()
         for table, start in (starts or {}).items():
             for field in ("seed_key", "game_number"):
                 start[field] = self.games[field][table]
             self.games[table] = start[0]
         if starts:
-            self.now = self._tables.look()
-        self._driver.reset({number: self._new_seed() for number in self.pool.entrants})
+            self.now = self.tables.look()
+        self._driver.reset_entrants({number: self._new_seed() for number in self.pool.entrants})
         for table in range(len(self.games)):
             self._take_seats(table)
 
@@ -114,7 +109,7 @@ class Arena:
         """Each table draws from these for its next game."""
         numbers = self.pool.replace(entrants, self.seating)
         if self.has_started:
-            self._driver.reset({number: self._new_seed() for number in numbers})
+            self._driver.reset_entrants({number: self._new_seed() for number in numbers})
 
     def stagger(self, agent: Agent, most_moves: Integers) -> None:
         """Let one agent play each table forward by a random number of moves.
@@ -124,13 +119,13 @@ class Arena:
         self._staggered[:] = True
         moves = self._random.integers(most_moves)
         for move in range(moves.max()):
-            actions = act_on_rows(agent, self.now.observation, self.now.action_mask)
+            actions = answers_of(agent, Decisions(self.now.observation, self.now.action_mask))
             self._play(np.where(move < moves, actions, WAIT), may_wait=True)
             for table in self.now.done.nonzero()[0].tolist():
                 self._driver.begin_history(table)
 
     def _play(self, actions: Integers, may_wait: bool) -> None:
-        self.now, self.played = self._tables.step(actions, may_wait=may_wait), actions
+        self.now, self.played = self.tables.step(actions, may_wait=may_wait), actions
         self._driver.note(actions)
 
     def to_act(self) -> Integers:
@@ -162,25 +157,16 @@ class Arena:
         seating = self.pool.draw(self._random, players)
         seating[self._random.integers(players)] = LEARNER
         self.seating[table, :players] = seating
-        self._driver.seat(table, seating.tolist(), self._new_seed)
+        self._driver.seat_entrants(table, seating.tolist(), self._new_seed)
 
     def _new_seed(self) -> int:
         return int(self._random.integers(2**31))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        copies = state.pop("_own_copies", None)
-        vars(self).update(state)
-        if copies is not None:  # pickled by release 1
-            self._driver = BatchDriver(self.games, self.pool.entrants)
-            for (table, seat), number in np.ndenumerate(self.seating):
-                if number >= 0 and (entrant := self.pool.entrants[number]).remembers:
-                    if hasattr(entrant.agent, "reset"):
-                        entrant = Entrant(entrant.name, copies[table, seat])
-                    self._driver.own_seats.setdefault(table, {})[seat] = Seat(entrant)
 
 
 def _action_ids(answers: ArrayLike, count: int) -> Integers:
     actions = np.asarray(answers)
     if actions.shape != (count,) or actions.dtype.kind not in "iu" or (actions < 0).any():
-        raise ValueError(f"the learner must give {count} action ids, not {reprlib.repr(answers)}")
+        raise BadValueError(
+            f"the learner must give {count} action ids, not {reprlib.repr(answers)}"
+        )
     return actions

@@ -16,6 +16,7 @@ from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.core.tables import BYTES_PER_TABLE, BatchStep, Tables, full_states
 from tenpennies_env.envs.spaces import INT8, checked_dtype
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.machine import require_memory
 
 MAX_TABLES = 2**20
@@ -45,7 +46,7 @@ class BatchEnv:
     The other arguments are those of `env`.
     """
 
-    # On the class, for batches that release 1 pickled.
+    # A batch that starts from given games has these, and is made without `__init__`.
     _dtype = INT8
     _reused: NDArray[Any] | None = None
     _starts: States | None = None
@@ -92,14 +93,14 @@ class BatchEnv:
         the first one's. They pay their own reward, unless `reward` names another.
         """
         if not isinstance(games, Sequence) or not all(isinstance(game, Game) for game in games):
-            raise TypeError("from_games takes a list of tp.Game, such as env.game")
+            raise BadTypeError("from_games takes a list of tp.Game, such as env.game")
         require_room(whole_number("the number of games", len(games), 1, MAX_TABLES), INT8, True)
         if len(sizes := {game.options.players for game in games}) > 1:
-            raise ValueError(f"the games must have one table size, not {sorted(sizes)}")
+            raise BadValueError(f"the games must have one table size, not {sorted(sizes)}")
         if over := [number for number, game in enumerate(games) if game.over]:
-            raise ValueError(f"game {over[0]} is over, so it has no move to play")
+            raise BadValueError(f"game {over[0]} is over, so it has no move to play")
         if reward is None and len({game.reward for game in games}) > 1:
-            raise ValueError("the games pay different rewards: choose one with reward=")
+            raise BadValueError("the games pay different rewards: choose one with reward=")
         states = np.frombuffer(bytearray().join(game.states.tobytes() for game in games), STATE)
         return cls._starting_from(states, games[0].options, reward or games[0].reward)
 
@@ -153,7 +154,7 @@ class BatchEnv:
             return write_position(self._started_games()[table])
 
     def _shown(self, step: BatchStep) -> BatchStep:
-        if self._dtype is INT8:
+        if self._dtype == INT8:
             return step
         if self._reused is None:
             return step._replace(observation=step.observation.astype(self._dtype))
@@ -162,7 +163,7 @@ class BatchEnv:
 
     def _started_games(self) -> States:
         if not self._started:
-            raise ValueError("there are no games yet: call reset() first")
+            raise BadValueError("there are no games yet: call reset() first")
         return self._tables.games
 
 

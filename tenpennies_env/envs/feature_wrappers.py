@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils import RecordConstructorArgs
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 from pettingzoo.utils import BaseWrapper
@@ -18,6 +19,7 @@ from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.aec import TenPenniesEnv
 from tenpennies_env.envs.solo import SoloEnv
 from tenpennies_env.envs.spaces import mask_space, vector_space
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 
 def with_features(env: Any) -> Any:
@@ -31,7 +33,7 @@ def with_features(env: Any) -> Any:
         return _SoloFeatures(env)
     if isinstance(inner, TenPenniesEnv) and env.action_space("player_0").n == ACTIONS:
         return _AECFeatures(env)
-    raise TypeError(f"with_features takes a plain SoloEnv or tp.env, not {type(env).__name__}")
+    raise BadTypeError(f"with_features takes a plain SoloEnv or tp.env, not {type(env).__name__}")
 
 
 def _feature_spaces() -> dict[str, spaces.Space[Any]]:
@@ -57,8 +59,9 @@ def _action_behind(choice: Any, actions: Choices, mask: Any, forfeits: bool) -> 
     raise IllegalActionError(f"choice {choice} is not available now: apply the action mask")
 
 
-class _SoloFeatures(gymnasium.Wrapper[Any, Any, Any, Any]):
+class _SoloFeatures(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        RecordConstructorArgs.__init__(self)  # so that `gymnasium.make(env.spec)` wraps it again
         super().__init__(env)
         self.observation_space = spaces.Dict(
             _feature_spaces() | {"action_mask": mask_space(CHOICES)}
@@ -84,7 +87,7 @@ class _SoloFeatures(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def _listed(self) -> Choices:
         if self._actions is None:
-            raise ValueError("there is no game yet: call reset() first")
+            raise BadValueError("there is no game yet: call reset() first")
         return self._actions
 
     def _shown(self, vector: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

@@ -7,27 +7,23 @@ import gymnasium
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tenpennies_env.agents.drivers import GameDriver
-from tenpennies_env.agents.resolver import Opponents, as_given, resolve, resolve_all
+from tenpennies_env.agents.driver import Driver
+from tenpennies_env.agents.resolver import Opponents, as_given, resolve_all
 from tenpennies_env.core.observation.layout import check_observation_version
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.runtime.checks import whole_number
-from tenpennies_env.envs.library_habits import (
-    opponents_left_on,
-    position_option,
-    warn_of_vec_normalize,
-    with_maskable_hint,
-    wrappers_calling,
-)
-from tenpennies_env.envs.single_table import RENDER_MODES, Table
-from tenpennies_env.envs.spaces import INT8, checked_dtype, state_space, vector_space
+from tenpennies_env.envs.outer_wrappers import heed_wrappers, with_maskable_hint
+from tenpennies_env.envs.single_game import RENDER_MODES, SingleGame, position_option
+from tenpennies_env.envs.spaces import checked_dtype, state_space, vector_space
+from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.older_releases import Upgradable
 from tenpennies_env.records.view import View
 
 
-class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
+class SoloEnv(Upgradable, gymnasium.Env[NDArray[Any], Any]):
     """Ten Pennies for one learner. A step's reward is all that it was paid since it last acted.
 
     `info` holds the learner's `seat` and `action_mask`, and at a game's end everyone's `scores`.
@@ -41,7 +37,6 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
-    _dtype = INT8  # on the class, for environments that release 1 pickled
 
     def __init__(
         self,
@@ -64,7 +59,7 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
         check_observation_version(observation_version)
         self._dtype = checked_dtype(observation_dtype)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
-        self._table = Table(options, reward, on_illegal, render_mode, render_view)
+        self._single = SingleGame(options, reward, on_illegal, render_mode, render_view)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, players - 1)
         self.set_opponents(opponents)
         self.render_mode = render_mode
@@ -72,7 +67,7 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.state_space = state_space(self._dtype)
         self.seat = self._fixed_seat or 0
-        self._driver: GameDriver | None = None
+        self._driver: Driver | None = None
         self._unreported_reward = 0.0
 
     @property
@@ -91,25 +86,24 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
 
     @property
     def on_illegal(self) -> str:
-        return "forfeit" if self._table.forfeits else "raise"
+        return "forfeit" if self._single.forfeits else "raise"
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         """Start a game, from the deal or `options["position"]`, and play up to the learner."""
         position = position_option(options)
-        wrappers = wrappers_calling()
-        warn_of_vec_normalize(wrappers)
-        if (opponents := opponents_left_on(wrappers, self)) is not None:
-            self.set_opponents(opponents)
-        game = self._table.reset(seed, position)
+        heed_wrappers(self)
+        game = self._single.reset(seed, position)
         super().reset(seed=None if seed is None else int(seed))
         self._take_seats()
         while game.over:
             if position is not None:
-                raise ValueError(f"from this position the game ends before seat {self.seat} acts")
+                raise BadValueError(
+                    f"from this position the game ends before seat {self.seat} acts"
+                )
             # A one-round game can end before the learner's first decision.
-            self._table.reset(None, None)
+            self._single.reset(None, None)
             self._take_seats()
         if self.render_mode == "human":
             self.render()
@@ -117,9 +111,9 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the others' up to its next decision."""
-        game = self._table.started_game()
+        game = self._single.started_game()
         if game.over or game.actor != self.seat:
-            raise ValueError("the game is over, or an opponent failed in it: call reset()")
+            raise BadValueError("the game is over, or an opponent failed in it: call reset()")
         try:
             self._step(action)
         except IllegalActionError as error:
@@ -133,28 +127,28 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now, as MaskablePPO asks for them."""
-        return self._table.started_game().observe()["action_mask"].view(np.bool_)
+        return self._single.started_game().observe()["action_mask"].view(np.bool_)
 
     def view(self) -> View:
         """All that the learner has seen of this game."""
-        return self._table.chronicle.view(self.seat)
+        return self._single.chronicle.view(self.seat)
 
     def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""
-        return self._table.started_game().state().astype(self._dtype, copy=False)
+        return self._single.started_game().state().astype(self._dtype, copy=False)
 
     def position(self) -> Position:
         """The whole game as plain JSON data, which `reset` can load."""
-        return self._table.started_game().position()
+        return self._single.started_game().position()
 
     def render(self) -> Any:
         """The table as text (`"ansi"`) or an RGB array (`"rgb_array"`), or printed (`"human"`)."""
-        names = [f"player_{seat}" for seat in range(self._table.options.players)]
+        names = [f"player_{seat}" for seat in range(self._single.options.players)]
         names[self.seat] = "learner"
-        return self._table.render(self.render_mode, names, self.seat)
+        return self._single.render(self.render_mode, names, self.seat)
 
     def _take_seats(self) -> None:
-        players = self._table.options.players
+        players = self._single.options.players
         drawn_seat = int(self.np_random.integers(players))
         self.seat = drawn_seat if self._fixed_seat is None else self._fixed_seat
         picks = self.np_random.integers(len(self._pool), size=players).tolist()
@@ -167,35 +161,25 @@ class SoloEnv(gymnasium.Env[NDArray[Any], Any]):
             for order, seat in enumerate(seats if self._pool[pick].remembers else seats[:1]):
                 seeds[seat] = (seed + order) % 2**31
         self._unreported_reward = 0.0
-        self._driver = GameDriver(self._table.game, self._table.chronicle)
+        self._driver = Driver(self._single.game, chronicles={0: self._single.chronicle})
         self._driver.seat({seat: self._pool[pick] for seat, pick in by_seat.items()}, seeds)
         self._play_opponents()
 
     def _play_opponents(self) -> None:
         if self._driver is not None:
-            self._driver.play(self._step)
-        if self._table.game.over:
+            self._driver.play(self._single.game, self._step)
+        if self._single.game.over:
             self._driver = None  # which frees the opponents for other tables
 
     def _step(self, action: int) -> None:
-        rewards = self._table.step(action)
+        rewards = self._single.step(action)
         if rewards is not None:
             self._unreported_reward += rewards[self.seat]
 
     def _shown(self) -> tuple[NDArray[Any], dict[str, Any]]:
-        game = self._table.game
+        game = self._single.game
         obs = game.observe(self.seat if game.over else None)
         info: dict[str, Any] = {"seat": self.seat, "action_mask": obs["action_mask"]}
         if game.over:
             info["scores"] = game.scores
         return obs["observation"].astype(self._dtype, copy=False), info
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        seated = state.pop("_seated", None)
-        vars(self).update(state)
-        if seated is not None:  # pickled by release 1
-            self.set_opponents(state["_pool"])
-            self._driver = GameDriver(self._table.game, self._table.chronicle) if seated else None
-            if self._driver:
-                others = {n: resolve(agent) for n, agent in enumerate(seated) if n != self.seat}
-                self._driver.seat(others, seeds={})

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from tenpennies_env.core.observation.layout import OBSERVATION_BLOCKS, STATE_BLOCKS, upper_bounds
 from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.exceptions import BadValueError
 
 INT8: np.dtype[Any] = np.dtype(np.int8)
 
@@ -18,7 +19,7 @@ def checked_dtype(observation_dtype: DTypeLike) -> np.dtype[Any]:
     with contextlib.suppress(TypeError, ValueError):
         if (dtype := np.dtype(observation_dtype)) in (INT8, np.float32):
             return INT8 if dtype == INT8 else dtype
-    raise ValueError(
+    raise BadValueError(
         f"observation_dtype must be 'int8' or 'float32', not {reprlib.repr(observation_dtype)}"
     )
 

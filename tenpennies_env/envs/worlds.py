@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from tenpennies_env.agents.scripted.worlds import worlds_of
+from tenpennies_env.agents.scripted.guessed_games import worlds_of
 from tenpennies_env.core.rules.state import options_of
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.envs.batch import MAX_TABLES, BatchEnv, require_room

@@ -1,1 +1,1 @@
-"""Matches, statistics, ratings and reports."""
+"""A module for each question about an agent, over three steps: playing, statistics and reports."""

@@ -7,22 +7,22 @@ from typing import Any
 from tenpennies_env.agents.resolver import AgentSource, Opponents, resolve
 from tenpennies_env.agents.takeover import KINDS, taken_over
 from tenpennies_env.core.rules.options import Options
-from tenpennies_env.evaluation import intervals
-from tenpennies_env.evaluation.chunks import lineup
-from tenpennies_env.evaluation.csv_report import rows_as_csv
-from tenpennies_env.evaluation.figures import Figures
-from tenpennies_env.evaluation.intervals import Interval
 from tenpennies_env.evaluation.matches import other_seats
-from tenpennies_env.evaluation.schedule import Schedule
-from tenpennies_env.evaluation.score_sheets import Sheets
-from tenpennies_env.evaluation.text_report import (
+from tenpennies_env.evaluation.playing.chunks import lineup
+from tenpennies_env.evaluation.playing.schedule import Schedule
+from tenpennies_env.evaluation.playing.score_sheets import Sheets
+from tenpennies_env.evaluation.reports.csv_report import rows_as_csv
+from tenpennies_env.evaluation.reports.text_report import (
     conditions,
-    printable,
     replaced_note,
     span,
     text_table,
 )
+from tenpennies_env.evaluation.statistics import intervals
+from tenpennies_env.evaluation.statistics.figures import Figures
+from tenpennies_env.evaluation.statistics.intervals import Interval
 from tenpennies_env.plotting import COLOURS, new_figure
+from tenpennies_env.progress import printable
 
 
 @dataclass(frozen=True)

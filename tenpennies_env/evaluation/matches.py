@@ -1,18 +1,20 @@
 """`evaluate` and `compare`."""
 
-import dataclasses
 import os
-import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tenpennies_env.agents.resolver import AgentSource, Opponents, resolve, resolve_all
-from tenpennies_env.agents.seating import Entrant, one_for_each_seat
-from tenpennies_env.evaluation.game_rows import GameLog
-from tenpennies_env.evaluation.intervals import mean_interval, rate_difference_interval
+from tenpennies_env.agents.seating import Entrant, one_for_each_seat, told_apart
+from tenpennies_env.evaluation.playing.schedule import Schedule
+from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.evaluation.results import Comparison, Evaluation, opponent_figures, summarise
-from tenpennies_env.evaluation.schedule import Schedule
-from tenpennies_env.evaluation.score_sheets import Sheets
+from tenpennies_env.evaluation.statistics.game_rows import GameLog
+from tenpennies_env.evaluation.statistics.intervals import mean_interval, rate_difference_interval
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import user_path
 
 
@@ -38,8 +40,8 @@ def evaluate(
         players: 2 to 8.
         games: Up to 10,000,000, rounded up to a multiple of `players`.
         seed: Decides the deals and the agents' seeds.
-        workers: How many processes play. None uses the available cores once the job proves long
-            enough. The result does not depend on it.
+        workers: How many processes play. None uses the available cores for a long job among the
+            package's own agents, and keeps yours in this process. The result does not depend on it.
         progress: Show a bar on standard error.
         records: A new or empty folder that gets a record of each game.
         on_illegal: `"random"` plays a random move in the place of an illegal one, and counts it.
@@ -53,8 +55,10 @@ def evaluate(
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
     entrant = resolve(agent)
     others = other_seats(against, schedule.options.players)
-    folder = None if records is None else _empty_folder(user_path(records))
-    (sheets,) = schedule.play([(entrant, *others.entrants)], folder, is_mixed=others.is_mixed)
+    if records is not None:
+        others = _named_apart(entrant, others)
+    with nullcontext() if records is None else _claimed(user_path(records)) as folder:
+        (sheets,) = schedule.play([(entrant, *others.entrants)], folder, is_mixed=others.is_mixed)
     return _evaluation(entrant, others, sheets, schedule)
 
 
@@ -78,7 +82,7 @@ def compare(
     """
     options = {"players": players, **options}
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
-    entrants = resolve(first), resolve(second)
+    entrants = told_apart([resolve(first), resolve(second)])
     others = other_seats(against, schedule.options.players)
     matches = [(entrant, *others.entrants) for entrant in entrants]
     ours, theirs = schedule.play(matches, is_mixed=others.is_mixed)
@@ -109,7 +113,7 @@ def _evaluation(
     agent: Entrant, others: OtherSeats, sheets: Sheets, schedule: Schedule
 ) -> Evaluation:
     names = [entrant.name for entrant in (agent, *others.entrants)]
-    result = dataclasses.replace(
+    result = replace(
         summarise(agent.name, others.name, sheets, schedule),
         opponents=opponent_figures(names, sheets) if others.is_mixed else None,
     )
@@ -117,9 +121,32 @@ def _evaluation(
     return result
 
 
-def _empty_folder(folder: Path) -> Path:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ValueError(f"records need a new or empty folder, and {str(folder)!r} is neither")
-    folder.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder).close()  # fail now if it cannot be written
-    return folder
+def _named_apart(agent: Entrant, others: OtherSeats) -> OtherSeats:
+    """A record knows its players only by name. One opponent in several seats is one side."""
+    sides = [(each.name, each.version or id(each.agent)) for each in others.entrants]
+    distinct = dict(zip(sides, others.entrants, strict=True))
+    named = dict(zip(distinct, told_apart([agent, *distinct.values()])[1:], strict=True))
+    entrants = [
+        replace(e, name=named[side].name) for e, side in zip(others.entrants, sides, strict=True)
+    ]
+    name = ", ".join(each.name for each in entrants) if others.is_mixed else entrants[0].name
+    return OtherSeats(entrants, name, others.is_mixed)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[Path]:
+    """Of two jobs that name one folder, only one can make the mark."""
+    refusal = f"records need a new or empty folder, and {str(folder)!r}"
+    mark = folder / ".in-use"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        mark.touch(exist_ok=False)
+    except FileExistsError:
+        cause = f"is another job's. If that was killed, delete {mark.name} there"
+        raise BadValueError(f"{refusal} {cause if folder.is_dir() else 'is a file'}") from None
+    try:
+        if any(path != mark for path in folder.iterdir()):
+            raise BadValueError(f"{refusal} is neither")
+        yield folder
+    finally:
+        mark.unlink(missing_ok=True)

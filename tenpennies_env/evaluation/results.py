@@ -6,33 +6,38 @@ from dataclasses import dataclass
 from typing import Any
 
 from tenpennies_env.core.rules.options import Options
-from tenpennies_env.evaluation import csv_report, html_report, intervals, text_report
-from tenpennies_env.evaluation.figures import (
+from tenpennies_env.evaluation.playing.schedule import Schedule
+from tenpennies_env.evaluation.playing.score_sheets import Sheets
+from tenpennies_env.evaluation.reports import csv_report, html_report, text_report
+from tenpennies_env.evaluation.statistics import intervals
+from tenpennies_env.evaluation.statistics.figures import (
     ComparisonFigures,
     EvaluationFigures,
+    Figures,
     IllegalMoves,
     OpponentFigures,
     Rating,
     RoundFigures,
     TournamentFigures,
 )
-from tenpennies_env.evaluation.game_rows import GameLog
-from tenpennies_env.evaluation.schedule import Schedule
-from tenpennies_env.evaluation.score_sheets import Sheets
+from tenpennies_env.evaluation.statistics.game_rows import GameLog
+from tenpennies_env.exceptions import BadValueError
 
-__all__ = [
-    "Comparison",
-    "Evaluation",
-    "Rating",
-    "RoundFigures",
-    "Tournament",
-    "opponent_figures",
-    "summarise",
-]
+# Release 1's pickles look for `Rating` and `RoundFigures` here.
+__all__ = ["Comparison", "Evaluation", "Rating", "RoundFigures", "Tournament"]
+
+
+class _Shown(Figures):
+    def to_csv(self) -> str:
+        """A header and a row for each match, with versions, options and seed."""
+        return csv_report.as_csv(self)
+
+    def __str__(self) -> str:
+        return text_report.as_text(self)
 
 
 @dataclass(frozen=True)
-class Evaluation(EvaluationFigures):
+class Evaluation(_Shown, EvaluationFigures):
     """One agent's results against its opponents. `str()` gives the tables for people."""
 
     @property
@@ -46,23 +51,16 @@ class Evaluation(EvaluationFigures):
     def game_rows(self) -> Iterator[dict[str, Any]]:
         """Each game's result, as a row of plain values."""
         if self._games is None:
-            raise ValueError("only a result of evaluate or compare keeps its games")
+            raise BadValueError("only a result of evaluate or compare keeps its games")
         return self._games.rows()
 
     def games_to_csv(self) -> str:
         """`game_rows` under a header."""
         return csv_report.table_as_csv(self.game_rows())
 
-    def to_csv(self) -> str:
-        """A header and a row, with versions, options and seed."""
-        return csv_report.as_csv(self)
-
-    def __str__(self) -> str:
-        return text_report.as_text(self)
-
 
 @dataclass(frozen=True)
-class Comparison(ComparisonFigures[Evaluation]):
+class Comparison(_Shown, ComparisonFigures[Evaluation]):
     """Two agents on the same deals. `str()` gives the tables for people."""
 
     def game_rows(self) -> Iterator[dict[str, Any]]:
@@ -73,28 +71,14 @@ class Comparison(ComparisonFigures[Evaluation]):
         """`game_rows` under a header."""
         return csv_report.table_as_csv(self.game_rows())
 
-    def to_csv(self) -> str:
-        """A header and a row for each agent, with versions, options and seed."""
-        return csv_report.as_csv(self)
-
-    def __str__(self) -> str:
-        return text_report.as_text(self)
-
 
 @dataclass(frozen=True)
-class Tournament(TournamentFigures[Evaluation]):
+class Tournament(_Shown, TournamentFigures[Evaluation]):
     """A round robin. `str()` gives the tables for people."""
-
-    def to_csv(self) -> str:
-        """A header and a row for each match, with versions, options and seed."""
-        return csv_report.as_csv(self)
 
     def to_html(self) -> str:
         """A report with plots, as one page that needs no other file."""
         return html_report.as_html(self)
-
-    def __str__(self) -> str:
-        return text_report.as_text(self)
 
 
 def summarise(agent: str, against: str, sheets: Sheets, schedule: Schedule) -> Evaluation:

@@ -10,12 +10,14 @@ import numpy as np
 
 from tenpennies_env.agents.resolver import AgentSource, resolve
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seating import Entrant, told_apart
 from tenpennies_env.core.runtime.checks import true_or_false
-from tenpennies_env.evaluation.kept_matches import KeptMatches
-from tenpennies_env.evaluation.results import Rating, Tournament, summarise
-from tenpennies_env.evaluation.schedule import Schedule
-from tenpennies_env.evaluation.score_sheets import Sheets
+from tenpennies_env.evaluation.playing.kept_matches import KeptMatches
+from tenpennies_env.evaluation.playing.schedule import Schedule
+from tenpennies_env.evaluation.playing.score_sheets import Sheets
+from tenpennies_env.evaluation.results import Tournament, summarise
+from tenpennies_env.evaluation.statistics.figures import Rating
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName
 
 MAX_AGENTS = 200
@@ -47,12 +49,12 @@ def tournament(
         resume: Play only the matches that `keep_in` lacks.
         players, seed, workers, progress, on_illegal, concurrent, **options: As for `evaluate`.
     """
-    from tenpennies_env.evaluation.ratings import fit_ratings
+    from tenpennies_env.evaluation.statistics.ratings import fit_ratings
 
     options = {"players": players, **options}
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
     if true_or_false("resume", resume) and keep_in is None:
-        raise ValueError("resume needs keep_in, the folder in which the matches were kept")
+        raise BadValueError("resume needs keep_in, the folder in which the matches were kept")
     entrants, anchor = _field(agents)
     heads_up = schedule.options.players == 2
     pairing = itertools.combinations if heads_up else itertools.permutations
@@ -98,10 +100,10 @@ def _play(
 def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[list[Entrant], int]:
     """The entrants under distinct names, and the number of greedy among them."""
     if isinstance(agents, str | os.PathLike) or not isinstance(agents, Iterable):
-        raise TypeError("agents must be a list of agents, or a dict of them by name")
+        raise BadTypeError("agents must be a list of agents, or a dict of them by name")
     sources = list(agents.values() if isinstance(agents, Mapping) else agents)
     if len(sources) > MAX_AGENTS:
-        raise ValueError(f"a tournament takes up to {MAX_AGENTS} agents, not {len(sources)}")
+        raise BadValueError(f"a tournament takes up to {MAX_AGENTS} agents, not {len(sources)}")
     entrants = [resolve(source) for source in sources]
     if isinstance(agents, Mapping):
         entrants = [replace(e, name=str(name)) for name, e in zip(agents, entrants, strict=True)]
@@ -110,12 +112,5 @@ def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[l
     if anchor == len(entrants):
         entrants.append(resolve("greedy"))
     if len(entrants) < 2:
-        raise ValueError("a tournament needs at least one agent besides greedy")
-
-    taken: set[str] = set()
-    for number, entrant in enumerate(entrants):
-        variants = (f"{entrant.name} ({count})" for count in itertools.count(2))
-        name = next(n for n in itertools.chain([entrant.name], variants) if n not in taken)
-        taken.add(name)
-        entrants[number] = replace(entrant, name=name)
-    return entrants, anchor
+        raise BadValueError("a tournament needs at least one agent besides greedy")
+    return told_apart(entrants), anchor

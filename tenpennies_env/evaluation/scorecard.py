@@ -9,22 +9,22 @@ import numpy as np
 from tenpennies_env.agents.resolver import Opponents, resolve, resolve_all
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.runtime.checks import true_or_false
-from tenpennies_env.evaluation import intervals
-from tenpennies_env.evaluation.csv_report import rows_as_csv
-from tenpennies_env.evaluation.figures import Figures
-from tenpennies_env.evaluation.intervals import Interval
-from tenpennies_env.evaluation.schedule import Schedule
-from tenpennies_env.evaluation.score_sheets import Sheets
-from tenpennies_env.evaluation.text_report import (
+from tenpennies_env.evaluation.playing.schedule import Schedule
+from tenpennies_env.evaluation.playing.score_sheets import Sheets
+from tenpennies_env.evaluation.reports.csv_report import rows_as_csv
+from tenpennies_env.evaluation.reports.text_report import (
     changed_options,
     markdown_table,
     markdown_text,
-    printable,
     replaced_note,
     span,
     text_table,
 )
-from tenpennies_env.progress import progress_bar
+from tenpennies_env.evaluation.statistics import intervals
+from tenpennies_env.evaluation.statistics.figures import Figures
+from tenpennies_env.evaluation.statistics.intervals import Interval
+from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.progress import printable, progress_bar
 
 MAX_AGENTS = 200
 
@@ -163,7 +163,7 @@ def scorecard(
         for test in PROTOCOL
     ]
     if isinstance(agents, list | tuple) and not 1 <= len(agents) <= MAX_AGENTS:
-        raise ValueError(f"a scorecard takes 1 to {MAX_AGENTS} agents, not {len(agents)}")
+        raise BadValueError(f"a scorecard takes 1 to {MAX_AGENTS} agents, not {len(agents)}")
     entrants, rows = resolve_all(agents), []
     total = len(entrants) * sum(each.deals * each.options.players for each in schedules)
     show = true_or_false("progress", progress)

@@ -2,24 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, action_name
-from tenpennies_env.core.rules.cards import CARD_NAMES
 from tenpennies_env.core.rules.position import Position
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.older_releases import Upgradable
 from tenpennies_env.records.events import Event, as_seen_by
-from tenpennies_env.records.sight import LaidSet
 from tenpennies_env.records.view import View
+from tenpennies_env.records.view_fields import LaidSet
 
 # In the place of a move.
 FORFEIT = -1
 
 
-class Chronicle:
+class Chronicle(Upgradable):
     """Moves are only listed as they are played. Events are worked out when a view is asked for.
 
     Attributes:
@@ -114,14 +113,6 @@ class Chronicle:
         if not self._game.over:
             self._events += _opening(self._position)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "offender" not in state:
-            return vars(self).update(state)
-        # Pickled by release 1, which kept no deals, and shared its game with the environment.
-        Chronicle.__init__(self, state["game"])
-        self._position, self._sheet = state["position"], state["sheet"]
-        self._events = [event.converted() for event in state["events"]]
-
 
 def _opening(position: Position) -> Iterator[Event]:
     yield Event("round", position["dealer"], tuple(position["discards"]), number=position["round"])
@@ -158,20 +149,3 @@ def _ending(closing: Position) -> Event:
     if closing["hands"][closing["turn"]]:
         return Event("blocked", None, number=closing["round"])
     return Event("out", closing["turn"], number=closing["round"])
-
-
-class EventOfRelease1(NamedTuple):
-    """As its pickles hold them: with a verb, and cards by number."""
-
-    seat: int | None
-    verb: str
-    cards: tuple[int, ...]
-    drawn: tuple[int, ...]
-
-    def converted(self) -> Event:
-        kinds = {"passed": "pass", "bought": "buy", "melded": "meld", "laid": "lay off", "": "draw"}
-        kinds |= {"discarded": "discard", "went": "out", "forfeited": "forfeit"}
-        number = next((int(word) for word in self.verb.split() if word.isdigit()), None)
-        kind = kinds.get(self.verb.partition(" ")[0], "blocked" if number else "reshuffle")
-        cards, drawn = (tuple(CARD_NAMES[card] for card in group) for group in self[2:])
-        return Event(kind, self.seat, cards, drawn, number)

@@ -13,6 +13,7 @@ import numpy as np
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName, user_path
 from tenpennies_env.records.move_rows import Rows, move_rows
 from tenpennies_env.records.record import load_head, load_record
@@ -42,6 +43,8 @@ class Dataset(IterableDataset[Rows]):
         files: Every record in the folder. A row's `games` is a place in this list.
     """
 
+    _splits = 0
+
     def __init__(
         self,
         folder: PathName,
@@ -67,7 +70,7 @@ class Dataset(IterableDataset[Rows]):
         """
         reward_kind(reward)
         if not isinstance(agent, str | None):
-            raise TypeError(f"agent is a name in the records, not {type(agent).__name__}")
+            raise BadTypeError(f"agent is a name in the records, not {type(agent).__name__}")
         if batch_size is not None:
             batch_size = whole_number("batch_size", batch_size, 1, MAX_BUFFER)
         self._batch_size, self._agent, self._reward = batch_size, agent, reward
@@ -90,17 +93,19 @@ class Dataset(IterableDataset[Rows]):
         A deal's side depends only on its cards and the seed, and not on the other games.
         """
         if not isinstance(share, float) or not 0 < share < 1:
-            raise ValueError(f"share must lie between 0 and 1, not {share!r}")
-        salt = str(whole_number("seed", seed, 0)).encode()
+            raise BadValueError(f"share must lie between 0 and 1, not {share!r}")
+        # A part's deals were chosen by their lots, so splitting it again takes new ones.
+        salt = str(whole_number("seed", seed, 0)).encode() + b"/" * self._splits
         lots = {file.deal: hashlib.sha256(file.start + salt).digest() for file in self._files}
         held_out = {deal for deal, lot in lots.items() if int.from_bytes(lot) < share * 2**256}
         if len(lots) < 2:
-            raise ValueError("all of these games have one deal, so they cannot be split")
+            raise BadValueError("all of these games have one deal, so they cannot be split")
         # With few deals, the lots could leave a side empty.
         held_out = (held_out | {min(lots, key=lots.__getitem__)}) - {
             max(lots, key=lots.__getitem__)
         }
         rest, part = copy.copy(self), copy.copy(self)
+        rest._splits = part._splits = self._splits + 1
         rest._files = [file for file in self._files if file.deal not in held_out]
         part._files = [file for file in self._files if file.deal in held_out]
         return rest, part
@@ -151,13 +156,15 @@ def _taken(rows: Rows, picks: Any) -> Rows:
 
 def _record_files(folder: PathName) -> list[Path]:
     if not isinstance(folder, str | os.PathLike):
-        raise TypeError(f"name one folder, which may have subfolders, not {type(folder).__name__}")
+        raise BadTypeError(
+            f"name one folder, which may have subfolders, not {type(folder).__name__}"
+        )
     root = user_path(folder).absolute()
     if not root.is_dir():
         raise FileNotFoundError(f"there is no folder of records at {str(folder)!r}")
     files = sorted(_json_files(root, set()))
     if not files:
-        raise ValueError(f"{str(folder)!r} holds no records: `evaluate --records` writes them")
+        raise BadValueError(f"{str(folder)!r} holds no records: `evaluate --records` writes them")
     return files
 
 
@@ -185,5 +192,5 @@ def _indexed(paths: Sequence[Path], agent: str | None) -> list[_File]:
             files.append(_File(path, game, deal, start))
     if agent is not None and not files:
         some = ", ".join(map(repr, sorted(names)[:10]))
-        raise ValueError(f"{agent!r} played in none of these games, which have {some}")
+        raise BadValueError(f"{agent!r} played in none of these games, which have {some}")
     return files

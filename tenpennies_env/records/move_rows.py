@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
-from tenpennies_env.core.observation.reading import as_views
+from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
 
 Rows: TypeAlias = dict[str, NDArray[Any]]
@@ -42,6 +42,6 @@ def move_rows(game: Game, moves: Sequence[int], seats: Collection[int], skip_for
         "returns": paid[::-1].cumsum(axis=0)[::-1][np.arange(len(moves)), movers],
         "rewards": until_next,
         "dones": is_last,
-        "rounds": as_views(observations)["round"].argmax(axis=1) + 1,
+        "rounds": by_block(observations)["round"].argmax(axis=1) + 1,
     }
     return {key: column[is_kept] for key, column in rows.items()}

@@ -3,14 +3,14 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from tenpennies_env.core.rules.contracts import CONTRACT_SETS, contract_name, wilds_rule
+from tenpennies_env.core.rules.contracts import contract_name, wilds_rule
 from tenpennies_env.records.events import Event
-from tenpennies_env.records.sight import Sight
+from tenpennies_env.records.view_fields import ViewFields, is_down
 
 _VERBS = {"buy": "bought", "meld": "melded", "lay off": "laid off", "discard": "discarded"}
 
 
-def prompt(view: Sight) -> str:
+def prompt(view: ViewFields) -> str:
     rounds = ", ".join(map(str, view.options.rounds))
     top = view.discards[-1] if view.discards else "none"
     sets = "; ".join(f"[{_cards(laid.cards)}] by {_who(view, laid.owner)}" for laid in view.sets)
@@ -30,7 +30,7 @@ def prompt(view: Sight) -> str:
     )
 
 
-def _who(view: Sight, seat: int) -> str:
+def _who(view: ViewFields, seat: int) -> str:
     return "you" if seat == view.seat else f"player_{seat}"
 
 
@@ -38,12 +38,12 @@ def _cards(cards: Iterable[str | None]) -> str:
     return " ".join(card or "?" for card in cards)
 
 
-def _from_observer(view: Sight) -> list[int]:
+def _from_observer(view: ViewFields) -> list[int]:
     players = view.options.players
     return [(view.observer + step) % players for step in range(players)]
 
 
-def _turns(view: Sight) -> Iterator[str]:
+def _turns(view: ViewFields) -> Iterator[str]:
     """A line for each turn. Passes go without saying: whoever did not buy has passed."""
     latest_first = itertools.takewhile(lambda event: event.kind != "deal", reversed(view.events))
     opening = next((event for event in reversed(view.events) if event.kind == "round"), None)
@@ -58,7 +58,7 @@ def _turns(view: Sight) -> Iterator[str]:
         yield f"- {'; '.join(told)}"
 
 
-def _told(view: Sight, event: Event) -> str:
+def _told(view: ViewFields, event: Event) -> str:
     if event.seat is None:
         return "the round is blocked" if event.kind == "blocked" else "the discards were reshuffled"
     deeds = {
@@ -71,12 +71,11 @@ def _told(view: Sight, event: Event) -> str:
     return f"{_who(view, event.seat)} {' and '.join(deeds + drawn)}"
 
 
-def _player(view: Sight, seat: int) -> str:
-    is_down = sum(laid.owner == seat for laid in view.sets) >= CONTRACT_SETS[view.round]
+def _player(view: ViewFields, seat: int) -> str:
     pennies = "unlimited" if view.pennies is None else view.pennies[seat]
     line = (
         f"- {_who(view, seat)}: score {view.scores[seat]}, {pennies} pennies, "
-        f"{'down' if is_down else 'not down'}, {view.hand_sizes[seat]} cards"
+        f"{'down' if is_down(view, seat) else 'not down'}, {view.hand_sizes[seat]} cards"
     )
     if not view.hands[seat]:
         return line
@@ -84,7 +83,7 @@ def _player(view: Sight, seat: int) -> str:
     return f"{line}{':' if is_whole else ', among them'} {_cards(view.hands[seat])}"
 
 
-def _question(view: Sight) -> str:
+def _question(view: ViewFields) -> str:
     if view.over:
         return "The game is over."
     if not view.moves:
@@ -92,4 +91,5 @@ def _question(view: Sight) -> str:
     offer = f"{view.discards[-1]} is on offer. " if view.phase == "offer" else ""
     if any(move.startswith("meld") for move in view.moves):
         offer = "A meld names its natural cards, and your wilds fill it up. "
-    return f"{offer}Answer with one of these moves: {', '.join(view.moves)}"
+    how = "Your last line must be a single move, written as it is below."
+    return f"{how}\n{offer}Answer with one of these moves: {', '.join(view.moves)}"

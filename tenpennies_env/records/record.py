@@ -15,6 +15,7 @@ from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.actions import action_id, action_name
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import suggestion, whole_number
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import user_path, write_atomically
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.move_rows import move_rows
@@ -131,15 +132,15 @@ def _checked_names(names: Sequence[str] | None, players: int) -> tuple[str, ...]
     if names is None:
         return tuple(f"player_{seat}" for seat in range(players))
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
-        raise TypeError(f"names must be a list of text, not {reprlib.repr(names)}")
+        raise BadTypeError(f"names must be a list of text, not {reprlib.repr(names)}")
     if len(names) != players:
-        raise ValueError(f"names has {len(names)} entries, but there are {players} players")
+        raise BadValueError(f"names has {len(names)} entries, but there are {players} players")
     return tuple(names)
 
 
 def _play(game: Game, moves: Iterable[int | str]) -> tuple[int, ...]:
     if isinstance(moves, str | bytes | Mapping) or not isinstance(moves, Iterable):
-        raise TypeError(f"moves must be a list, not {reprlib.repr(moves)}")
+        raise BadTypeError(f"moves must be a list, not {reprlib.repr(moves)}")
     actions = []
     for number, move in enumerate(moves, start=1):
         try:
@@ -171,59 +172,63 @@ def _load(path: str | os.PathLike[str], with_moves: bool) -> Record:
     except FileNotFoundError:
         raise FileNotFoundError(f"there is no record at {name!r}") from None
     except IsADirectoryError:
-        raise ValueError(f"{name!r} is a folder; name one record in it") from None
+        raise BadValueError(f"{name!r} is a folder; name one record in it") from None
     except (TypeError, ValueError) as error:
-        raise ValueError(f"bad record {name!r}: {error}") from None
+        raise BadValueError(f"bad record {name!r}: {error}") from None
 
 
 def _parse(content: bytes) -> Any:
     if len(content) > MAX_FILE_BYTES:
-        raise ValueError(f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB")
+        raise BadValueError(f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB")
     if not content.strip():
-        raise ValueError("the file is empty")
+        raise BadValueError("the file is empty")
     for mark, most in _MOST_MARKS.items():
         if content.count(mark) > most:
-            raise ValueError(f"it has over {most:,} of {mark.decode()!r}, more than any game needs")
+            raise BadValueError(
+                f"it has over {most:,} of {mark.decode()!r}, more than any game needs"
+            )
     try:
         # Given bytes, json recognises the byte-order marks and the UTF-16 that Windows writes.
         return json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         hint = "JSON allows no comments, and no comma after a last item"
-        raise ValueError(f"it is not valid JSON at {where}: {error.msg} ({hint})") from None
+        raise BadValueError(f"it is not valid JSON at {where}: {error.msg} ({hint})") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+        raise BadValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
     except RecursionError:
-        raise ValueError("its brackets are nested too deeply") from None
+        raise BadValueError("its brackets are nested too deeply") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
-            raise ValueError(f"the field {reprlib.repr(key)} appears twice")
+            raise BadValueError(f"the field {reprlib.repr(key)} appears twice")
     return dict(pairs)
 
 
 def _check_keys(what: str, fields: Any, known: Sequence[str]) -> None:
     """A misspelt key must not pass for a missing one: its default would be another game."""
     if not isinstance(fields, dict):
-        raise ValueError(f"{what} must be a JSON object, not {reprlib.repr(fields)}")
+        raise BadValueError(f"{what} must be a JSON object, not {reprlib.repr(fields)}")
     for key in fields:
         if key not in known:
-            raise ValueError(f"{reprlib.repr(key)} is no field of {what}.{suggestion(key, known)}")
+            raise BadValueError(
+                f"{reprlib.repr(key)} is no field of {what}.{suggestion(key, known)}"
+            )
 
 
 def _from_fields(fields: Any, with_moves: bool) -> Record:
     # A later format may have other fields, so its number is the first thing to report.
     version = fields.get("format", RECORD_FORMAT) if isinstance(fields, dict) else RECORD_FORMAT
     if whole_number("format", version, 0) != RECORD_FORMAT:
-        raise ValueError(f"it has format {version}; this release reads format {RECORD_FORMAT}")
+        raise BadValueError(f"it has format {version}; this release reads format {RECORD_FORMAT}")
     _check_keys("a record", fields, _FIELDS)
     if fields.get("position") is not None:
         fields.setdefault("seed", 0)
     if missing := [key for key in ("format", "options", "seed", "moves") if key not in fields]:
-        raise ValueError(f"it lacks {', '.join(map(repr, missing))}")
+        raise BadValueError(f"it lacks {', '.join(map(repr, missing))}")
     _check_keys("options", fields["options"], OPTION_NAMES)
     del fields["format"]
     if not with_moves:

@@ -1,179 +1,226 @@
-"""Moves as people and language models write them: "buy", "meld 7", "d 10h" or in whole words."""
+"""A move in words, such as "buy", "d 10h" or "meld three sevens", as the actions that it may mean.
 
+Every word must have its place in the grammar. So nothing that a writer added is passed over.
+"""
+
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from tenpennies_env.core.rules.actions import (
     BUY,
     DISCARD,
     DRAW,
     LAY_OFF,
-    MELD,
     PASS,
     action_id,
+    action_name,
     meld_cards,
 )
 from tenpennies_env.core.rules.cards import (
     ALL_SUITS,
     CARD_NAMES,
+    JOKER,
     RANK_LABELS,
     RANK_NAMES,
     SUITS,
     card_id,
     cards_of,
 )
-from tenpennies_env.core.rules.contracts import is_wild_in
+from tenpennies_env.core.rules.contracts import WILD_KINDS, WILD_ORDER, is_wild_in
 from tenpennies_env.core.runtime.checks import suggestion
+from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.records.view_fields import ViewFields, wilds_of_meld
 
-MAX_LENGTH = 1000
-
-_SYNONYMS = {
-    "buy": ("b", "y", "yes"),
-    "pass": ("p", "n", "no"),
-    "draw": (),
-    "meld": ("m", "set"),
-    "lay": ("l", "layoff"),
-    "discard": ("d", "x", "drop", "throw"),
+_VERBS = {
+    "buy": "buy",
+    "pass": "pass|decline",
+    "draw": "draw",
+    "meld": "meld|set",
+    "lay down": "lay down",
+    "lay": "lay off|layoff|lay",
+    "discard": "discard|drop|throw away|throw",
 }
-_VERBS = {word: verb for verb, words in _SYNONYMS.items() for word in (verb, *words)}
-_RANK_WORDS = "two three four five six seven eight nine ten jack queen king ace"
+_RANK_WORDS = "two three four five six seven eight nine ten jack queen king ace".split()  # noqa: SIM905
 _RANKS = {
-    word: rank
-    for rank, name in enumerate(_RANK_WORDS.split())
-    for word in (name, f"{name}s", f"{name}es", RANK_NAMES[rank].lower(), RANK_LABELS[rank].lower())
+    word.lower(): rank
+    for names in (_RANK_WORDS, RANK_NAMES, RANK_LABELS)
+    for rank, word in enumerate(names)
 }
-_COUNTS = {"two": 2, "three": 3, "four": 4}
-_SPELT_CARD = re.compile(r"(\w+) (?:of )?(club|diamond|heart|spade)s?\b")
-_SPACED_SUIT = re.compile(r" (?=[♣♦♥♠♧♢♡♤])")
-# A question mark is not among them: "buy?" is no decision.
-_PUNCTUATION = re.compile(r"""[\s,_\-.!:;'"`*()\[\]\u2018\u2019\u201c\u201d]+""")
-_LEAD_IN = re.compile(
-    r"^ ?((my |final )?(move|answer|action)( is)? )?"
-    r"(i (will |ll |would |d )?(choose to |like to )?)?"
+_PLURALS = {f"{word}{'e' * (word == 'six')}s": rank for word, rank in _RANKS.items()}
+_COUNTS = {"a": 1, "an": 1, "one": 1, "1": 1} | {
+    w: rank + 2 for w, rank in _RANKS.items() if rank < 6
+}
+_RANK, _SUIT = f"({'|'.join(_RANKS)})", "(?:(club|diamond|heart|spade)s?\\b|([♣♦♥♠♧♢♡♤]))"
+# "A heart" and "two hearts" count cards, so these ranks need their "of".
+_SPELT_CARD = re.compile(
+    rf"\b(?!(?:a|two|three|four) (?!of)|[234] [cdhs]){_RANK} (?:of )?{_SUIT}", re.I
 )
-_FILLERS = ("off", "the", "my", "and", "with", "of")
-# What may follow "draw", "pass" or "buy" and leave no doubt.
-_OFFER_WORDS = ("a", "it", "card", "from", "stock", "on", "this", "that", "top", "discard", "offer")
+_OFFERED = "it|(this|that|offered|top)? ?(card|discard|offer)|this|that"
+_AFTER_OFFER_VERBS = {
+    "buy": rf"({_OFFERED}|a card|CARD)? ?(on offer|from discard( pile)?)?",
+    "pass": rf"(on )?({_OFFERED}|CARD)?",
+    "draw": r"(a card|card)?|((a|top|a new) )?(card )?(from )?(top )?(stock|deck)( pile)?",
+}
 
 
-def read_move(
-    text: str, hand: Sequence[int], round_number: int, legal: Sequence[int], offer: int | None
-) -> int:
-    """The action that the words mean. It may be illegal: the engine then gives the reason."""
-    if len(text) > MAX_LENGTH:
-        raise ValueError(f"a move is a few words, and this text has {len(text):,} characters")
-    first, *words = _words(text)
-    verb = _VERBS.get(first)
-    if verb is None:
-        hint = suggestion(first, list(_SYNONYMS))
-        hint = hint or " Moves start with buy, pass, draw, meld, lay or discard."
-        raise ValueError(f"{first[:20]!r} is not a move.{hint}")
-    if first == "d" and not words and BUY in legal:
-        return DRAW
-    if verb in ("buy", "pass", "draw"):
-        _check_offer(verb, words, offer)
-        # Both words decline an offer, but only one's own turn brings a draw.
-        return BUY if verb == "buy" else DRAW if verb == "draw" or DRAW in legal else PASS
-    if verb == "meld" or (verb == "lay" and words[:1] == ["down"]):
-        return _meld(words[verb == "lay" :], hand, round_number, legal)
+def split_verb(text: str) -> tuple[str, list[str]]:
+    """The move's verb, or nothing, and the words after it. Only a card's own name has capitals."""
+
+    def short(card: re.Match[str]) -> str:
+        return RANK_NAMES[_RANKS[card[1].lower()]] + (card[2] or card[3])[0].upper()
+
+    words = _SPELT_CARD.sub(short, " ".join(text.split())).split()
+    words = [word if re.fullmatch(".0?S", word) else word.lower() for word in words]
+    plain = " ".join(word for word in words if word not in ("the", "my", "of"))
+    for verb, forms in _VERBS.items():
+        if found := re.match(rf"({forms})\b", plain):
+            return verb, plain[found.end() :].split()
+    return "", plain.split()
+
+
+def readings(text: str, view: ViewFields) -> list[int]:
+    """One or two actions. They may be illegal, and the engine then gives the reason."""
+    verb, words = split_verb(text)
+    if not verb:
+        first = "".join(words[:1])
+        hint = suggestion(first, list(_VERBS))
+        hint = hint or " Moves start with buy, pass, draw, meld, lay off or discard."
+        raise BadValueError(f"{first[:20]!r} is not a move.{hint}")
+    if verb in _AFTER_OFFER_VERBS:
+        return [_answer_to_offer(verb, words, view)]
+    if verb == "meld":
+        return _melds(words, view)
+    if verb == "lay down":
+        is_one_card = len(words) == 1 and len(_cards_named(words[0])) == 1
+        return _melds(words, view) + ([LAY_OFF + card_id(words[0])] if is_one_card else [])
     if words[:1] in (["a"], ["an"]) and len(words) == 2:
         del words[0]
+    if verb == "lay" and words[1:] == ["off"]:
+        del words[1]
     if len(words) != 1:
-        more = ": it goes to the oldest set that takes it, and 'meld' lays a new set" * (
-            verb == "lay"
-        )
-        raise ValueError(f"name one card, as in '{verb} 10h'{more}")
-    return (LAY_OFF if verb == "lay" else DISCARD) + _card(words[0], hand)
+        more = ": it goes to the oldest set that takes it, and 'meld' lays a new set"
+        raise BadValueError(f"name one card, as in '{verb} 10h'{more * (verb == 'lay')}")
+    cards = _held(_RANKS[words[0]], view) if words[0] in _RANKS else [card_id(words[0])]
+    if len(cards) > 1:
+        raise BadValueError(f"say which: {' or '.join(CARD_NAMES[card] for card in cards)}")
+    return [(LAY_OFF if verb == "lay" else DISCARD) + cards[0]]
 
 
-def has_verb(text: str) -> bool:
-    """Whether the words start as a move does."""
-    return _words(text)[0] in _VERBS
-
-
-def _words(text: str) -> list[str]:
-    def short(found: re.Match[str]) -> str:
-        return RANK_NAMES[_RANKS[found[1]]] + found[2][0] if found[1] in _RANKS else found[0]
-
-    plain = _LEAD_IN.sub("", _SPACED_SUIT.sub("", _PUNCTUATION.sub(" ", text.lower())))
-    return [word for word in _SPELT_CARD.sub(short, plain).split() if word not in _FILLERS] or [""]
-
-
-def _check_offer(verb: str, words: list[str], offer: int | None) -> None:
-    """Refuse "buy 7h" when another card is on offer, and "buy or pass"."""
-    if offer is None:
-        return
-    if verb == "draw" and any(
-        word in ("discard", "offer") or _cards_named(word) for word in words if word != "a"
-    ):
-        raise ValueError("a discard can only be bought: answer 'buy', or 'draw' for the stock")
-    if any(word not in _OFFER_WORDS and offer not in _cards_named(word) for word in words):
-        raise ValueError(
-            f"the card on offer is {CARD_NAMES[offer]}, and '{verb}' needs no more words"
-        )
+def _answer_to_offer(verb: str, words: list[str], view: ViewFields) -> int:
+    if view.phase == "offer":
+        offer = card_id(view.discards[-1])
+        said = " ".join("CARD" if w != "a" and offer in _cards_named(w) else w for w in words)
+        if not re.fullmatch(_AFTER_OFFER_VERBS[verb], said):
+            raise BadValueError(
+                f"the card on offer is {CARD_NAMES[offer]}, and it can only be bought: answer "
+                f"'buy' for it, or '{view.moves[0]}' to go without it"
+            )
+    # Both words decline an offer, but only one's own turn brings a draw.
+    return BUY if verb == "buy" else DRAW if verb == "draw" or "draw" in view.moves else PASS
 
 
 def _cards_named(word: str) -> list[int]:
+    """Those that a card's name or a rank's may stand for."""
     if word in _RANKS:
         return cards_of(_RANKS[word], ALL_SUITS)
     try:
         return [card_id(word)]
-    except ValueError:
+    except BadValueError:
         return []
 
 
-def _held(rank: int, hand: Sequence[int]) -> list[int]:
-    cards = sorted({card for card in hand if card // SUITS == rank})
+def _held(rank: int, view: ViewFields) -> list[int]:
+    cards = sorted({card for card in map(card_id, view.hand) if card // SUITS == rank})
     if not cards:
-        raise ValueError(f"there is no {RANK_LABELS[rank]} in your hand")
+        raise BadValueError(f"there is no {RANK_LABELS[rank]} in your hand")
     return cards
 
 
-def _card(word: str, hand: Sequence[int]) -> int:
-    """A card by its name, or by its rank if that leaves no doubt."""
-    if word not in _RANKS:
-        return card_id(word)
-    cards = _held(_RANKS[word], hand)
-    if len(cards) > 1:
-        raise ValueError(f"say which: {' or '.join(CARD_NAMES[card] for card in cards)}")
-    return cards[0]
+def _melds(words: list[str], view: ViewFields) -> list[int]:
+    said = re.sub(
+        r"\b(a )?(new )?set\b|\b(and|with|using|plus|as (a )?wilds?)\b", " ", " ".join(words)
+    )
+    parts = list(_parts(re.sub(r"\b(a )?pair\b", "two", said).split(), view.round))
+    wilds = [part for part in parts if is_wild_in(view.round, part.cards[0])]
+    naturals = [part for part in parts if part not in wilds]
+    if not naturals:
+        raise BadValueError("a set needs a natural card: name one, as in 'meld 7' or 'meld 7c 7h'")
+    if len({part.cards[0] // SUITS for part in naturals}) > 1:
+        raise BadValueError("a set has one rank, and there are no runs: meld one set at a time")
+    if len(naturals) > 1 or naturals[0].word not in _PLURALS or len(naturals[0].cards) > 1:
+        return [_meld(naturals, wilds, view)]
+    # Alone, "7s" is both the sevens and the seven of spades.
+    sevens = _Part("", cards_of(naturals[0].cards[0] // SUITS, ALL_SUITS), None)
+    found = [_meld([sevens], wilds, view)]
+    with contextlib.suppress(BadValueError):
+        found.append(_meld(naturals, wilds, view))
+    return found
 
 
-def _meld(words: list[str], hand: Sequence[int], round_number: int, legal: Sequence[int]) -> int:
-    words = words[2:] if words[:2] == ["a", "set"] else words
-    words = [word for word in words if word not in ("set", "wild", "wilds", "jokers")]
-    if words[-2:] == ["a", "joker"]:
-        del words[-2]
-    if not words:
-        raise ValueError("name a rank or its cards, as in 'meld 7' or 'meld 7c 7h'")
-    if len(words) == 2 and words[0] in _COUNTS and words[1][:-1] in _RANKS and words[1][-1] == "s":
-        words = [words[1][:-1]] * _COUNTS[words[0]]
-    # Alone, "7s" is sevens and not the seven of spades.
-    if len(words) == 1 and words[0].removesuffix("s") in _RANKS:
-        words = [words[0].removesuffix("s")]
-    ranks = {_RANKS[word] if word in _RANKS else card_id(word) // SUITS for word in words}
-    # The engine picks a set's wilds, so any that are named are passed over.
-    ranks = {rank for rank in ranks if not is_wild_in(round_number, SUITS * rank)}
-    if not ranks:
-        raise ValueError("a set needs a natural card, so name a rank that is not wild")
-    if len(ranks) > 1:
-        raise ValueError("a set has one rank, and there are no runs: meld one set at a time")
-    (rank,) = ranks
-    cards = [card_id(word) for word in words if word not in _RANKS]
-    cards = [card for card in cards if card // SUITS == rank]
-    if unsuited := sum(_RANKS.get(word) == rank for word in words):
-        others = [card for card in _held(rank, hand) if card not in cards]
-        # A rank alone is as many of it as can be laid.
-        count = None if (unsuited, cards) == (1, []) else len(cards) + unsuited
-        if len(others) < unsuited:
-            raise ValueError(f"your hand has no {count} different suits of {RANK_LABELS[rank]}")
-        melds = [a for a in legal if MELD <= a < LAY_OFF and meld_cards(a)[0] // SUITS == rank]
-        melds = [
-            a
-            for a in melds
-            if count in (None, len(meld_cards(a))) and set(cards) <= set(meld_cards(a))
-        ]
-        if melds:
-            return max(melds, key=lambda action: len(meld_cards(action)))
-        cards += others[: count and unsuited]
-    return action_id("meld " + " ".join(CARD_NAMES[card] for card in cards))
+class _Part(NamedTuple):
+    """Some words of a meld: the cards that fit them, and how many are meant, if that is said."""
+
+    word: str
+    cards: list[int]
+    number: int | None
+
+
+def _parts(words: list[str], round_number: int) -> Iterator[_Part]:
+    wilds = WILD_ORDER[: WILD_KINDS[round_number]].tolist()
+    many = {word: cards_of(rank, ALL_SUITS) for word, rank in _PLURALS.items()}
+    many |= {"jokers": [JOKER], "wilds": wilds}
+    one = {word: _cards_named(word) for word in (*_RANKS, "joker", "jk")} | {"wild": wilds}
+    while words:
+        word, after = words.pop(0), "".join(words[:1]).lower()
+        count = _COUNTS.get(word)
+        if count and after != "a" and after in (counted := one if count == 1 else many):
+            yield _Part(f"{word} {words.pop(0)}", counted[after], count)
+        elif word in one or (word in many and not _cards_named(word)):
+            yield _Part(word, (one | many)[word], None)
+        else:
+            yield _Part(word, [card_id(word)], None)
+
+
+def _meld(naturals: list[_Part], wilds: list[_Part], view: ViewFields) -> int:
+    """Suits that are left open are the first that will do. A rank alone is as many as can go."""
+    rank = naturals[0].cards[0] // SUITS
+    named = [part.cards[0] for part in naturals if len(part.cards) == 1]
+    unsuited = sum(part.word in _RANKS for part in naturals)
+    count = len(named) + unsuited if named or unsuited > 1 else None
+    for stated in (part.number for part in naturals if part.number):
+        if count not in (None, stated):
+            raise BadValueError(f"that names both {stated} and {count} natural cards")
+        count = stated
+    others = (
+        [] if count == len(named) else [card for card in _held(rank, view) if card not in named]
+    )
+    if len(named + others) < (count or 0):
+        raise BadValueError(f"your hand has no {count} different suits of {RANK_LABELS[rank]}")
+    plainest = action_id(
+        " ".join(["meld", *(CARD_NAMES[card] for card in (named + others)[:count])])
+    )
+    legal = [action_id(move) for move in view.moves if move.startswith(f"meld {RANK_NAMES[rank]}")]
+    melds = [
+        a for a in legal if count in (None, len(meld_cards(a))) and {*named} <= {*meld_cards(a)}
+    ]
+    melds.sort(key=lambda action: -len(meld_cards(action)))
+    fitting = [action for action in melds if _are_among(wilds, wilds_of_meld(view, action))]
+    if melds and not fitting:
+        used = " ".join(CARD_NAMES[card] for card in wilds_of_meld(view, melds[0])) or "no wild"
+        raise BadValueError(
+            f"'{action_name(melds[0])}' takes {used}, and not the wilds that you name: a new set "
+            "has no card to spare, and the costliest wilds fill it up"
+        )
+    return fitting[0] if fitting else plainest
+
+
+def _are_among(wanted: list[_Part], cards: list[int]) -> bool:
+    for part in sorted(wanted, key=lambda part: len(part.cards)):
+        fitting = [card for card in cards if card in part.cards][: part.number or 1]
+        if len(fitting) < (part.number or 1):
+            return False
+        for card in fitting:
+            cards.remove(card)
+    return True

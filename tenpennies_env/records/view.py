@@ -7,42 +7,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenpennies_env.core.rules.actions import action_name
-from tenpennies_env.core.rules.cards import card_id
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.sampling import sample_world
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.records.events import event_array
 from tenpennies_env.records.prompt import prompt
-from tenpennies_env.records.sight import Sight
-from tenpennies_env.records.typed_moves import read_move
+from tenpennies_env.records.replies import read_reply
+from tenpennies_env.records.view_fields import ViewFields
 
 VIEW_FORMAT = 1
 MAX_ARRAY_LENGTH = 10_000_000
 
 
-class View(Sight):
+class View(ViewFields):
     """One seat's perfect recall of a game. It is a snapshot, and holds no hidden card."""
 
     def parse(self, text: str) -> int:
         """The legal action that some words mean, such as `"Discard the king of spades."`
 
+        The move may end a longer reply, or be the `"move"` of a JSON object.
+
         Raises:
-            IllegalActionError: They mean no move, or break a rule, which it names.
+            IllegalActionError: They mean no move, or two, or break a rule, which it names.
         """
         if not isinstance(text, str):
-            raise TypeError(f"parse takes text, such as 'buy', not {type(text).__name__}")
+            raise BadTypeError(f"parse takes text, such as 'buy', not {type(text).__name__}")
         if not self.obs["action_mask"].any():
             raise IllegalActionError(
                 "the game is over" if self.over else f"it is for player_{self.actor} to act"
             )
-        legal = np.flatnonzero(self.obs["action_mask"]).tolist()
-        hand = [card_id(card) for card in self.hand]
-        offer = card_id(self.discards[-1]) if self.phase == "offer" else None
         try:
-            action = read_move(text, hand, self.round, legal, offer)
-        except ValueError as error:
+            action = read_reply(text, self)
+        except BadValueError as error:
             raise IllegalActionError(str(error)) from None
-        if action not in legal:
+        if not self.obs["action_mask"][action]:
             # Any game that looks the same from this seat refuses it for the same reason.
             reason = sample_world(self.obs, 0).refusal(action)
             raise IllegalActionError(reason or f"{action_name(action)} is not on offer")

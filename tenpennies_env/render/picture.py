@@ -18,7 +18,7 @@ from tenpennies_env.core.rules.contracts import (
 )
 from tenpennies_env.render.arrangement import Box, arrange_table, fan_out
 from tenpennies_env.render.faces import PAPER, card_back, card_face, card_width, ink_of
-from tenpennies_env.render.scene import Phrase, Scene, Seat
+from tenpennies_env.render.scene import Phrase, Scene, ShownSeat
 from tenpennies_env.render.shapes import Colour, coin, label, plate, sign_image
 
 _WOOD, _TRIM, _FELT, _MAT, _OUTLINE = "#33200f", "#a9803f", "#176044", "#11503a", "#1f6b4e"
@@ -78,7 +78,7 @@ def _within(sprite: Image.Image, width: int) -> Image.Image:
 
 
 def _draw_seat(
-    image: Image.Image, number: int, seat: Seat, points: int | None, box: Box, faces_down: bool
+    image: Image.Image, number: int, seat: ShownSeat, points: int | None, box: Box, faces_down: bool
 ) -> None:
     """From the table's edge inwards: the name and figures, the hand, the sets."""
     if seat.is_active:
@@ -95,7 +95,7 @@ def _draw_seat(
     _draw_hand(image, number, seat, strip(_HEADING + (6 if faces_down else 3), hand_height))
 
 
-def _draw_sets(image: Image.Image, number: int, seat: Seat, room: Box) -> None:
+def _draw_sets(image: Image.Image, number: int, seat: ShownSeat, room: Box) -> None:
     """The sets that are laid, and outlines of those that the contract still asks for."""
     cards = [card for laid in seat.sets for card in laid]
     owed = [int(CONTRACT_SIZE[number])] * int(CONTRACT_SETS[number] - len(seat.sets))
@@ -114,7 +114,7 @@ def _draw_faces(image: Image.Image, number: int, cards: Sequence[int], places: l
         _put(image, face, place.x, place.y)
 
 
-def _draw_hand(image: Image.Image, number: int, seat: Seat, room: Box) -> None:
+def _draw_hand(image: Image.Image, number: int, seat: ShownSeat, room: Box) -> None:
     places = fan_out([seat.hidden + len(seat.cards)], room, 0.72)
     for place in places[: seat.hidden]:
         _put(image, card_back(place.height), place.x, place.y)
@@ -126,7 +126,7 @@ def _draw_hand(image: Image.Image, number: int, seat: Seat, room: Box) -> None:
     _draw_faces(image, number, seat.cards, places[seat.hidden :])
 
 
-def _draw_heading(image: Image.Image, seat: Seat, points: int | None, box: Box) -> None:
+def _draw_heading(image: Image.Image, seat: ShownSeat, points: int | None, box: Box) -> None:
     held = len(seat.cards) + seat.hidden
     figures = [label(f"{held} card{'s' * (held != 1)}", 14, _PALE)]
     if seat.pennies is not None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tenpennies_env.core.rules.contracts import HAND_SIZE, contract_name, wilds_rule
 from tenpennies_env.core.rules.options import Options
+from tenpennies_env.exceptions import BadTypeError
 
 _WIDTH = 79
 
@@ -16,7 +17,7 @@ def rules_text(options: Options | None = None) -> str:
         options: The game's options; the standard four-player game by default.
     """
     if not isinstance(options, Options | None):
-        raise TypeError(f"options must be an Options, not {type(options).__name__}")
+        raise BadTypeError(f"options must be an Options, not {type(options).__name__}")
     return "\n\n".join(
         "\n".join([heading, *map(_wrapped, paragraphs)])
         for heading, paragraphs in rules_sections(options or Options()).items()

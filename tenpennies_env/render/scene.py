@@ -32,7 +32,7 @@ _NEWS = {
 
 
 @dataclass(frozen=True)
-class Seat:
+class ShownSeat:
     """One player. Of a hand that is not open, `cards` are those that were seen to be bought."""
 
     name: str
@@ -50,7 +50,7 @@ class Seat:
 @dataclass(frozen=True)
 class Scene:
     round: int
-    seats: tuple[Seat, ...]
+    seats: tuple[ShownSeat, ...]
     stock_size: int
     top_discard: int | None
     is_offer: bool
@@ -127,7 +127,7 @@ def _sorted(round_number: int, names: Iterable[str]) -> tuple[int, ...]:
     )
 
 
-def _seat(view: View, seat: int, name: str, latest: list[Event], has_won: bool) -> Seat:
+def _seat(view: View, seat: int, name: str, latest: list[Event], has_won: bool) -> ShownSeat:
     is_open = view.seat in (None, seat)
     sets = [_sorted(view.round, laid.cards) for laid in view.sets if laid.owner == seat]
     taken: tuple[int, ...] = ()
@@ -139,7 +139,7 @@ def _seat(view: View, seat: int, name: str, latest: list[Event], has_won: bool) 
         "down": len(sets) >= CONTRACT_SETS[view.round],
         "winner": has_won,
     }
-    return Seat(
+    return ShownSeat(
         name=name,
         is_open=is_open,
         cards=_sorted(view.round, view.hands[seat]),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from tenpennies_env.core.rules.cards import JOKER, RANK_LABELS, SUIT_NAMES, SUITS
 from tenpennies_env.core.rules.contracts import contract_name, is_wild_in, wilds_rule
-from tenpennies_env.render.scene import Phrase, Scene, Seat
+from tenpennies_env.render.scene import Phrase, Scene, ShownSeat
 
 _SUIT_SIGNS = "♣♦♥♠"
 # Spades keep the terminal's own colour, which shows on any background.
@@ -92,7 +92,7 @@ def table_text(scene: Scene, style: Style, last_seat: int = -1) -> str:
     return style.fit("\n".join(lines))
 
 
-def sheet_text(sheet: dict[int, tuple[int, ...]], seats: Sequence[Seat], style: Style) -> str:
+def sheet_text(sheet: dict[int, tuple[int, ...]], seats: Sequence[ShownSeat], style: Style) -> str:
     """A row for each seat and a column for each round, which fits 80 columns at eight seats."""
     width = max(len("Round"), *(len(seat.name) for seat in seats))
 
@@ -109,7 +109,7 @@ def _cards(scene: Scene, cards: Iterable[int], style: Style) -> str:
     return " ".join(style.card(card, is_wild_in(scene.round, card)) for card in cards)
 
 
-def _seat_line(seat: Seat, name_width: int, style: Style) -> str:
+def _seat_line(seat: ShownSeat, name_width: int, style: Style) -> str:
     pennies = "" if seat.pennies is None else f"  pennies {seat.pennies:<2}"
     figures = f"cards {len(seat.cards) + seat.hidden:<2}{pennies}  score {seat.score:<4}"
     name = style.bold(f"{seat.name:<{name_width}}")

@@ -8,10 +8,9 @@ from typing import TypeAlias
 from tenpennies_env.core.rules.cards import SUITS
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SIZE,
-    WILD_KINDS,
     WILD_LIMIT,
-    WILD_ORDER,
     is_wild_in,
+    wilds_to_spend,
 )
 
 Sets: TypeAlias = list[list[int]]
@@ -32,12 +31,6 @@ def nearest_sets(hand: tuple[int, ...], round_number: int, owed: int) -> Sets:
         return result
 
     return max(map(filled, _splits(naturals, owed)), key=lambda sets: sum(map(len, sets)))
-
-
-def wilds_to_spend(hand: Sequence[int], round_number: int) -> list[int]:
-    """In the order in which they fill a set."""
-    kinds = WILD_ORDER[: WILD_KINDS[round_number]].tolist()
-    return [card for kind in kinds for card in hand if card == kind]
 
 
 def _splits(naturals: Counter[int], owed: int) -> Iterator[Sets]:

@@ -12,16 +12,11 @@ from tenpennies_env.core.rules.actions import (
     meld_cards,
 )
 from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS, card_id
-from tenpennies_env.core.rules.contracts import (
-    CONTRACT_SETS,
-    CONTRACT_SIZE,
-    SMALLEST_SET,
-    contract_name,
-    is_wild_in,
-)
+from tenpennies_env.core.rules.contracts import contract_name, is_wild_in
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.view import View
+from tenpennies_env.records.view_fields import is_down, wilds_of_meld
 from tenpennies_env.render.scene import Phrase, move_phrase
-from tenpennies_env.web.contract_progress import wilds_to_spend
 from tenpennies_env.web.table_json import Json, open_places, phrase_json
 
 # How much an offered card has to do with the hand. The page can pass the dull ones unasked.
@@ -51,7 +46,7 @@ def decision_json(view: View) -> Json | None:
 
 def hint_json(view: View) -> Json:
     if not view.moves:
-        raise ValueError("a hint is for your own decisions")
+        raise BadValueError("a hint is for your own decisions")
     _, (win_chance,) = adviser().assess([view.obs["observation"]], [view.obs["action_mask"]])
     return {
         "moves": [
@@ -65,14 +60,8 @@ def _move(action: int, view: View) -> Json:
     """A meld's name leaves out its wilds, and its button should not."""
     phrase = move_phrase(action)
     if MELD <= action < LAY_OFF:
-        size = SMALLEST_SET if _is_down(view) else CONTRACT_SIZE[view.round]
-        wilds = wilds_to_spend([card_id(card) for card in view.hand], view.round)
-        phrase = (*phrase, *wilds[: size - len(meld_cards(action))])
+        phrase = (*phrase, *wilds_of_meld(view, action))
     return {"move": action_name(action), "phrase": phrase_json(phrase)}
-
-
-def _is_down(view: View) -> bool:
-    return bool(_sets_laid(view) >= CONTRACT_SETS[view.round])
 
 
 def _sets_laid(view: View) -> int:
@@ -88,7 +77,7 @@ def _offer_prompt(view: View, is_own_turn: bool) -> Phrase:
 
 def _play_prompt(view: View, can_lay: bool) -> str:
     contract = contract_name(view.round)
-    if _is_down(view):
+    if is_down(view, view.observer):
         if can_lay:
             return "Lay what you like, and then discard to end your turn."
         return "Nothing fits the sets. Select a card, and discard it."
@@ -104,7 +93,9 @@ def _interest(view: View) -> int:
     last = next(event for event in reversed(view.events) if event.kind != "pass")
     if last.kind == "discard" and last.seat == view.seat:
         return UNRELATED
-    sets = [[card_id(name) for name in laid.cards] for laid in view.sets if _is_down(view)]
+    sets = [
+        [card_id(name) for name in laid.cards] for laid in view.sets if is_down(view, view.observer)
+    ]
     if is_wild_in(view.round, card) or any(card in open_places(s, view.round)[0] for s in sets):
         return HELPS
     held = {each for each in map(card_id, view.hand) if each // SUITS == card // SUITS}

@@ -8,9 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tenpennies_env.agents.catalogue import PERSON
-from tenpennies_env.agents.drivers import GameDriver
-from tenpennies_env.agents.errors import AGENT_FAILURES, AgentError, IllegalMoveError, raised
-from tenpennies_env.agents.seating import Entrant, seeds_beside
+from tenpennies_env.agents.driver import Driver
+from tenpennies_env.agents.errors import (
+    AGENT_FAILURES,
+    AgentError,
+    IllegalMoveError,
+    describe_failure,
+)
+from tenpennies_env.agents.seating import Entrant, opponent_seeds
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.progress import notice
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import load_record
@@ -23,7 +29,7 @@ _FRAMES_KEPT = 256
 _SECONDS_TO_HAND_OVER = 2
 
 
-class StaleError(ValueError):
+class StaleError(BadValueError):
     """The game has gone on since the sender saw it."""
 
 
@@ -49,13 +55,13 @@ class HostedGame:
         self._stamp = _stamp_of(path)
         self.record = load_record(path)
         if PERSON not in self.record.names:
-            raise ValueError(
+            raise BadValueError(
                 f"{path.name} has no seat named {PERSON!r}, so it is not yours to play"
             )
         self._seat = self.record.names.index(PERSON)
         self._game = self.record.game()
         self._chronicle = Chronicle(self.record.game(0), self.record.moves)
-        self._driver = GameDriver(self._game, self._chronicle)
+        self._driver = Driver(self._game, chronicles={0: self._chronicle})
         # Whoever plays holds the first, and the second is held between a save and its stamp.
         self._playing, self._saving = threading.Lock(), threading.Lock()
         self._problem: str | None = None
@@ -121,9 +127,9 @@ class HostedGame:
                 others = [seat for seat in range(len(self.record.names)) if seat != self._seat]
                 names = {seat: self.record.names[seat] for seat in others}
                 loaded = {name: self._load_opponent(name) for name in set(names.values())}
-                seeds = seeds_beside(self.record.seed, len(self.record.moves), others)
+                seeds = opponent_seeds(self.record.seed, len(self.record.moves), others)
                 self._driver.seat({seat: loaded[name] for seat, name in names.items()}, seeds)
-            self._driver.play(self._play)
+            self._driver.play(self._game, self._play)
         except AGENT_FAILURES as error:
             self._driver.seats = {}
             self._problem = _without_cards(error)
@@ -166,5 +172,5 @@ def _without_cards(error: BaseException) -> str:
     if isinstance(error, AgentError):
         notice(f"The agent {error.agent!r} {error.problem}")
         return f"{error.agent} raised an error. The server's terminal has the details."
-    notice(f"The game cannot go on: it {raised(error)}")
+    notice(f"The game cannot go on: it {describe_failure(error)}")
     return f"The game cannot go on: {error}"

@@ -12,6 +12,7 @@ from typing import Any
 from tenpennies_env.agents.catalogue import BUILT_IN, PERSON
 from tenpennies_env.agents.seating import Entrant, one_for_each_seat
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import write_new
 from tenpennies_env.records.record import Record, load_record, record_json
 from tenpennies_env.render.scene import display_names
@@ -58,13 +59,13 @@ class Lobby:
 
     def options_from(self, given: Any) -> Options:
         if not isinstance(given, dict) or not given.keys() <= set(OPTION_NAMES):
-            raise ValueError(f"the options are {', '.join(OPTION_NAMES)}")
+            raise BadValueError(f"the options are {', '.join(OPTION_NAMES)}")
         return dataclasses.replace(self._options, **given)
 
     def start(self, options: Any, against: Any) -> str:
         """Save a new game, and return its name."""
         if not isinstance(against, list):
-            raise ValueError("against must be a list of agents' names")
+            raise BadValueError("against must be a list of agents' names")
         chosen = self.options_from(options)
         names = one_for_each_seat([self._allowed(name) for name in against], chosen.players - 1)
         # A short seed could be found from the cards that the page shows.
@@ -73,7 +74,7 @@ class Lobby:
         with self._lock:
             self._folder.mkdir(parents=True, exist_ok=True)
             if len(self._saved()) >= MAX_SAVED_GAMES:
-                raise ValueError(
+                raise BadValueError(
                     f"the folder holds {MAX_SAVED_GAMES:,} games, which is the limit: move some "
                     "away, or start the server with another --folder"
                 )
@@ -97,7 +98,7 @@ class Lobby:
 
     def _allowed(self, name: Any) -> str:
         if not isinstance(name, str) or name not in self.roster:
-            raise ValueError(
+            raise BadValueError(
                 f"this server does not seat {reprlib.repr(name)}: start it again, and name that "
                 "agent after --against"
             )
@@ -107,7 +108,7 @@ class Lobby:
         if len(self._open) >= MAX_OPEN_GAMES:
             idle = next((name for name, game in self._open.items() if not game.is_busy), None)
             if idle is None:
-                raise ValueError(
+                raise BadValueError(
                     f"agents are thinking in {MAX_OPEN_GAMES} games, which is the limit"
                 )
             del self._open[idle]

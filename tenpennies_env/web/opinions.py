@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tenpennies_env.agents.advice import adviser
-from tenpennies_env.agents.drivers import GameDriver
-from tenpennies_env.agents.errors import AGENT_FAILURES, raising
+from tenpennies_env.agents.driver import Driver
+from tenpennies_env.agents.errors import AGENT_FAILURES, exception_error
 from tenpennies_env.agents.network.choices import choices_of_actions
 from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
 
@@ -86,11 +87,13 @@ def _probabilities(
         try:
             given = np.asarray(agent.probabilities(obs), np.float64)
         except AGENT_FAILURES as error:
-            raise raising(entrant.name, error, None, record.game(number).states[0]) from error
+            raise exception_error(
+                entrant.name, error, None, record.game(number).states[0]
+            ) from error
         if given.shape != (ACTIONS,) or not (
             given.min() >= 0 and abs(given @ masks[row] - 1) < 0.01
         ):
-            raise ValueError(
+            raise BadValueError(
                 f"agent {entrant.name!r}: probabilities(obs) must give {ACTIONS} numbers, and "
                 f"those of the legal actions must add up to 1. At move {number + 1} it does not."
             )
@@ -102,7 +105,7 @@ def _picks(entrant: Entrant, record: Record, seats: Integers, end: int) -> Integ
     """Seat the agent, and ask it at each of its moves. The game goes on as it was recorded."""
     game, picks = record.game(0), np.zeros(end, np.int64)
     chronicle = Chronicle(game)
-    driver = GameDriver(game, chronicle)
+    driver = Driver(game, chronicles={0: chronicle})
     driver.seat(dict.fromkeys(seats.tolist(), entrant), {seat: seat for seat in seats.tolist()})
 
     def go_on(pick: int) -> None:
@@ -114,8 +117,8 @@ def _picks(entrant: Entrant, record: Record, seats: Integers, end: int) -> Integ
             driver.seats = {}
 
     while len(chronicle.moves) < end:
-        if game.actor in driver.seats:
-            driver.play(go_on)
+        if game.actor in seats:
+            driver.play(game, go_on)
         else:
             go_on(0)
     return picks

@@ -10,6 +10,7 @@ import jinja2
 
 from tenpennies_env.agents.resolver import Opponents, resolve_all
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
 from tenpennies_env.records.view import View
@@ -36,7 +37,7 @@ def review_page(
     if seat is not None:
         seat = whole_number("seat", seat, 0, record.options.players - 1)
     if len(record.moves) > MAX_MOVES:
-        raise ValueError(
+        raise BadValueError(
             f"a page holds up to {MAX_MOVES:,} moves, and this game has {len(record.moves):,}"
         )
     entrants = resolve_all(agents)

@@ -18,6 +18,7 @@ from starlette.routing import BaseRoute, Route
 
 from tenpennies_env.agents.advice import ADVISER
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.render.rules_text import rules_sections
 from tenpennies_env.web.decision_json import hint_json
 from tenpennies_env.web.guards import json_body, only_own_pages
@@ -86,7 +87,7 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
             page = review_page(hosted.record, [ADVISER, *policies], is_served=True)
         except ValueError as error:
             advice = "For a review with other agents, run: tenpennies replay FILE --html OUT"
-            raise ValueError(f"{error}\n\n{advice}") from None
+            raise BadValueError(f"{error}\n\n{advice}") from None
         # The page has a stricter policy of its own, for its inline script.
         return HTMLResponse(page, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 

@@ -15,7 +15,7 @@ from tenpennies_env.core.rules.contracts import (
     wilds_rule,
 )
 from tenpennies_env.records.view import View
-from tenpennies_env.render.scene import Phrase, Seat, scene_of
+from tenpennies_env.render.scene import Phrase, ShownSeat, scene_of
 from tenpennies_env.web.contract_progress import nearest_sets
 
 Json: TypeAlias = dict[str, Any]
@@ -59,7 +59,7 @@ def open_places(cards: Sequence[int], round_number: int) -> tuple[list[int], int
     return missing, int(WILD_LIMIT[round_number]) - len(cards) + len(naturals)
 
 
-def _seat(seat: Seat, round_number: int) -> Json:
+def _seat(seat: ShownSeat, round_number: int) -> Json:
     owed = max(0, int(CONTRACT_SETS[round_number]) - len(seat.sets))
     nearest = nearest_sets(seat.cards, round_number, owed) if seat.is_open else []
     return {

@@ -1,5 +1,6 @@
 """`tp.features`: each figure is what the manual says, and the choices stand for all actions."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ from pettingzoo.test import api_test
 from scenes import decisions
 
 import tenpennies_env as tp
-from tenpennies_env.agents.network.feature_names import RANK_FIGURES, TABLE_FIGURES
+from tenpennies_env.agents.network.features import TABLE_ROW
+from tenpennies_env.agents.network.rank_features import RANK_ROW
 
 PAGE = Path(__file__).parents[2] / "docs" / "features.md"
 SETS, SIZE, WILD_LIMIT = [2, 1, 2, 1, 2, 1, 1], [3, 4, 4, 5, 5, 6, 7], [1, 1, 1, 2, 2, 2, 3]
@@ -124,9 +126,13 @@ def as_the_manual_says(observation):
     return ranks, table
 
 
-def spans(figures):
-    ends = np.cumsum([figure.size for figure in figures])
-    return [(figure, end - figure.size, end) for figure, end in zip(figures, ends, strict=True)]
+def spans(layout, start=0, prefix=""):
+    """Each figure's name as the manual has it, and its columns."""
+    for name, (kind, at) in layout.fields.items():
+        if kind.names:
+            yield from spans(kind, at, f"{name}_" * (name in ("offer", "left", "right")))
+        else:
+            yield prefix + name, start + at, start + at + kind.itemsize
 
 
 @pytest.mark.parametrize(
@@ -138,23 +144,21 @@ def test_every_figure_is_what_its_meaning_says(options):
     assert (found.ranks.dtype, found.table.dtype) == (np.float32, np.float32)
     for observation, *rows in zip(observations, found.ranks, found.table, strict=True):
         for figures, row, meant in zip(
-            (RANK_FIGURES, TABLE_FIGURES), rows, as_the_manual_says(observation), strict=True
+            (RANK_ROW, TABLE_ROW), rows, as_the_manual_says(observation), strict=True
         ):
-            assert spans(figures)[-1][2] == row.shape[-1]
-            for figure, start, end in spans(figures):
-                values = np.clip(np.ravel(meant[figure.name]).astype(float), -127 / 32, 127 / 32)
-                assert np.abs(row[..., start:end].ravel() - values).max() < 1 / 32 + 1e-9, (
-                    figure.name
-                )
+            assert figures.itemsize == row.shape[-1]
+            for name, start, end in spans(figures):
+                values = np.clip(np.ravel(meant[name]).astype(float), -127 / 32, 127 / 32)
+                assert np.abs(row[..., start:end].ravel() - values).max() < 1 / 32 + 1e-9, name
 
 
-@pytest.mark.parametrize("figures", [RANK_FIGURES, TABLE_FIGURES], ids=["ranks", "table"])
+@pytest.mark.parametrize("figures", [RANK_ROW, TABLE_ROW], ids=["ranks", "table"])
 def test_the_manual_lists_them_as_the_code_does(figures):
     lines = [
-        f"| {start}{f'-{end - 1}' * (figure.size > 1)} | `{figure.name}` | {figure.meaning} |"
-        for figure, start, end in spans(figures)
+        rf"\| {start}{f'-{end - 1}' * (end > start + 1)} \| `{name}` \| .+ \|"
+        for name, start, end in spans(figures)
     ]
-    assert "\n".join(lines) in PAGE.read_text(encoding="utf-8")
+    assert re.search("\n".join(lines), PAGE.read_text(encoding="utf-8"))
 
 
 def test_every_legal_action_has_a_choice_and_a_share_of_its_chance():

@@ -19,8 +19,8 @@ from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.model import Model, Shape
 from tenpennies_env.agents.network.storage import read_model, write_model
 from tenpennies_env.agents.network.tensor_files import read_tensors
-from tenpennies_env.agents.network.torch_agent import weights_of
-from tenpennies_env.training.network import RankNetwork
+from tenpennies_env.agents.torch_networks.building import weights_of
+from tenpennies_env.training.networks.rank_network import RankNetwork
 
 
 def kind_of(action):
@@ -113,7 +113,7 @@ def spoiled_copy(path, header_changes=None, weight_changes=None):
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: path.write_bytes(model_path("novice").read_bytes()[:-99]), "damaged"),
         (lambda path: safetensors.numpy.save_file({"w": np.ones(2)}, path), "another kind"),
-        (lambda path: spoiled_copy(path, {"format": 3}), "format 3.*Upgrade"),
+        (lambda path: spoiled_copy(path, {"format": 4}), "format 4.*Upgrade"),
         (lambda path: spoiled_copy(path, {"observation_version": 9}), "observation version 9"),
         (lambda path: spoiled_copy(path, {"shape": {"blocks": 1}}), "damaged"),
         (

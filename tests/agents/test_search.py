@@ -7,7 +7,7 @@ from scenes import Scene, Wanderer, moves, play_out, started
 import tenpennies_env as tp
 from tenpennies_env.agents.scripted import search
 from tenpennies_env.agents.scripted.playouts import play_out as run_playouts
-from tenpennies_env.core.observation.layout import VIEW
+from tenpennies_env.core.observation.layout import OBS
 
 SHORT = {"players": 2, "rounds": (6,)}
 
@@ -15,7 +15,7 @@ SHORT = {"players": 2, "rounds": (6,)}
 def guess(world, guesses=1):
     """Move a world on to later guesses at its hidden cards."""
     no_candidates, no_values = np.empty(0, np.int64), np.empty((guesses, 0))
-    run_playouts(world.states, world.states.copy(), np.empty(1, VIEW), no_candidates, no_values)
+    run_playouts(world.states, world.states.copy(), np.empty(1, OBS), no_candidates, no_values)
     return world.position()
 
 

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import threading
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -12,7 +13,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
 import tenpennies_env as tp
-from tenpennies_env.agents.copying import copy_agent
+from tenpennies_env.agents.copying import copy_for_another_seat, fresh_agent
 from tenpennies_env.training import Settings, TableVecEnv, train
 
 ONE_ROUND = {"rounds": (2,), "reshuffles": 0}
@@ -73,7 +74,7 @@ def test_in_a_solo_env_the_first_seat_gets_the_very_object_and_the_others_their_
     env = tp.SoloEnv(players=4, opponents=bot, seat=0, **ONE_ROUND)
     for seed in (0, None):
         env.reset(seed=seed)
-        agents = [seat.agent for seat in env._driver.seats.values()]
+        agents = [seat.agent for seat in env._driver.seats[0].values()]
         assert agents[0] is bot
         assert len({agent.seed for agent in agents}) == 3
 
@@ -86,13 +87,13 @@ def test_an_evaluation_in_mid_game_leaves_the_seated_memory_alone():
     env.step(env.action_masks().argmax())
     twin.step(twin.action_masks().argmax())
     tp.evaluate(bot, games=2, **ONE_ROUND)
-    assert env._driver.seats[1 - env.seat].agent.memory == twin.opponents.memory
+    assert env._driver.seats[0][1 - env.seat].agent.memory == twin.opponents.memory
 
 
 def test_what_cannot_be_copied_is_shared_and_the_memory_is_not():
     bot = OneSeat()
     bot.tools = {"lock": threading.Lock()}
-    with pytest.warns(UserWarning, match="lock that cannot be copied"):
+    with pytest.warns(UserWarning, match="lock that is not copied"):
         play_vector(TableVecEnv(2, 3, bot, seed=0, **ONE_ROUND))
 
 
@@ -100,11 +101,12 @@ def test_seats_share_weights_but_not_a_recurrent_state():
     bot = OneSeat()
     bot.network = torch.nn.Linear(2, 2)
     bot.network.state = bot.network(torch.ones(2))
-    twin = copy_agent(bot, "bot", for_another_seat=True)
+    twin = copy_for_another_seat(bot, "bot")
     assert twin.network.weight is bot.network.weight
     twin.network.state += 1
     assert torch.allclose(twin.network.state, bot.network.state + 1)
-    assert copy_agent(bot, "bot", for_another_seat=False).network.weight is not bot.network.weight
+    never_reset = SimpleNamespace(network=bot.network)
+    assert fresh_agent(never_reset).network.weight is not bot.network.weight
 
 
 def test_an_agent_may_hold_the_model_that_is_learning_at_its_own_table():
@@ -168,7 +170,8 @@ def test_an_agent_that_is_never_reset_shares_its_large_tables_and_nothing_else()
             self.values, self.counts, self.seen = np.zeros(10**5), dict.fromkeys(range(10**4)), []
 
     bot = Tabular()
-    twin = copy_agent(bot, "bot", for_another_seat=True)
+    with pytest.warns(UserWarning, match="pass the agent's class"):
+        twin = copy_for_another_seat(bot, "bot")
     assert (twin.values is bot.values, twin.counts is bot.counts, twin.seen is bot.seen) == (
         True,
         True,
@@ -185,7 +188,40 @@ def test_a_factory_makes_every_object_that_cannot_be_copied(recwarn):
     env.reset()
     locks = {
         id(seat.agent.lock)
-        for table in env._arena._driver.own_seats.values()
+        for table in env._arena._driver.seats.values()
         for seat in table.values()
     }
     assert (len(locks), len(recwarn)) == (12, 0)
+
+
+def with_a_memory(kind):
+    class Bot:
+        def __init__(self):
+            hands = []
+            self.memory = {
+                "array": np.zeros((78, 53)),
+                "tensor": torch.zeros(5000),
+                "list": [0] * 5000,
+                "closure": lambda hand: hands.append(hand),
+                "method": hands.append,
+            }[kind]
+
+        def act(self, obs):
+            return int(obs["action_mask"].argmax())
+
+    return Bot
+
+
+@pytest.mark.parametrize("kind", ["array", "tensor", "list", "closure", "method"])
+def test_seats_that_share_a_memory_say_so_and_a_class_gives_each_its_own(kind, recwarn):
+    env = TableVecEnv(6, 3, with_a_memory(kind), seed=0)
+    env.reset()
+    seats = [seat for table in env._arena._driver.seats.values() for seat in table.values()]
+    assert (len({id(seat.agent.memory) for seat in seats}), len(recwarn)) == (12, 0)
+    with pytest.warns(UserWarning, match="one object plays several seats"):
+        tp.SoloEnv(players=3, opponents=with_a_memory(kind)()).reset(seed=0)
+
+
+def test_an_evaluation_copies_a_large_table_and_so_has_nothing_to_warn_of(recwarn):
+    tp.evaluate("greedy", with_a_memory("array")(), players=3, games=3, **ONE_ROUND)
+    assert not recwarn

@@ -71,7 +71,7 @@ def trespasses(file, root):
 
 
 def test_no_kernel_reaches_outside():
-    files = [*ROOT.glob("tenpennies_env/**/*.py"), *ROOT.glob("training/*.py")]
+    files = [*ROOT.glob("tenpennies_env/**/*.py"), *ROOT.glob("training/**/*.py")]
     assert {file.name: found for file in files if (found := trespasses(file, ROOT))} == {}
 
 

@@ -7,7 +7,7 @@ import pytest
 from scenes import Scene, Wanderer, moves, started
 
 import tenpennies_env as tp
-from tenpennies_env.core.observation.layout import VIEW
+from tenpennies_env.core.observation.layout import OBS
 
 OPTIONAL_KEYS = ("known", "discarded", "recycled")
 TABLES = [
@@ -115,9 +115,9 @@ def test_the_vector_alone_will_do():
         (None, TypeError, "expected a dict"),
         ({"action_mask": []}, TypeError, "expected a dict"),
         (np.zeros(7), ValueError, "shape"),
-        (np.zeros(VIEW.itemsize), ValueError, "no game gives this observation"),
-        (np.full(VIEW.itemsize, 256), ValueError, "out of range"),
-        (np.full(VIEW.itemsize, np.nan), ValueError, "out of range"),
+        (np.zeros(OBS.itemsize), ValueError, "no game gives this observation"),
+        (np.full(OBS.itemsize, 256), ValueError, "out of range"),
+        (np.full(OBS.itemsize, np.nan), ValueError, "out of range"),
     ],
 )
 def test_what_is_no_observation_is_refused(obs, error, words):

@@ -1,5 +1,7 @@
 """What other libraries and their users do to an environment takes effect, or is refused."""
 
+import copy
+import pickle
 import threading
 
 import gymnasium
@@ -254,3 +256,28 @@ def test_opponents_set_on_a_wrapper_reach_the_game_or_get_a_warning():
     assert featured.envs[0].unwrapped.opponents == monitored.unwrapped.opponents == "random"
     with pytest.warns(UserWarning, match="set on Mine, which does not reach the game"):
         own.reset()
+
+
+@pytest.mark.parametrize(
+    "copied", [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))]
+)
+def test_a_copy_keeps_its_arguments(copied):
+    for dtype in ("int8", "float32"):
+        batch = tp.BatchEnv(4, players=2, seed=0, reuse_arrays=True, observation_dtype=dtype)
+        first = (batch := copied(batch)).reset()
+        assert first.observation.dtype == dtype
+        assert np.shares_memory(first.observation, batch.step([0] * 4).observation)
+    given = {"players": 3, "on_illegal": "forfeit", "reward": "money", "render_mode": "ansi"}
+    for env in (tp.env(**given), tp.SoloEnv(**given)):
+        twin = copied(tp.with_features(env))
+        twin.reset(seed=0)
+        twin.step(113)
+        assert (twin.render_mode, twin.unwrapped.position()["phase"]) == ("ansi", "over")
+
+
+def test_a_wrapped_environment_is_made_again_from_its_spec():
+    env = tp.with_features(gymnasium.make("tenpennies/TenPenniesSolo-v0", players=3))
+    again = gymnasium.make(env.spec)
+    assert again.action_space == env.action_space
+    assert len(again.reset(seed=0)[0]["action_mask"]) == 114
+    assert len(again.unwrapped.position()["hands"]) == 3

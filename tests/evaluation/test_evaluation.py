@@ -16,7 +16,7 @@ from evaluation_agents import (
 )
 
 import tenpennies_env as tp
-from tenpennies_env.evaluation.seeding import deal_seeds
+from tenpennies_env.evaluation.playing.seeding import deal_seeds
 from tenpennies_env.records.record import load_record
 
 SHORT = {"rounds": (1, 2), "reshuffles": 0}
@@ -254,3 +254,50 @@ def test_a_resumed_tournament_tells_networks_apart_and_warns_of_what_it_cannot_s
     )
     with pytest.warns(UserWarning, match="kept matches of 'own' are used"):
         play("novice", "random", keep_in=tmp_path / "kept", resume=True)
+
+
+@pytest.mark.parametrize(
+    ("sides", "names"),
+    [
+        (lambda: [tp.load_agent("master"), tp.load_agent("novice")], ("master", "novice")),
+        (lambda: ["greedy", "greedy", "greedy"], ("greedy", "greedy (2)", "greedy (2)")),
+        (lambda: [Lowest(), Lowest(), Lowest()], ("Lowest", "Lowest (2)", "Lowest (3)")),
+    ],
+)
+def test_two_sides_never_share_a_name_in_records(sides, names, tmp_path):
+    agent, *others = sides()
+    result = tp.evaluate(agent, others, players=len(names), games=1, records=tmp_path, **SHORT)
+    assert load_record(min(tmp_path.iterdir())).names[0] == names[0]
+    assert sorted(load_record(min(tmp_path.iterdir())).names) == sorted(names)
+    assert result.against == ", ".join(names[1:])
+
+
+def test_two_jobs_cannot_take_one_records_folder(tmp_path):
+    class Overlapping(Lowest):
+        def reset(self, seed):
+            with pytest.raises(ValueError, match="another job's"):
+                tp.evaluate("expert", games=2, records=tmp_path)
+
+    tp.evaluate(Overlapping, games=2, records=tmp_path, **SHORT)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_an_error_inside_a_library_points_at_the_users_own_line():
+    class Careless:
+        def act(self, obs):
+            return random.choice([]) if obs["action_mask"][0] else tp.action_id("fold")
+
+    line = Careless.act.__code__.co_firstlineno + 1
+    for seed in range(4):
+        with pytest.raises(tp.AgentError, match=rf"test_evaluation.py, line {line}\)"):
+            tp.evaluate(Careless, games=2, seed=seed)
+
+
+def test_the_first_illegal_move_that_is_replaced_shows_its_reason(recwarn):
+    class Folding:
+        def choose(self, view):
+            return "fold"
+
+    tp.evaluate(Folding, games=20, on_illegal="random", **SHORT)
+    (warning,) = recwarn
+    assert "'Folding': 'fold': 'fold' is not a move" in str(warning.message)

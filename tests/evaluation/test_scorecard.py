@@ -9,7 +9,8 @@ import pytest
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
-from tenpennies_env.evaluation import intervals, scorecard
+from tenpennies_env.evaluation import scorecard
+from tenpennies_env.evaluation.statistics import intervals
 
 
 def test_version_1_of_the_protocol_never_changes():

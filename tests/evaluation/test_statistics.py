@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.special import ndtri
 
-from tenpennies_env.evaluation import intervals
-from tenpennies_env.evaluation.ratings import ELO_PER_LOGIT, fit_ratings
+from tenpennies_env.evaluation.statistics import intervals
+from tenpennies_env.evaluation.statistics.ratings import ELO_PER_LOGIT, fit_ratings
 
 TRIALS = 600
 # 95% less three standard errors of a coverage measured in that many trials.

@@ -8,9 +8,19 @@ import subprocess
 import sys
 
 import pytest
-from evaluation_agents import Crashes, GlobalGenerators, Lowest, OwnGenerator, Raises, Unpicklable
+from evaluation_agents import (
+    Crashes,
+    GlobalGenerators,
+    Lowest,
+    LowestInBatches,
+    OwnGenerator,
+    Raises,
+    Unpicklable,
+)
 
 import tenpennies_env as tp
+from tenpennies_env.cli import main
+from tenpennies_env.evaluation.playing import workers
 
 SHORT = {"rounds": (2,), "reshuffles": 0}
 
@@ -42,9 +52,10 @@ def test_an_agent_that_a_worker_cannot_import_plays_in_this_process(tmp_path, mo
 
 def test_an_agents_error_comes_back_whole_from_a_worker():
     messages = set()
-    for workers in (1, 2):
+    for count in (1, 2):
         with pytest.raises(tp.AgentError) as caught:
-            tp.evaluate(Raises(), games=200, workers=workers)
+            tp.evaluate(Raises(), games=200, workers=count)
+        assert isinstance(caught.value.__cause__, KeyError)
         messages.add(str(caught.value))
     assert len(messages) == 1
 
@@ -99,3 +110,55 @@ def test_workers_of_a_script_without_a_main_guard_end_with_it(ending, tmp_path):
     if ending == "ctrl-c":
         assert (output.split()[-1], errors) == ("interrupted", "")
     assert script.returncode == (0 if ending == "ctrl-c" else -signal.SIGKILL)
+
+
+LOADED_BY_A_SCRIPT = """
+import tenpennies_env as tp
+MODEL = {}
+class Bot:
+    def reset(self, seed): MODEL.reset(seed)
+    def act(self, obs): return MODEL.act(obs)
+"""
+
+
+@pytest.mark.parametrize("at_import", ["None", "tp.load_agent('random')"])
+def test_what_a_script_loads_into_a_module_is_never_lost(at_import, tmp_path, monkeypatch):
+    (tmp_path / "loaded_bot.py").write_text(LOADED_BY_A_SCRIPT.format(at_import))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "loaded_bot", raising=False)
+    importlib.import_module("loaded_bot").MODEL = tp.load_agent("expert")
+    alone = tp.evaluate("loaded_bot:Bot", games=40, workers=1, **SHORT)
+    with pytest.warns(UserWarning, match="play on in this process alone"):
+        assert tp.evaluate("loaded_bot:Bot", games=40, workers=2, **SHORT) == alone
+
+
+def test_an_agent_that_learns_from_game_to_game_has_its_result_with_any_workers():
+    class Tiring(Lowest):
+        games = 0
+
+        def reset(self, seed):
+            self.games += 1
+
+        def act(self, obs):
+            return int(obs["action_mask"].nonzero()[0][-(self.games > 8)])
+
+    alone = tp.evaluate(Tiring(), games=40, workers=1, **SHORT)
+    with pytest.warns(UserWarning, match="earlier games"):
+        assert tp.evaluate(Tiring(), games=40, workers=2, **SHORT) == alone
+
+
+def test_unasked_only_the_packages_own_agents_leave_the_process(monkeypatch):
+    def in_pool(job, chunks, count):
+        sent.append(job.lineups[0][0].name)
+        yield from ()
+        return 0
+
+    sent = []
+    monkeypatch.setattr(workers, "START_SECONDS", 1e-9)
+    monkeypatch.setattr(workers, "most_workers", lambda _: 2)
+    monkeypatch.setattr(workers, "_play_in_pool", in_pool)
+    for agent in (LowestInBatches, "evaluation_agents:LowestInBatches", tp.load_agent("novice")):
+        tp.evaluate(agent, games=800, **SHORT)
+    assert sent == ["novice"]
+    assert main(["evaluate", "evaluation_agents:Lowest", "--games=40", "--rounds=2"]) == 0
+    assert sent[1:] == ["evaluation_agents:Lowest"]

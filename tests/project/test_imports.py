@@ -15,7 +15,7 @@ from tenpennies_env.cli import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
-    "blame files machine moved_modules plotting progress stop_signals",
+    "exceptions files machine older_releases plotting processes progress stop_signals",
     "core models",
     "records",
     "agents render",
@@ -46,7 +46,8 @@ def imports():
     found = defaultdict(set)
     for file in [*ROOT.glob("tenpennies_env/**/*.py"), *ROOT.glob("training/**/*.py")]:
         part = file.relative_to(ROOT).as_posix().removeprefix("tenpennies_env/").split("/")[0]
-        if not part.startswith("__"):
+        # What opens older pickles has to know the classes of every layer.
+        if not part.startswith("__") and file.name != "pickles.py":
             names = {name.removeprefix("tenpennies_env.") for name in imported_names(file)}
             found[part.removesuffix(".py")] |= {name.split(".")[0] for name in names} - {part}
     return found
@@ -71,7 +72,13 @@ def test_only_the_top_layer_uses_the_public_names(imports):
 
 
 def test_the_core_needs_only_numpy_and_numba(imports):
-    assert imports["core"] - sys.stdlib_module_names == {"numpy", "numba", "llvmlite", "files"}
+    assert imports["core"] - sys.stdlib_module_names == {
+        "numpy",
+        "numba",
+        "llvmlite",
+        "files",
+        "exceptions",
+    }
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda file: file.name)
@@ -102,12 +109,14 @@ def test_no_modules_import_each_other_in_a_circle():
         parts = file.relative_to(ROOT).with_suffix("").parts
         return ".".join(("tenpennies_env",) * (parts[0] == "training") + parts)
 
-    files = [*ROOT.glob("tenpennies_env/**/*.py"), *ROOT.glob("training/*.py")]
+    files = [*ROOT.glob("tenpennies_env/**/*.py"), *ROOT.glob("training/**/*.py")]
     modules = {module_of(file): file for file in files if file.name != "__init__.py"}
     uses = {
         module: {part for name in imported_names(file) for part in (name, name.rpartition(".")[0])}
         & modules.keys()
         for module, file in modules.items()
     }
-    assert "tenpennies_env.evaluation.text_report" in uses["tenpennies_env.evaluation.results"]
+    assert (
+        "tenpennies_env.evaluation.reports.text_report" in uses["tenpennies_env.evaluation.results"]
+    )
     graphlib.TopologicalSorter(uses).prepare()

@@ -151,3 +151,13 @@ def test_bad_input_is_named(folder, tmp_path):
             tp.Dataset(folder, **{name: value})
     with pytest.raises(ValueError, match="share"):
         tp.Dataset(folder).split(10)
+
+
+@pytest.mark.parametrize(("side", "first", "second"), [(0, 0.1, 0.1), (0, 0.5, 0.2), (1, 0.5, 0.5)])
+def test_a_second_split_gives_its_share(side, first, second, tmp_path):
+    for seed in range(600):
+        (tmp_path / f"{seed}.json").write_text(
+            f'{{"format": 1, "options": {{}}, "seed": {seed}, "moves": []}}'
+        )
+    whole = tp.Dataset(tmp_path).split(first)[side]
+    assert len(whole.split(second)[1].games) / len(whole.games) == pytest.approx(second, rel=0.35)

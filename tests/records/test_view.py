@@ -156,6 +156,7 @@ Players, in the order of play:
 - player_1: score 0, 9 pennies, not down, 13 cards
 Sets: none
 Top discard: none. Stock: 27 cards. Reshuffles left: 3.
+Your last line must be a single move, written as it is below.
 Answer with one of these moves: discard 2C, discard 2H, discard 3S, discard 4C, discard 5S, \
 discard 6S, discard 8D, discard 8H, discard JH, discard QS, discard AC, discard AD, discard AH, \
 discard AS"""

@@ -12,10 +12,10 @@ import pytest
 from sb3_contrib import MaskablePPO
 
 import tenpennies_env as tp
-from tenpennies_env import moved_modules
 from tenpennies_env.cli import main
+from tenpennies_env.older_releases.names import MOVED
 from tenpennies_env.training import Settings, TableVecEnv, train
-from tenpennies_env.training.checkpoint import read_checkpoint
+from tenpennies_env.training.run_folders.checkpoint import read_checkpoint
 
 STORED = Path(__file__).parent / "1"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -90,10 +90,9 @@ def test_the_program_that_began_a_run_resumes_it_as_it_began(tmp_path):
 
 
 def test_every_old_module_name_leads_somewhere():
-    for old, (_, *names) in moved_modules._MOVED.items():
-        for name in names:
-            found = pickle.loads(f"ctenpennies_env.{old}\n{name}\n.".encode())
-            assert found.__name__ == moved_modules._RENAMED.get(name, name)
+    for old, new in MOVED.items():
+        found = pickle.loads("ctenpennies_env.{}\n{}\n.".format(*old.split(":")).encode())
+        assert found.__name__ == (new if ":" in new else old).partition(":")[2]
 
 
 def test_a_run_whose_opponent_is_not_found_from_here_says_how_to_go_on(tmp_path, capsys):

@@ -18,7 +18,7 @@ import tenpennies_env as tp
 from tenpennies_env import training
 from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, TableVecEnv, load_recipe, train
-from tenpennies_env.training.checkpoint import read_checkpoint
+from tenpennies_env.training.run_folders.checkpoint import read_checkpoint
 
 STORED = Path(__file__).parent / "2"
 HEADS_UP = Path(__file__).parent / "1" / "records" / "heads_up.json"

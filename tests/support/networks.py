@@ -1,6 +1,7 @@
 """Networks such as users write, sound and faulty."""
 
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
 from torch import nn
 
 
@@ -67,3 +68,16 @@ class Unsaved(Plain):
 
     def forward(self, ranks, table):
         return super().forward(ranks, table @ self.projection)
+
+
+class Hooks(BaseCallback):
+    """Calls a function with the model at each of the named moments."""
+
+    def __init__(self, **deeds):
+        super().__init__()
+        self.deeds = deeds
+        for moment in deeds.keys() - {"step"}:
+            setattr(self, f"_on_{moment}", lambda moment=moment: deeds[moment](self.model))
+
+    def _on_step(self):
+        return "step" not in self.deeds or self.deeds["step"](self.model) is not False

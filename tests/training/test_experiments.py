@@ -11,7 +11,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
-from tenpennies_env.training import Settings, plot_runs, run_plots, train
+from tenpennies_env.training import Settings, plot_runs, train
+from tenpennies_env.training.run_folders import plots as run_plots
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "reshuffles": 0}
 WATCHED = {**SMALL, "eval_every": 1024, "eval_games": 10, "snapshot_every": 1024}

@@ -23,7 +23,7 @@ from tenpennies_env.agents.network.features import encode
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, train
-from tenpennies_env.training.checkpoint import read_checkpoint
+from tenpennies_env.training.run_folders.checkpoint import read_checkpoint
 
 LEAGUE = {
     "tables": 16,
@@ -169,8 +169,8 @@ def test_a_folder_is_never_overwritten_by_accident(tmp_path):
     (run / "checkpoint.safetensors").unlink()
     with pytest.raises(FileNotFoundError, match="no checkpoint"):
         train(settings, run, resume=True)
-    (run / "run.json").write_text(json.dumps({"format": 3, "settings": {}}))
-    with pytest.raises(ValueError, match="run format 3"):
+    (run / "run.json").write_text(json.dumps({"format": 4, "settings": {}}))
+    with pytest.raises(ValueError, match="run format 4"):
         train(settings, run, resume=True)
 
 
@@ -212,5 +212,5 @@ def test_two_processes_share_weights_and_schedule_but_not_deals_and_only_one_wri
     assert len(leader["rates"]) > 1
     assert (leader["rates"] == other["rates"]).all()
     assert not set(leader["deals"]) & set(other["deals"])
-    assert checkpoint(tmp_path / "run0").progress.steps == 2 * 512 * (len(leader["rates"]) - 1)
+    assert checkpoint(tmp_path / "run0").progress.steps == 2 * 512 * len(leader["rates"])
     assert not (tmp_path / "run1").exists()

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +24,6 @@ from tenpennies_env.training import (
     TorchAgent,
     train,
 )
-from tenpennies_env.training.architecture import own_name
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1, 2)}
 LEAGUE = {
@@ -36,6 +34,11 @@ LEAGUE = {
     "late_starts": 0.5,
 }
 FLAGS = ["--tables=16", "--rollout=512", "--batch=128", "--rounds=1"]
+
+
+class Buyer:
+    def act(self, obs):
+        return int(obs["action_mask"].nonzero()[0][-1])
 
 
 @pytest.fixture(autouse=True)
@@ -67,17 +70,21 @@ def test_a_run_with_dropout_repeats_exactly():
 
 @pytest.mark.parametrize("network", [Plain, Raw])
 def test_it_learns_from_its_teacher(network):
-    def agreement(steps, rate):
+    def agreement(teacher):
         settings = Settings(
-            **SMALL, steps=steps, teacher="expert", teacher_weight=3, learning_rate=rate
+            **SMALL, steps=25_000, teacher=teacher, teacher_weight=3, learning_rate=0.02
         )
-        train(settings, f"run{steps}", network=network)
-        agent = tp.load_agent(f"run{steps}", network=network)
-        return np.mean([agent.probabilities(obs, spread=True)[taught.act(obs)] for obs in rows])
+        train(settings, str(teacher), network=network, load_opponent=load)
+        agent = tp.load_agent(str(teacher), network=network)
+        return np.mean([agent.probabilities(obs)[2] for obs in offers])
 
-    taught = tp.load_agent("expert")
+    def load(name):
+        # Nothing but a teacher would make it buy every card.
+        return Buyer if name == "buyer" else name
+
     rows = [{"observation": o, "action_mask": m} for o, m in zip(*decisions(2, 20), strict=True)]
-    assert agreement(25_000, 0.02) > agreement(1, 0) + 0.1
+    offers = [obs for obs in rows if obs["action_mask"][2]]
+    assert agreement("buyer") > 0.85 > 0.7 > agreement(None)
 
 
 def test_a_model_that_names_a_network_runs_no_code_unless_allowed(capsys):
@@ -189,24 +196,6 @@ def test_stock_maskable_ppo_takes_the_policy_and_gives_any_legal_move_a_likeliho
         MaskablePPO(RankPolicy, env, policy_kwargs={"net_arch": [8]})
 
 
-def test_soap_solves_a_badly_scaled_problem_that_adam_does_not():
-    def final_error(optimizer):
-        seeded = torch.Generator().manual_seed(0)
-        turn = torch.linalg.qr(torch.randn(12, 12, generator=seeded))[0]
-        truth = torch.randn(12, 12, generator=seeded)
-        weight = torch.zeros(12, 12, requires_grad=True)
-        stepper = optimizer([weight], betas=(0.9, 0.99))
-        for step in range(500):
-            inputs = torch.randn(64, 12, generator=seeded) * torch.logspace(0, -2, 12) @ turn
-            stepper.param_groups[0]["lr"] = 0.05 * (1 - step / 500)
-            stepper.zero_grad()
-            (inputs @ (weight - truth)).square().mean().backward()
-            stepper.step()
-        return (weight - truth).square().mean().item()
-
-    assert final_error(Soap) < final_error(torch.optim.Adam) / 10
-
-
 def test_our_network_with_a_hook_is_the_users_own():
     def hooked():
         network = RankNetwork(8, 8)
@@ -223,11 +212,12 @@ def test_a_run_resumes_with_no_other_network_and_not_without_its_own():
     def sized(width):
         return lambda: RankNetwork(width, 8)
 
-    assert (
-        len({own_name(make) for n in (4, 8) for make in (sized(n), partial(RankNetwork, n))}) == 4
-    )
     train(Settings(**SMALL, steps=512), "run", network=sized(4))
-    for network, cause in [(sized(8), "started with network"), (None, "Give the network again")]:
+    for network, cause in [
+        (sized(8), "do not fit"),
+        (Plain, "started with network"),
+        (None, "Give the network again"),
+    ]:
         with pytest.raises(ValueError, match=cause):
             train(Settings(**SMALL, steps=1024), "run", network=network, resume=True)
     assert (

@@ -10,10 +10,11 @@ import tenpennies_env as tp
 from tenpennies_env.agents.names import model_path
 from tenpennies_env.agents.network.model import Shape
 from tenpennies_env.agents.network.storage import read_model
-from tenpennies_env.agents.network.torch_agent import Caller, load_weights
+from tenpennies_env.agents.torch_networks.building import load_weights
+from tenpennies_env.agents.torch_networks.runner import NetworkRunner
 from tenpennies_env.training import RankNetwork, Settings, train
-from tenpennies_env.training.first_weights import grown
-from tenpennies_env.training.plasticity import revive
+from tenpennies_env.training.networks.first_weights import grown
+from tenpennies_env.training.networks.plasticity import revive
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 256, "rounds": (1,), "steps": 2048}
 
@@ -34,7 +35,7 @@ def decisions():
     for _ in range(600):
         steps.append(batch.step(greedy.act_batch(*steps[-1][:2])))
     seen = [np.concatenate([step[part] for step in steps[::25]]) for part in (0, 1)]
-    return Caller(RankNetwork()).inputs.encode(*seen)
+    return NetworkRunner(RankNetwork()).inputs.encode(*seen)
 
 
 def network_of(model):
@@ -46,7 +47,7 @@ def network_of(model):
 def assert_plays_alike(first, second, decisions):
     parts, actions = decisions
     with torch.no_grad():
-        outputs = [Caller(network)(parts) for network in (first, second)]
+        outputs = [NetworkRunner(network)(parts) for network in (first, second)]
     closed = torch.from_numpy(actions < 0)
     chances = [logits.masked_fill(closed, -1e9).softmax(1) for logits, _ in outputs]
     assert (chances[0] - chances[1]).abs().sum(1).mean() < 0.15
@@ -86,7 +87,9 @@ def test_a_run_sharpens_its_first_logits_once(tmp_path, decisions):
     train(Settings(**settings | {"steps": 2560}), tmp_path, resume=True)
     models = read_model(model_path("champion")), read_model(tmp_path)
     with torch.no_grad():
-        (logits, values), (sharper, same) = (Caller(network_of(m))(decisions[0]) for m in models)
+        (logits, values), (sharper, same) = (
+            NetworkRunner(network_of(m))(decisions[0]) for m in models
+        )
     assert torch.allclose(sharper, 3 * logits, atol=1e-3)
     assert torch.equal(same, values)
 

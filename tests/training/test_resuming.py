@@ -15,8 +15,9 @@ import tenpennies_env as tp
 from tenpennies_env import machine
 from tenpennies_env.agents.names import model_path
 from tenpennies_env.cli import main
-from tenpennies_env.training import Settings, run_logs, train
-from tenpennies_env.training.run_folder import RunFolder
+from tenpennies_env.training import Settings, train
+from tenpennies_env.training.run_folders import logs as run_logs
+from tenpennies_env.training.run_folders.folder import RunFolder
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1,)}
 FLAGS = ["--tables=16", "--rollout=512", "--batch=128", "--rounds=1", "--games=0"]

@@ -9,7 +9,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import tenpennies_env as tp
-from tenpennies_env.training import Settings, TableVecEnv, hardware, optimizers, train
+from tenpennies_env.training import Settings, TableVecEnv, train
+from tenpennies_env.training.compute import hardware
+from tenpennies_env.training.ppo import optimizers
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 64, "rounds": (1,), "steps": 512}
 

@@ -17,10 +17,10 @@ from tenpennies_env.agents.resolver import resolve
 from tenpennies_env.cli import main
 from tenpennies_env.envs.arena import LEARNER
 from tenpennies_env.training import Settings, train
-from tenpennies_env.training.curve import MAX_POINTS, add_point
-from tenpennies_env.training.league import League
-from tenpennies_env.training.rollout_buffer import Decisions, Trajectories
-from tenpennies_env.training.table_mix import table_mix
+from tenpennies_env.training.league.opponents import League
+from tenpennies_env.training.league.table_mix import table_mix
+from tenpennies_env.training.ppo.rollout_buffer import Experience, Trajectories
+from tenpennies_env.training.run_folders.curve import MAX_POINTS, add_point
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 256, "rounds": (1,), "steps": 1024}
 SMALL_FLAGS = ["--tables=16", "--rollout=512", "--batch=256", "--rounds=1", "--steps=1024"]
@@ -58,7 +58,7 @@ def test_the_command_writes_a_run_folder_and_reports(tmp_path, capsys):
     assert "100%" in printed.err
     assert "Against greedy at 3 seats" in printed.out
     saved = json.loads((run / "run.json").read_text())
-    assert (saved["format"], saved["settings"]["opponents"]) == (2, ["novice"])
+    assert (saved["format"], saved["settings"]["opponents"]) == (3, ["novice"])
     assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert b"train/value_loss" in next((run / "tensorboard").iterdir()).read_bytes()
     assert tp.load_agent(run).act(tp.Game(seed=0).observe()) in (0, 2)
@@ -108,7 +108,7 @@ def test_a_users_torch_opponent_works_beside_bf16_and_a_failed_start_frees_the_f
 def test_the_learner_is_a_maskable_ppo_that_callbacks_work_with(tmp_path):
     solo = Monitor(tp.SoloEnv(players=2, rounds=(1,)))
     judge = MaskableEvalCallback(solo, n_eval_episodes=1, eval_freq=60, verbose=0)
-    saver = CheckpointCallback(100, str(tmp_path / "zips"))
+    saver = CheckpointCallback(50, str(tmp_path / "zips"))
     with pytest.warns(UserWarning, match="not of the same type"):
         model = train(Settings(**SMALL), tmp_path / "run", callback=[judge, saver])
     assert isinstance(model, MaskablePPO)
@@ -140,7 +140,7 @@ def test_each_seat_has_its_own_trajectory():
         zero, hands = np.zeros(1, np.int64), np.zeros((1, HIDDEN_FEATURES), np.int8)
         inputs = [np.zeros((1, *shape), np.int8) for shape in FEATURES.shapes]
         choices = np.zeros((1, FEATURES.choices), np.int16)
-        decision = Decisions(choices, hands, zero, zero, zero, np.float32([value]), zero + 2)
+        decision = Experience(choices, hands, zero, zero, zero, np.float32([value]), zero + 2)
         buffer.add(zero, zero + seat, inputs, decision)
         buffer.pay(np.array([paid], float), np.array([done], bool))
     assert buffer.finish(gamma=1.0, gae_lambda=0.5).tolist() == [0, 1, 2]

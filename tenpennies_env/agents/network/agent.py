@@ -26,10 +26,11 @@ from tenpennies_env.agents.network.win_chances import (
 )
 from tenpennies_env.agents.protocol import BuiltInAgent, checked_row, checked_rows
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
-from tenpennies_env.core.observation.reading import as_views
+from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.exceptions import BadValueError
 
 
 class PolicyAgent(BuiltInAgent):
@@ -77,7 +78,7 @@ class PolicyAgent(BuiltInAgent):
             ValueError: The agent's critic has not learned such a chance.
         """
         if self._no_win_chances:
-            raise ValueError(
+            raise BadValueError(
                 f"this network cannot assess a chance of winning, because {self._no_win_chances}. "
                 "A short run teaches it, and imitating itself keeps its play meanwhile: "
                 "tenpennies train --init IT --teacher IT --teacher-weight 1 "
@@ -115,7 +116,7 @@ class PolicyAgent(BuiltInAgent):
 
 def _of_games_in_play(observations: Bytes, masks: Bytes) -> tuple[Bytes, Bytes]:
     if observations[:, GAME_OVER_AT].any():
-        raise ValueError("the game is over, so there is no decision to judge")
+        raise BadValueError("the game is over, so there is no decision to judge")
     return observations, masks
 
 
@@ -160,5 +161,5 @@ class NetworkAgent(PolicyAgent):
         if self._deterministic:
             return super()._choose(observations, masks)
         actions, uniforms = np.empty(len(masks), np.int64), self._random.random(len(masks))
-        sample_moves(*self._packed, as_views(observations), masks, uniforms, actions)
+        sample_moves(*self._packed, by_block(observations), masks, uniforms, actions)
         return actions

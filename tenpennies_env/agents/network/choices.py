@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.core.observation.layout import View, Views
-from tenpennies_env.core.observation.reading import as_views, unseen
+from tenpennies_env.core.observation.layout import Obs, ObsRows
+from tenpennies_env.core.observation.reading import by_block, unseen
 from tenpennies_env.core.rules.actions import (
     ACTIONS,
     BUY,
@@ -47,7 +47,7 @@ def _slot(rank: int, choice: int) -> int:
 
 
 @compiled
-def list_choices(view: View, mask: Bytes, choices: Choices) -> None:
+def list_choices(obs: Obs, mask: Bytes, choices: Choices) -> None:
     """Write the action behind each choice, or UNAVAILABLE."""
     for slot in range(CHOICES):
         choices[slot] = UNAVAILABLE
@@ -62,7 +62,7 @@ def list_choices(view: View, mask: Bytes, choices: Choices) -> None:
             ranks |= 1 << meld_parts(first + lowest_bit(melds))[0]
             melds &= melds - 1
     while ranks:
-        _list_melds(view, mask, lowest_bit(ranks), choices)
+        _list_melds(obs, mask, lowest_bit(ranks), choices)
         ranks &= ranks - 1
     cards = bits_of(mask[LAY_OFF:], 0, CARDS)
     while cards:
@@ -72,19 +72,19 @@ def list_choices(view: View, mask: Bytes, choices: Choices) -> None:
     cards = bits_of(mask[DISCARD:], 0, CARDS)
     while cards:
         card = lowest_bit(cards)
-        slot = _slot(card // SUITS, _discard_kind(view, card))
+        slot = _slot(card // SUITS, _discard_kind(obs, card))
         rival = choices[slot] - DISCARD
-        if rival < 0 or _replaceability(view, card) > _replaceability(view, rival):
+        if rival < 0 or _replaceability(obs, card) > _replaceability(obs, rival):
             choices[slot] = DISCARD + card
         cards &= cards - 1
 
 
 @inlined
-def _list_melds(view: View, mask: Bytes, rank: int, choices: Choices) -> None:
+def _list_melds(obs: Obs, mask: Bytes, rank: int, choices: Choices) -> None:
     """Of melds of one length, take the one that spends most duplicates."""
     doubled = 0
     for suit in range(SUITS):
-        doubled |= (view.hand[SUITS * rank + suit] > 1) << suit
+        doubled |= (obs.hand[SUITS * rank + suit] > 1) << suit
     for suits in range(1, ALL_SUITS + 1):
         if mask[meld_action(rank, suits)]:
             slot = _slot(rank, SUIT_COUNT[suits] - 1)
@@ -94,21 +94,21 @@ def _list_melds(view: View, mask: Bytes, rank: int, choices: Choices) -> None:
 
 
 @inlined
-def _discard_kind(view: View, card: int) -> int:
-    if card != JOKER and view.open_places[card] > 0:
+def _discard_kind(obs: Obs, card: int) -> int:
+    if card != JOKER and obs.open_places[card] > 0:
         return DISCARD_LAYABLE
-    return DISCARD_DUPLICATE if view.hand[card] > 1 else DISCARD_PLAIN
+    return DISCARD_DUPLICATE if obs.hand[card] > 1 else DISCARD_PLAIN
 
 
 @compiled
-def _replaceability(view: View, card: int) -> int:
-    return int(100 * view.hand[card] + unseen(view, card))
+def _replaceability(obs: Obs, card: int) -> int:
+    return int(100 * obs.hand[card] + unseen(obs, card))
 
 
 def choices_of_actions(observations: Bytes, masks: Bytes) -> Choices:
     """`[rows, 304]`: the choice that stands for each legal action, or UNAVAILABLE."""
     choices = np.empty(masks.shape, np.int16)
-    _fold_actions(as_views(observations), masks, choices)
+    _fold_actions(by_block(observations), masks, choices)
     return choices
 
 
@@ -122,15 +122,15 @@ def spread_over_actions(chances: Floats, choices: NDArray[np.integer[Any]]) -> F
 
 
 @kernel
-def _fold_actions(views: Views, masks: Bytes, choices: Choices) -> None:
-    for row in range(len(views)):
+def _fold_actions(observed: ObsRows, masks: Bytes, choices: Choices) -> None:
+    for row in range(len(observed)):
         for action in range(ACTIONS):
             is_legal = masks[row, action]
-            choices[row, action] = _choice_of(views[row], action) if is_legal else UNAVAILABLE
+            choices[row, action] = _choice_of(observed[row], action) if is_legal else UNAVAILABLE
 
 
 @compiled
-def _choice_of(view: View, action: int) -> int:
+def _choice_of(obs: Obs, action: int) -> int:
     if action < MELD:
         return int(action == BUY)
     if action < LAY_OFF:
@@ -138,7 +138,7 @@ def _choice_of(view: View, action: int) -> int:
         return _slot(rank, SUIT_COUNT[suits] - 1)
     if action < DISCARD:
         return _slot((action - LAY_OFF) // SUITS, LAY_IT_OFF)
-    return _slot((action - DISCARD) // SUITS, _discard_kind(view, action - DISCARD))
+    return _slot((action - DISCARD) // SUITS, _discard_kind(obs, action - DISCARD))
 
 
 @kernel

@@ -49,7 +49,7 @@ from tenpennies_env.agents.network.tiles import (
     multiply_narrow,
     multiply_wide,
 )
-from tenpennies_env.core.observation.layout import Views
+from tenpennies_env.core.observation.layout import ObsRows
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.compiling import (
     allocating,
@@ -83,7 +83,7 @@ def sample_moves(
     panels: Logits,
     places: Integers,
     widest: int,
-    views: Views,
+    observed: ObsRows,
     masks: Bytes,
     uniforms: Floats,
     actions: Integers,
@@ -91,7 +91,7 @@ def sample_moves(
     """From observations to actions in one call. For one row, each call costs what its work does."""
     for start in range(0, len(masks), _ROWS_IN_CACHE):
         stop = min(start + _ROWS_IN_CACHE, len(masks))
-        encoded = encode_views(views, masks, np.arange(start, stop))
+        encoded = encode_views(observed, masks, np.arange(start, stop))
         logits, _ = _run(panels, places, widest, encoded, np.empty((0, 0), np.int8))
         sample_actions(logits, encoded.choices, uniforms[start:stop], actions[start:stop])
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 from tenpennies_env.agents.importing import ALLOW_CODE
 from tenpennies_env.agents.network.agent import NetworkAgent, PolicyAgent
 from tenpennies_env.agents.network.storage import OwnModel, read_model
+from tenpennies_env.exceptions import BadValueError, MissingPackageError
 
 if TYPE_CHECKING:
-    from tenpennies_env.agents.network.torch_agent import NetworkSource
+    from tenpennies_env.agents.torch_networks.building import NetworkSource
 
 
 def load_network_agent(
@@ -20,22 +21,22 @@ def load_network_agent(
             return NetworkAgent(model, None, deterministic)
         network = allowed_network(repr(str(path)), model.network, allow_code)
     try:
-        from tenpennies_env.agents.network.torch_agent import stored_agent
+        from tenpennies_env.agents.torch_networks.agent import stored_agent, stored_network
     except ModuleNotFoundError as error:
-        raise ImportError(f"{str(path)!r} is for a network in torch: {error}") from None
-    return stored_agent(network, model, deterministic)
+        raise MissingPackageError(f"{str(path)!r} is for a network in torch: {error}") from None
+    return stored_agent(stored_network(network, model, repr(str(path))), model, deterministic)
 
 
 def allowed_network(holder: str, name: str, allow_code: bool) -> str:
     """The name of a network that a file gave, if it may be imported."""
     if name.startswith("__main__:") or "<" in name:
-        raise ValueError(
+        raise BadValueError(
             f"{holder} was trained with the network {name!r}, which cannot be imported by that "
             "name. Give the network again: network= in Python, or --network to `train`. To use "
             "it in other commands, name a function of yours that calls load_agent."
         )
     if not allow_code:
-        raise ValueError(
+        raise BadValueError(
             f"{holder} was trained with the network {name!r}, and importing that would run its "
             f"code. {ALLOW_CODE} Or give the network again, with network=."
         )

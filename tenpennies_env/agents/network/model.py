@@ -5,14 +5,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tenpennies_env.agents.network.choices import (
-    OFFER_CHOICES,
-    RANK_CHOICES,
-)
+from tenpennies_env.agents.network.choices import OFFER_CHOICES, RANK_CHOICES
 from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 
 Weights = dict[str, NDArray[Any]]
+# The "logits" and "values" that a network gave on the fixed decisions, if they were kept.
+Outputs = dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,7 @@ class Model:
     shape: Shape
     weights: Weights
     notes: dict[str, Any] = field(default_factory=dict)
+    outputs: Outputs | None = None
 
 
 # Ranks are pooled by their sum, scaled to stay near one.

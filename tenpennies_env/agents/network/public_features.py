@@ -14,6 +14,7 @@ from tenpennies_env.agents.network.choices import (
 from tenpennies_env.agents.network.inputs import FEATURES
 from tenpennies_env.agents.protocol import checked_rows
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
+from tenpennies_env.exceptions import BadValueError
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +47,11 @@ class Features:
         """`[n, 114]` chances of choices as `[n, 304]`: each shared equally among its actions."""
         chances = np.asarray(probabilities, np.float64)
         if chances.shape != self.actions.shape:
-            raise ValueError(
+            raise BadValueError(
                 f"expected probabilities of shape {self.actions.shape}, not {chances.shape}"
             )
         if not (chances >= 0).all() or (chances[~self.mask] > 1e-6).any():
-            raise ValueError(
+            raise BadValueError(
                 "expected probabilities, with none on a choice that is not available: apply "
                 "`mask` to the logits, and then the softmax"
             )

@@ -1,15 +1,12 @@
-"""The features of each rank. `feature_names` says what they mean."""
+"""The features of each rank."""
 
 import numpy as np
 
 from tenpennies_env.agents.network.choices import RANK_ROWS
-from tenpennies_env.agents.network.fixed_point import ONE, fixed, flag
+from tenpennies_env.agents.network.fixed_point import ONE, NamedFigures, figures, fixed, flag
 from tenpennies_env.core.observation.hand_measures import wilds_in
-from tenpennies_env.core.observation.layout import View
-from tenpennies_env.core.observation.reading import (
-    round_of,
-    top_discard,
-)
+from tenpennies_env.core.observation.layout import Obs
+from tenpennies_env.core.observation.reading import round_of, top_discard
 from tenpennies_env.core.rules.cards import (
     CARDS,
     COPIES_IN_DECK,
@@ -40,33 +37,41 @@ _SHARE = (np.arange(MAX_PLAYERS) / np.arange(MAX_PLAYERS).clip(1)[:, None] * ONE
 
 
 @compiled
-def count_cards(view: View, counts: Bytes) -> int:
+def count_cards(obs: Obs, counts: Bytes) -> int:
     """Fill `counts[figure, card]`, and return how many cards may be in the stock."""
     clear(counts)
     hidden, drawable, places = counts[_HIDDEN], counts[DRAWABLE], counts[_PLACES]
-    copy_to(counts[_HELD], view.hand)
-    copy_to(counts[_IN_PILE], view.discards)
-    copy_to(places, view.open_places)
-    decks, reshuffled, pool = view.decks, view.reshuffles_used > 0, 0
+    copy_to(counts[_HELD], obs.hand)
+    copy_to(counts[_IN_PILE], obs.discards)
+    copy_to(places, obs.open_places)
+    decks, reshuffled, pool = obs.decks, obs.reshuffles_used > 0, 0
     seen = counts[SEEN]
-    copy_to(seen, view.hand)
-    for seat in range(1, view.players):
+    copy_to(seen, obs.hand)
+    for seat in range(1, obs.players):
         for card in range(CARDS):
-            seen[card] = min(seen[card] + view.known[seat, card], _MANY)
+            seen[card] = min(seen[card] + obs.known[seat, card], _MANY)
     for card in range(CARDS):
-        left = decks * _COPIES[card] - seen[card] - view.discards[card] - view.laid[card]
+        left = decks * _COPIES[card] - seen[card] - obs.discards[card] - obs.laid[card]
         hidden[card] = max(0, left)
-        drawable[card] = min(hidden[card], view.recycled[card] if reshuffled else _MANY)
+        drawable[card] = min(hidden[card], obs.recycled[card] if reshuffled else _MANY)
         pool += drawable[card]
     return max(1, pool)
 
 
+RANK_ROW = figures(
+    "length_over:4 duplicates two_doubled points is_wild live_suits wanted_unseen wanted_draws "
+    "in_discards open_places layable layable_draws in_other_hands short makes_set one_short "
+    "can_make_set on_top top_is_new top_is_layable under_top own_bought own_discarded left_bought "
+    "left_discarded right_bought right_discarded most_bought share_discarded"
+)
+
+
 @compiled
-def describe_ranks(view: View, counts: Bytes, pool: int, ranks: Bytes) -> None:
-    round_number, offer = round_of(view), top_discard(view)
-    size = SMALLEST_SET if view.down[0] else CONTRACT_SIZE[round_number]
-    spare_wilds = min(wilds_in(view.hand, round_number), WILD_LIMIT[round_number])
-    per_deck, per_draw = 0.5 / view.decks, 10 / pool
+def describe_ranks(obs: Obs, counts: Bytes, pool: int, ranks: NamedFigures) -> None:
+    round_number, offer = round_of(obs), top_discard(obs)
+    size = SMALLEST_SET if obs.down[0] else CONTRACT_SIZE[round_number]
+    spare_wilds = min(wilds_in(obs.hand, round_number), WILD_LIMIT[round_number])
+    per_deck, per_draw = 0.5 / obs.decks, 10 / pool
     for rank in range(RANK_ROWS):
         is_wild = IS_WILD_RANK[round_number, rank]
         copies, hidden = _suits(counts[_HELD], rank), _suits(counts[_HIDDEN], rank)
@@ -80,54 +85,57 @@ def describe_ranks(view: View, counts: Bytes, pool: int, ranks: Bytes) -> None:
         length = held if is_wild else suits
         short = 0 if is_wild else max(0, size - suits - spare_wilds)
 
-        row = ranks[rank]
+        row = ranks[rank, 0]
         for level in range(4):
-            row[level] = flag(length > level)
-        row[4] = _halves(held - length)
-        row[5] = flag(_sum(_above(copies, _ALL)) > 1)
-        row[6] = _POINTS_FIGURE[rank]
-        row[7] = flag(is_wild)
-        row[8] = live_suits * ONE // 4
-        row[9] = fixed(_sum(_only(hidden, is_wanted)) * per_deck)
-        row[10] = fixed(_sum(_only(drawable, is_wanted)) * per_draw)
-        row[11] = fixed(_sum(_suits(counts[_IN_PILE], rank)) * per_deck)
-        row[12] = _halves(_sum(places))
-        row[13] = _halves(_sum(_only(copies, has_room) + _only(places, _ALL - has_room)))
-        row[14] = fixed(_sum(_only(drawable, has_room)) * per_draw)
-        row[15] = fixed(_sum(hidden - drawable) * per_deck)
-        row[16] = short * ONE // 3
-        row[17] = flag((short == 0) & (suits > 0) & (not is_wild))
-        row[18] = flag(short == 1)
-        row[19] = flag(suits + live_suits + WILD_LIMIT[round_number] >= size)
-        row[20] = row[21] = row[22] = 0
-        row[23] = flag(view.second_discard[0] == rank + 1)
+            row.length_over[level] = flag(length > level)
+        row.duplicates = _halves(held - length)
+        row.two_doubled = flag(_sum(_above(copies, _ALL)) > 1)
+        row.points = _POINTS_FIGURE[rank]
+        row.is_wild = flag(is_wild)
+        row.live_suits = live_suits * ONE // 4
+        row.wanted_unseen = fixed(_sum(_only(hidden, is_wanted)) * per_deck)
+        row.wanted_draws = fixed(_sum(_only(drawable, is_wanted)) * per_draw)
+        row.in_discards = fixed(_sum(_suits(counts[_IN_PILE], rank)) * per_deck)
+        row.open_places = _halves(_sum(places))
+        row.layable = _halves(_sum(_only(copies, has_room) + _only(places, _ALL - has_room)))
+        row.layable_draws = fixed(_sum(_only(drawable, has_room)) * per_draw)
+        row.in_other_hands = fixed(_sum(hidden - drawable) * per_deck)
+        row.short = short * ONE // 3
+        row.makes_set = flag((short == 0) & (suits > 0) & (not is_wild))
+        row.one_short = flag(short == 1)
+        row.can_make_set = flag(suits + live_suits + WILD_LIMIT[round_number] >= size)
+        row.on_top = row.top_is_new = row.top_is_layable = 0
+        row.under_top = flag(obs.second_discard[0] == rank + 1)
     if offer != NO_CARD:
-        row, is_wild = ranks[offer // SUITS], IS_WILD_RANK[round_number, offer // SUITS]
-        row[20] = ONE
-        row[21] = flag(view.hand[offer] == 0)
-        row[22] = flag(not is_wild and view.open_places[offer] > view.hand[offer])
+        row, is_wild = ranks[offer // SUITS, 0], IS_WILD_RANK[round_number, offer // SUITS]
+        row.on_top = ONE
+        row.top_is_new = flag(obs.hand[offer] == 0)
+        row.top_is_layable = flag(not is_wild and obs.open_places[offer] > obs.hand[offer])
 
 
 @compiled
-def describe_interest(view: View, scratch: Bytes, ranks: Bytes) -> None:
+def describe_interest(obs: Obs, scratch: Bytes, ranks: NamedFigures) -> None:
     """Who has bought and who has discarded each rank."""
-    right = view.players - 1
+    right = obs.players - 1
     for rank in range(RANK_ROWS):
-        ranks[rank, 30] = ranks[rank, 31] = 0
-    for seat in range(view.players):
-        copy_to(scratch, view.known[seat])
-        is_rival, is_collecting = seat > 0, (seat > 0) & (view.down[seat] == 0)
+        ranks[rank, 0].most_bought = ranks[rank, 0].share_discarded = 0
+    for seat in range(obs.players):
+        copy_to(scratch, obs.known[seat])
+        is_rival, is_collecting = seat > 0, (seat > 0) & (obs.down[seat] == 0)
         for rank in range(RANK_ROWS):
-            row = ranks[rank]
+            row = ranks[rank, 0]
             bought = _halves(2 * _sum(_suits(scratch, rank)))
-            discarded = _halves(SUIT_COUNT[np.uint8(view.discarded[seat, rank])])
-            if seat < 2:
-                row[24 + 2 * seat], row[25 + 2 * seat] = bought, discarded
-            row[28], row[29] = bought, discarded  # the last seat's stay
-            row[30] = max(row[30], bought * is_collecting)
-            row[31] += is_rival & (discarded > 0)
+            discarded = _halves(SUIT_COUNT[np.uint8(obs.discarded[seat, rank])])
+            if seat == 0:
+                row.own_bought, row.own_discarded = bought, discarded
+            elif seat == 1:
+                row.left_bought, row.left_discarded = bought, discarded
+            row.right_bought, row.right_discarded = bought, discarded  # the last seat's stay
+            row.most_bought = max(row.most_bought, bought * is_collecting)
+            row.share_discarded += is_rival & (discarded > 0)
     for rank in range(RANK_ROWS):
-        ranks[rank, 31] = _SHARE[right, np.uint8(ranks[rank, 31])]
+        row = ranks[rank, 0]
+        row.share_discarded = _SHARE[right, np.uint8(row.share_discarded)]
 
 
 @inlined

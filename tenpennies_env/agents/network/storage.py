@@ -8,12 +8,13 @@ import numpy as np
 
 from tenpennies_env import __version__
 from tenpennies_env.agents.names import model_path
-from tenpennies_env.agents.network.model import Model, Shape, Weights, has_bias
+from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights, has_bias
 from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
 from tenpennies_env.core.observation.layout import OBSERVATION_VERSION
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.exceptions import BadValueError
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 MAX_BLOCKS = 16
 
 
@@ -24,6 +25,7 @@ class OwnModel:
     network: str
     weights: Weights
     notes: dict[str, Any] = field(default_factory=dict)
+    outputs: Outputs | None = None
 
 
 StoredModel: TypeAlias = Model | OwnModel
@@ -46,40 +48,40 @@ def read_model(path: Path) -> StoredModel:
     path = model_path(path)
     weights, header = read_tensors(path, "model", MODEL_FORMAT)
     if header.get("observation_version") != OBSERVATION_VERSION:
-        raise ValueError(
+        raise BadValueError(
             f"{str(path)!r} needs observation version {header.get('observation_version')!r}, and "
             f"this release has version {OBSERVATION_VERSION}. Upgrade tenpennies-env."
         )
     try:
         return checked_model(header, weights)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{str(path)!r} is a damaged model: {error}") from None
+        raise BadValueError(f"{str(path)!r} is a damaged model: {error}") from None
 
 
 def architecture_of(model: StoredModel) -> dict[str, Any]:
     """The part of a header that says which network the weights are for."""
     if isinstance(model, OwnModel):
-        return {"network": model.network}
-    return {"shape": asdict(model.shape)}
+        return {"network": model.network, "outputs": model.outputs}
+    return {"shape": asdict(model.shape), "outputs": model.outputs}
 
 
 def checked_model(header: dict[str, Any], weights: Weights) -> StoredModel:
-    notes = header.get("notes", {})
+    notes, outputs = header.get("notes", {}), header.get("outputs")
     if "network" in header:
-        return OwnModel(str(header["network"]), weights, notes)
+        return OwnModel(str(header["network"]), weights, notes, outputs)
     shape = Shape(**header.get("shape", {}))
     whole_number("blocks", shape.blocks, 1, MAX_BLOCKS)
     for name in ("rank_width", "table_width"):
         whole_number(name, getattr(shape, name), 1)
     # Compiled code reads these without checking any size.
-    for layer, (outputs, inputs) in (shape.layers() | shape.critic_layers()).items():
-        sizes: dict[str, tuple[int, ...]] = {f"{layer}.weight": (outputs, inputs)}
+    for layer, (units, inputs) in (shape.layers() | shape.critic_layers()).items():
+        sizes: dict[str, tuple[int, ...]] = {f"{layer}.weight": (units, inputs)}
         if has_bias(layer):
-            sizes[f"{layer}.bias"] = (outputs,)
+            sizes[f"{layer}.bias"] = (units,)
         for name, size in sizes.items():
             found = weights.get(name)
             if found is None or found.shape != size or found.dtype != np.float32:
-                raise ValueError(f"{name} should be float32 of shape {size}")
+                raise BadValueError(f"{name} should be float32 of shape {size}")
             if not np.isfinite(found).all():
-                raise ValueError(f"{name} holds values that are not finite")
-    return Model(shape, weights, notes)
+                raise BadValueError(f"{name} holds values that are not finite")
+    return Model(shape, weights, notes, outputs)

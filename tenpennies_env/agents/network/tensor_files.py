@@ -10,6 +10,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import write_atomically
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -33,19 +34,21 @@ def read_tensors(path: Path, kind: str, newest_format: int) -> tuple[Arrays, dic
         with safe_open(path, framework="numpy") as file:
             header = json.loads((file.metadata() or {}).get(_HEADER_KEY, "{}"))
             if not isinstance(header, dict) or header.get("kind") != kind:
-                raise ValueError("it is a safetensors file of another kind")
+                raise BadValueError("it is a safetensors file of another kind")
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, RecursionError, TypeError, ValueError) as error:
-        raise ValueError(f"{str(path)!r} is damaged or not a Ten Pennies {kind}: {error}") from None
+        raise BadValueError(
+            f"{str(path)!r} is damaged or not a Ten Pennies {kind}: {error}"
+        ) from None
     if header.get("format") not in range(1, newest_format + 1):
-        raise ValueError(
+        raise BadValueError(
             f"{str(path)!r} has {kind} format {header.get('format')!r}, and this release reads "
             f"formats up to {newest_format}. Upgrade tenpennies-env."
         )
     stored = header.pop("checksum", None)
     is_unsummed = stored is None and (kind, header["format"]) in _UNSUMMED
     if not is_unsummed and stored != _checksum(tensors, header):
-        raise ValueError(f"{str(path)!r} is damaged: its contents do not match its checksum")
+        raise BadValueError(f"{str(path)!r} is damaged: its contents do not match its checksum")
     return tensors, header
 
 

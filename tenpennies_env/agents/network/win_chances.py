@@ -8,7 +8,7 @@ import numpy as np
 from tenpennies_env.agents.network.choices import Logits
 from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
-from tenpennies_env.core.observation.reading import as_views
+from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.state import Bytes, Floats
 
 # Where the critic is told that the left neighbour is the learner, and the learner's share of seats.
@@ -34,7 +34,7 @@ def why_no_win_chances(notes: Mapping[str, Any], is_told_its_opponents: bool) ->
 
 def self_play_inputs(observations: Bytes) -> Bytes:
     """The critic's inputs for a table at which everyone is the learner."""
-    others = as_views(observations)["players"] - 1
+    others = by_block(observations)["players"] - 1
     hidden = np.zeros((len(observations), HIDDEN_FEATURES), np.int8)
     hidden[:, _LEFT_IS_SELF], hidden[:, _SHARE_OF_SELF] = ONE, ONE // others * others
     return hidden
@@ -42,6 +42,6 @@ def self_play_inputs(observations: Bytes) -> Bytes:
 
 def as_win_chances(values: Logits, observations: Bytes) -> Floats:
     """Undo the `"win"` reward's scale. A linear critic can overshoot it a little."""
-    players = as_views(observations)["players"]
+    players = by_block(observations)["players"]
     chances: Floats = ((values.astype(np.float64) * (players - 1) + 1) / players).clip(0, 1)
     return chances

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tenpennies_env.agents.scripted import expert_weights as weights
 from tenpennies_env.core.observation.hand_measures import wilds_in
-from tenpennies_env.core.observation.layout import View, number
+from tenpennies_env.core.observation.layout import Obs, number
 from tenpennies_env.core.observation.reading import round_of, unseen
 from tenpennies_env.core.rules.cards import ACE, COPIES_IN_DECK, JOKER
 from tenpennies_env.core.rules.contracts import IS_WILD_RANK, WILD_KINDS, WILD_ORDER
@@ -32,95 +32,95 @@ class Outlook(NamedTuple):
 
 
 @compiled
-def outlook_of(view: View) -> Outlook:
-    round_number, stock = round_of(view), number(view.stock_size)
+def outlook_of(obs: Obs) -> Outlook:
+    round_number, stock = round_of(obs), number(obs.stock_size)
     held = 0
-    for seat in range(1, view.players):
-        held += number(view.hand_size[seat])
-    danger = danger_of(view, 0.0)
+    for seat in range(1, obs.players):
+        held += number(obs.hand_size[seat])
+    danger = danger_of(obs, 0.0)
     aces_wild = IS_WILD_RANK[round_number, ACE]
     calm_turns = weights.TURNS_IN_WILD_ROUND if aces_wild else weights.TURNS_IN_PLAIN_ROUND
     turns = 1 / (1 / calm_turns + weights.HASTE * danger)
-    draws = turns * view.players
-    from_stock = turns / (draws + stock + held * (view.reshuffles_used == 0))
+    draws = turns * obs.players
+    from_stock = turns / (draws + stock + held * (obs.reshuffles_used == 0))
     from_discards = 0.0
-    if view.reshuffles_used < view.reshuffle_limit:
+    if obs.reshuffles_used < obs.reshuffle_limit:
         from_discards = from_stock * weights.DISCARDED_COPY_COMES * (draws / (draws + stock)) ** 2
     held_share = held / max(1, stock + held)
-    return Outlook(round_number, wilds_held(view), danger, from_stock, from_discards, held_share)
+    return Outlook(round_number, wilds_held(obs), danger, from_stock, from_discards, held_share)
 
 
 @compiled
-def danger_of(view: View, extra_lay_offs: float) -> float:
+def danger_of(obs: Obs, extra_lay_offs: float) -> float:
     """How likely the round is to end soon, if that many more loose cards could be laid off."""
     danger = 0.0
-    if view.reshuffles_used == view.reshuffle_limit:
-        turns_left = (number(view.stock_size) + 1) / view.players
+    if obs.reshuffles_used == obs.reshuffle_limit:
+        turns_left = (number(obs.stock_size) + 1) / obs.players
         danger = min(1.0, weights.DANGER_FROM_BLOCKING / turns_left)
     others_down = 0
-    for seat in range(1, view.players):
-        others_down += view.down[seat]
+    for seat in range(1, obs.players):
+        others_down += obs.down[seat]
     if others_down == 0:
         return danger
-    by_lay_off = weights.DANGER_FROM_LAY_OFFS * _share_that_fits(view, extra_lay_offs)
-    for seat in range(1, view.players):
-        if view.down[seat]:
-            cards = max(1, number(view.hand_size[seat]))
+    by_lay_off = weights.DANGER_FROM_LAY_OFFS * _share_that_fits(obs, extra_lay_offs)
+    for seat in range(1, obs.players):
+        if obs.down[seat]:
+            cards = max(1, number(obs.hand_size[seat]))
             # One card and a draw cannot make a new set.
             goes_out = by_lay_off + weights.DANGER_FROM_SETS * (cards > 1)
             goes_out /= 1 + weights.DANGER_LESS_PER_CARD * (cards - 1) * (cards + 2)
-            goes_out /= 1 + weights.DANGER_LESS_PER_PLAYER * (view.players - 2)
+            goes_out /= 1 + weights.DANGER_LESS_PER_PLAYER * (obs.players - 2)
             danger += (1 - danger) * min(1.0, goes_out)
     return danger
 
 
 @inlined
-def _share_that_fits(view: View, extra_lay_offs: float) -> float:
+def _share_that_fits(obs: Obs, extra_lay_offs: float) -> float:
     """The part of the loose cards, those neither laid nor in this hand, that could be laid off."""
     loose = fitting = 0
     for card in range(JOKER):
-        copies = view.decks - view.laid[card] - view.hand[card]
+        copies = obs.decks - obs.laid[card] - obs.hand[card]
         loose += copies
-        fitting += copies * (view.open_places[card] > 0)
-    if number(view.wild_places) > 0:
-        fitting += loose_wilds(view)
+        fitting += copies * (obs.open_places[card] > 0)
+    if number(obs.wild_places) > 0:
+        fitting += loose_wilds(obs)
     return float((fitting + extra_lay_offs) / max(1, loose))
 
 
 @inlined
-def wilds_held(view: View) -> int:
-    return wilds_in(view.hand, round_of(view))
+def wilds_held(obs: Obs) -> int:
+    return wilds_in(obs.hand, round_of(obs))
 
 
 @compiled
-def loose_wilds(view: View) -> int:
+def loose_wilds(obs: Obs) -> int:
     wilds = 0
-    for kind in range(WILD_KINDS[round_of(view)]):
+    for kind in range(WILD_KINDS[round_of(obs)]):
         card = WILD_ORDER[kind]
-        wilds += view.decks * COPIES_IN_DECK[card] - view.laid[card] - view.hand[card]
+        wilds += obs.decks * COPIES_IN_DECK[card] - obs.laid[card] - obs.hand[card]
     return wilds
 
 
 @compiled
-def arrivals(view: View, outlook: Outlook, card: int) -> float:
+def arrivals(obs: Obs, outlook: Outlook, card: int) -> float:
     """How many copies of a card the observer can expect to draw before the round ends."""
-    hidden = unseen(view, card)
-    coming = hidden - _surely_held(view, card, hidden) * (1 - weights.HELD_COPY_COMES)
-    return float(coming * outlook.from_stock + view.discards[card] * outlook.from_discards)
+    hidden = unseen(obs, card)
+    coming = hidden - _surely_held(obs, card, hidden) * (1 - weights.HELD_COPY_COMES)
+    return float(coming * outlook.from_stock + obs.discards[card] * outlook.from_discards)
 
 
 @compiled
-def chance_held(view: View, outlook: Outlook, card: int) -> float:
+def chance_held(obs: Obs, outlook: Outlook, card: int) -> float:
     """The chance that one given opponent holds an unseen copy of a card."""
-    hidden = unseen(view, card)
-    held = _surely_held(view, card, hidden) if view.reshuffles_used else hidden * outlook.held_share
-    return float(min(1.0, held / (view.players - 1)))
+    hidden = unseen(obs, card)
+    held = _surely_held(obs, card, hidden) if obs.reshuffles_used else hidden * outlook.held_share
+    return float(min(1.0, held / (obs.players - 1)))
 
 
 @inlined
-def _surely_held(view: View, card: int, hidden: int) -> int:
+def _surely_held(obs: Obs, card: int, hidden: int) -> int:
     """After a reshuffle the stock has only cards seen going into it: the rest are in hands."""
-    return int(max(0, hidden - view.recycled[card]) * (view.reshuffles_used > 0))
+    return int(max(0, hidden - obs.recycled[card]) * (obs.reshuffles_used > 0))
 
 
 @inlined
@@ -130,17 +130,17 @@ def chance_of_one(expected: float) -> float:
 
 
 @compiled
-def chance_of_wild(view: View, outlook: Outlook) -> float:
+def chance_of_wild(obs: Obs, outlook: Outlook) -> float:
     expected = 0.0
     for kind in range(WILD_KINDS[outlook.round]):
-        expected += arrivals(view, outlook, WILD_ORDER[kind])
+        expected += arrivals(obs, outlook, WILD_ORDER[kind])
     return chance_of_one(weights.WILD_COMES * expected)
 
 
 @compiled
-def chance_to_hold(view: View, outlook: Outlook, card: int, copies: int) -> float:
+def chance_to_hold(obs: Obs, outlook: Outlook, card: int, copies: int) -> float:
     """The chance of coming to hold that many copies of a card."""
-    if view.hand[card] >= copies:
+    if obs.hand[card] >= copies:
         return 1.0
-    chance = chance_of_one(arrivals(view, outlook, card))
-    return chance if view.hand[card] + 1 == copies else chance * chance
+    chance = chance_of_one(arrivals(obs, outlook, card))
+    return chance if obs.hand[card] + 1 == copies else chance * chance

@@ -12,7 +12,7 @@ from tenpennies_env.agents.scripted.card_counting import (
     chance_of_wild,
     chance_to_hold,
 )
-from tenpennies_env.core.observation.layout import View
+from tenpennies_env.core.observation.layout import Obs
 from tenpennies_env.core.observation.reading import suits_in
 from tenpennies_env.core.rules.cards import RANKS, SUITS
 from tenpennies_env.core.rules.contracts import (
@@ -48,21 +48,21 @@ class Prospects(NamedTuple):
 
 
 @compiled
-def prospects_of(view: View, outlook: Outlook, wilds: int) -> Prospects:
+def prospects_of(obs: Obs, outlook: Outlook, wilds: int) -> Prospects:
     """The prospects of the observer's natural cards together with `wilds` wilds."""
-    if view.down[0]:
+    if obs.down[0]:
         return Prospects(1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     sets, size = CONTRACT_SETS[outlook.round], CONTRACT_SIZE[outlook.round]
     free = wilds - (sets - 1) * max(0, size - SUITS)  # less those that the other set must have
-    another = chance_of_wild(view, outlook)
+    another = chance_of_wild(obs, outlook)
     with_two = _chance_of_wilds(outlook, size - 2, free, another)
     with_three = _chance_of_wilds(outlook, size - 3, free, another)
     with_four = _chance_of_wilds(outlook, size - 4, free, another)
     needs = Prospects(0.0, with_two, with_three, with_four, 1.0, 0.0)
     none, odds = 1.0, 0.0
     for rank in range(RANKS):
-        if suits_in(view.hand, rank) and not IS_WILD_RANK[outlook.round, rank]:
-            chance = _chance_of_set(needs, _suit_chances(view, outlook, rank, int(np.int64(1))))
+        if suits_in(obs.hand, rank) and not IS_WILD_RANK[outlook.round, rank]:
+            chance = _chance_of_set(needs, _suit_chances(obs, outlook, rank, int(np.int64(1))))
             none *= 1 - chance
             odds += chance / (1 - chance)
     # The contract fails if no rank makes a set, or if just one does where two are needed.
@@ -79,12 +79,12 @@ def _chance_of_wilds(outlook: Outlook, needed: int, held: int, another: float) -
 
 
 @inlined
-def _suit_chances(view: View, outlook: Outlook, rank: int, copies: int) -> SuitChances:
+def _suit_chances(obs: Obs, outlook: Outlook, rank: int, copies: int) -> SuitChances:
     return (
-        chance_to_hold(view, outlook, SUITS * rank, copies),
-        chance_to_hold(view, outlook, SUITS * rank + 1, copies),
-        chance_to_hold(view, outlook, SUITS * rank + 2, copies),
-        chance_to_hold(view, outlook, SUITS * rank + 3, copies),
+        chance_to_hold(obs, outlook, SUITS * rank, copies),
+        chance_to_hold(obs, outlook, SUITS * rank + 1, copies),
+        chance_to_hold(obs, outlook, SUITS * rank + 2, copies),
+        chance_to_hold(obs, outlook, SUITS * rank + 3, copies),
     )
 
 
@@ -105,19 +105,17 @@ def _chance_of_set(prospects: Prospects, suits: SuitChances) -> float:
 
 
 @compiled
-def natural_worth(
-    view: View, outlook: Outlook, prospects: Prospects, card: int, copy: int
-) -> float:
+def natural_worth(obs: Obs, outlook: Outlook, prospects: Prospects, card: int, copy: int) -> float:
     """The worth of holding copy number `copy` of a natural card, counted from 1."""
-    suits, suit = _suit_chances(view, outlook, card // SUITS, copy), card % SUITS
+    suits, suit = _suit_chances(obs, outlook, card // SUITS, copy), card % SUITS
     # How many of the other three suits the hand will come to have.
     one, two, three = how_many(suits[suit ^ 1], suits[suit ^ 2], suits[suit ^ 3])
-    if view.down[0]:
+    if obs.down[0]:
         worth = one * weights.PAIR_WORTH_WHEN_DOWN + two * weights.TRIPLE_WORTH_WHEN_DOWN
         worth += three * weights.FOURTH_SUIT_WORTH_WHEN_DOWN
     else:
         worth = one * weights.PAIR_WORTH + three * weights.FOURTH_SUIT_WORTH
-    if not view.down[0] and copy == 1:
+    if not obs.down[0] and copy == 1:
         # The card matters if it completes its own set, and the other ranks fall one set short.
         completes = (
             one * prospects.with_two
@@ -130,7 +128,7 @@ def natural_worth(
             one_short *= prospects.odds - own / (1 - own)
         worth += weights.CONTRACT_WORTH * completes * one_short
     # A card that is thrown away can be replaced.
-    worth *= 1 - chance_of_one(arrivals(view, outlook, card))
-    if view.open_places[card] >= copy:
+    worth *= 1 - chance_of_one(arrivals(obs, outlook, card))
+    if obs.open_places[card] >= copy:
         worth += weights.LAY_OFF_WORTH * prospects.chance
     return worth

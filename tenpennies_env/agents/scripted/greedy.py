@@ -3,9 +3,9 @@
 import numpy as np
 
 from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.core.observation.layout import View, Views, number
+from tenpennies_env.core.observation.layout import Obs, ObsRows, number
 from tenpennies_env.core.observation.reading import (
-    as_views,
+    by_block,
     later_rounds,
     round_of,
     suits_in,
@@ -38,32 +38,32 @@ class GreedyAgent(BuiltInAgent):
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         actions = np.empty(len(masks), np.int64)
-        _choose_rows(as_views(observations), masks, actions)
+        _choose_rows(by_block(observations), masks, actions)
         return actions
 
 
 @kernel
-def _choose_rows(views: Views, masks: Bytes, actions: Integers) -> None:
-    for row in range(len(views)):
-        view, mask = views[row], masks[row]
+def _choose_rows(observed: ObsRows, masks: Bytes, actions: Integers) -> None:
+    for row in range(len(observed)):
+        obs, mask = observed[row], masks[row]
         if mask[BUY]:
-            actions[row] = BUY if _wants_offer(view) else DRAW if mask[DRAW] else PASS
+            actions[row] = BUY if _wants_offer(obs) else DRAW if mask[DRAW] else PASS
         else:
             action = _best_lay(mask)
-            actions[row] = _least_useful_discard(view, mask) if action == NO_ACTION else action
+            actions[row] = _least_useful_discard(obs, mask) if action == NO_ACTION else action
 
 
 @compiled
-def _wants_offer(view: View) -> bool:
+def _wants_offer(obs: Obs) -> bool:
     """Until it is down: a wild, or a new suit for a rank held in two, if it can spare a penny."""
-    card = top_discard(view)
-    reserve = PENNIES_PER_LATER_ROUND * later_rounds(view)
-    can_spare = view.unlimited_pennies or number(view.pennies[0]) > reserve
-    if card == NO_CARD or view.down[0] or not can_spare:
+    card = top_discard(obs)
+    reserve = PENNIES_PER_LATER_ROUND * later_rounds(obs)
+    can_spare = obs.unlimited_pennies or number(obs.pennies[0]) > reserve
+    if card == NO_CARD or obs.down[0] or not can_spare:
         return False
-    if IS_WILD_RANK[round_of(view), card // SUITS]:
+    if IS_WILD_RANK[round_of(obs), card // SUITS]:
         return True
-    return bool(view.hand[card] == 0 and SUIT_COUNT[suits_in(view.hand, card // SUITS)] >= NEAR_SET)
+    return bool(obs.hand[card] == 0 and SUIT_COUNT[suits_in(obs.hand, card // SUITS)] >= NEAR_SET)
 
 
 @compiled
@@ -84,17 +84,17 @@ def _best_lay(mask: Bytes) -> int:
 
 
 @compiled
-def _least_useful_discard(view: View, mask: Bytes) -> int:
+def _least_useful_discard(obs: Obs, mask: Bytes) -> int:
     """A card is as useful as its rank has suits in the hand. Among equals the costliest goes."""
     worst, worst_worth = DISCARD, 10_000
     for card in range(CARDS):
         if mask[DISCARD + card]:
-            if IS_WILD_RANK[round_of(view), card // SUITS]:
+            if IS_WILD_RANK[round_of(obs), card // SUITS]:
                 use = SUITS + 1
-            elif view.hand[card] > 1:
+            elif obs.hand[card] > 1:
                 use = 0
             else:
-                use = SUIT_COUNT[suits_in(view.hand, card // SUITS)]
+                use = SUIT_COUNT[suits_in(obs.hand, card // SUITS)]
             if 100 * use - POINTS[card] < worst_worth:
                 worst, worst_worth = DISCARD + card, 100 * use - POINTS[card]
     return worst

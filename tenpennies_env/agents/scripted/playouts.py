@@ -4,7 +4,7 @@ import numpy as np
 
 from tenpennies_env.agents.scripted.expert import expert_action
 from tenpennies_env.agents.scripted.hidden_cards import guess_again
-from tenpennies_env.core.observation.layout import View, Views
+from tenpennies_env.core.observation.layout import Obs, ObsRows
 from tenpennies_env.core.observation.writing import observe
 from tenpennies_env.core.rules.contracts import ROUNDS
 from tenpennies_env.core.rules.legal import list_legal
@@ -26,7 +26,7 @@ WINS_PER_POINT = 0.0005
 
 @kernel
 def play_out(
-    worlds: States, scratch: States, views: Views, candidates: Integers, values: Floats
+    worlds: States, scratch: States, observed: ObsRows, candidates: Integers, values: Floats
 ) -> None:
     """Fill `values[guess, candidate]`. All candidates meet the same guesses at the hidden cards."""
     world, game = worlds[0], scratch[0]
@@ -35,16 +35,16 @@ def play_out(
         world.game_number += 1  # other reshuffles
         for column in range(len(candidates)):
             copy_to(game, world)
-            _finish_round(game, views[0], candidates[column])
+            _finish_round(game, observed[0], candidates[column])
             values[guess, column] = _value(game)
 
 
 @inlined
-def _finish_round(game: State, view: View, action: int) -> None:
+def _finish_round(game: State, obs: Obs, action: int) -> None:
     while play_in_round(game, action):
         list_legal(game)
-        observe(game, game.actor, view)
-        action = expert_action(view, game.legal)
+        observe(game, game.actor, obs)
+        action = expert_action(obs, game.legal)
 
 
 @inlined

@@ -10,13 +10,14 @@ from tenpennies_env.agents.scripted.card_values import prospects_of
 from tenpennies_env.agents.scripted.expert import ExpertAgent, discarding_cost
 from tenpennies_env.agents.scripted.playouts import play_out
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.observation.layout import VIEW, Views
+from tenpennies_env.core.observation.layout import OBS, ObsRows
 from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, meld_cards, meld_parts
 from tenpennies_env.core.rules.cards import SUITS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.runtime.compiling import kernel
 from tenpennies_env.core.sampling import sample_world
+from tenpennies_env.exceptions import BadValueError
 
 DEFAULT_PLAYOUTS = 256
 MAX_PLAYOUTS = 10_000_000
@@ -54,7 +55,7 @@ class SearchAgent(BuiltInAgent):
         for row, (observation, mask) in enumerate(zip(observations, masks, strict=True)):
             world = sample_world(observation, int(self._random.integers(1 << 63)))
             if world.actor != 0 or mask[world.observe()["action_mask"] == 0].any():
-                raise ValueError("the action mask allows a move that its observation does not")
+                raise BadValueError("the action mask allows a move that its observation does not")
             candidates = _candidates(observation, mask, int(actions[row]))
             actions[row] = _race(world, candidates, self._playouts)
         return actions
@@ -65,7 +66,7 @@ def _candidates(observation: Bytes, mask: Bytes, experts_move: int) -> Integers:
     legal = np.flatnonzero(mask)
     discards = legal[legal >= DISCARD]
     costs = np.empty(len(discards))
-    _price_discards(observation.view(VIEW), discards, costs)
+    _price_discards(observation.view(OBS), discards, costs)
     discards = discards[costs.argsort(kind="stable")]
     others = sorted(legal[legal < DISCARD].tolist(), key=_wilds_last)
     by_kind = {_kind(experts_move): experts_move}
@@ -78,11 +79,11 @@ def _candidates(observation: Bytes, mask: Bytes, experts_move: int) -> Integers:
 
 
 @kernel
-def _price_discards(views: Views, discards: Integers, costs: Floats) -> None:
-    outlook = outlook_of(views[0])
-    prospects = prospects_of(views[0], outlook, outlook.wilds)
+def _price_discards(observed: ObsRows, discards: Integers, costs: Floats) -> None:
+    outlook = outlook_of(observed[0])
+    prospects = prospects_of(observed[0], outlook, outlook.wilds)
     for index in range(len(discards)):
-        costs[index] = discarding_cost(views[0], outlook, prospects, discards[index] - DISCARD)
+        costs[index] = discarding_cost(observed[0], outlook, prospects, discards[index] - DISCARD)
 
 
 def _wilds_last(action: int) -> int:
@@ -101,7 +102,7 @@ def _kind(action: int) -> tuple[int, int]:
 def _race(world: Game, candidates: Integers, playouts: int) -> int:
     """Successive halving among the rivals. The first candidate, the expert's, runs to the end."""
     candidates = candidates[: max(1, playouts // FEWEST_GUESSES)]
-    scratch, views = world.states.copy(), np.empty(1, VIEW)
+    scratch, observed = world.states.copy(), np.empty(1, OBS)
     values = np.empty((0, len(candidates)))
     for stages_left in range(STAGES, 0, -1):
         guesses = max(FEWEST_GUESSES, playouts // stages_left // len(candidates))
@@ -109,7 +110,7 @@ def _race(world: Game, candidates: Integers, playouts: int) -> int:
             break
         playouts -= guesses * len(candidates)
         fresh = np.empty((guesses, len(candidates)))
-        play_out(world.states, scratch, views, candidates, fresh)
+        play_out(world.states, scratch, observed, candidates, fresh)
         values = np.concatenate([values, fresh])
         lead, error = _lead_over(values, int(values.mean(axis=0).argmax()))
         rivals = 1 + np.argsort(-lead[1:], kind="stable")[: len(candidates) // 2]

@@ -1,7 +1,7 @@
 """The named blocks of an observation and of `state()`.
 
-Both are flat int8 vectors. Compiled code sees the same bytes as a record, a *view*, and reads it
-by name. Version 1 is fixed: a new layout must come as a new version beside it.
+Both are flat int8 vectors. Compiled code sees an observation's bytes as an `Obs`, which has a field
+for each block. Version 1 is fixed: a new layout must come as a new version beside it.
 """
 
 import math
@@ -17,11 +17,12 @@ from tenpennies_env.core.rules.options import MAX_DECKS, MAX_PLAYERS, MAX_RESHUF
 from tenpennies_env.core.rules.state import MAX_CARDS, OVER, Bytes
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.runtime.compiling import inlined
+from tenpennies_env.exceptions import BadValueError
 
 OBSERVATION_VERSION = 1
 
-View: TypeAlias = Any
-Views: TypeAlias = NDArray[Any]
+Obs: TypeAlias = Any
+ObsRows: TypeAlias = NDArray[Any]
 Observation: TypeAlias = dict[str, Bytes]
 
 
@@ -101,10 +102,10 @@ def _record_type(blocks: Sequence[Block]) -> np.dtype[np.void]:
     return np.dtype([(block.name, np.int8, block.shape) for block in blocks])
 
 
-VIEW = _record_type(OBSERVATION_BLOCKS)
+OBS = _record_type(OBSERVATION_BLOCKS)
 HIDDEN = _record_type(HIDDEN_BLOCKS)
-OBSERVATION_SIZE = VIEW.itemsize
-GAME_OVER_AT = VIEW.fields["phase"][1] + OVER  # type: ignore[index]
+OBSERVATION_SIZE = OBS.itemsize
+GAME_OVER_AT = OBS.fields["phase"][1] + OVER  # type: ignore[index]
 
 
 def upper_bounds(blocks: Sequence[Block]) -> Bytes:
@@ -113,7 +114,7 @@ def upper_bounds(blocks: Sequence[Block]) -> Bytes:
 
 def check_observation_version(version: int) -> None:
     if whole_number("observation_version", version, 1) != OBSERVATION_VERSION:
-        raise ValueError(
+        raise BadValueError(
             f"observation version {version} is unknown: this release has version "
             f"{OBSERVATION_VERSION}. Upgrade tenpennies-env."
         )
@@ -125,10 +126,10 @@ def observation_blocks(vector: ArrayLike) -> dict[str, NDArray[np.int64]]:
     Numbers that are stored as digits come back whole.
     """
     values = np.asarray(vector)
-    by_size = {VIEW.itemsize: OBSERVATION_BLOCKS, VIEW.itemsize + HIDDEN.itemsize: STATE_BLOCKS}
+    by_size = {OBS.itemsize: OBSERVATION_BLOCKS, OBS.itemsize + HIDDEN.itemsize: STATE_BLOCKS}
     if values.ndim == 0 or values.shape[-1] not in by_size:
         sizes = " or ".join(map(str, by_size))
-        raise ValueError(
+        raise BadValueError(
             f"expected vectors of {sizes} values, not an array of shape {values.shape}"
         )
     found, start = {}, 0

@@ -1,13 +1,13 @@
-"""Reading a view: the figures that agents derive from an observation."""
+"""The figures that agents derive from an observation."""
 
 import numpy as np
 
 from tenpennies_env.core.observation.layout import (
+    OBS,
     OBSERVATION_BLOCKS,
     OBSERVATION_SIZE,
-    VIEW,
-    View,
-    Views,
+    Obs,
+    ObsRows,
     upper_bounds,
 )
 from tenpennies_env.core.rules.actions import ACTIONS
@@ -28,24 +28,26 @@ _FAULTS = (
 )
 
 
-def as_views(observations: Bytes) -> Views:
-    """Contiguous observations, `[rows, n]`, as records over the same memory."""
+def by_block(observations: Bytes) -> ObsRows:
+    """Contiguous observations, `[rows, n]`, as `Obs` over the same memory."""
     # `view` would check the record's fields each time, for longer than a script takes to choose.
-    return np.frombuffer(observations, VIEW)
+    return np.frombuffer(observations, OBS)
 
 
 def first_fault(observations: Bytes, masks: Bytes) -> str | None:
     """What makes rows of the right shape unfit for an agent, if anything does."""
-    return _FAULTS[_find_fault(observations, as_views(observations), masks)]
+    return _FAULTS[_find_fault(observations, by_block(observations), masks)]
 
 
 @kernel
-def _find_fault(observations: Bytes, views: Views, masks: Bytes) -> int:
-    for row in range(len(views)):
-        outside = views[row].players < 2 or views[row].decks < 1 or round_of(views[row]) == 0
+def _find_fault(observations: Bytes, observed: ObsRows, masks: Bytes) -> int:
+    for row in range(len(observed)):
+        outside = (
+            observed[row].players < 2 or observed[row].decks < 1 or round_of(observed[row]) == 0
+        )
         if outside or any_above(observations[row], UPPER_BOUNDS, OBSERVATION_SIZE):
             return 1
-        if not (any_above(masks[row], _ZEROS, ACTIONS) or views[row].phase[OVER]):
+        if not (any_above(masks[row], _ZEROS, ACTIONS) or observed[row].phase[OVER]):
             return 2
         if any_above(masks[row], _ONES, ACTIONS):
             return 3
@@ -62,23 +64,23 @@ def keep_to_masks(masks: Bytes, actions: Integers) -> None:
 
 
 @inlined
-def round_of(view: View) -> int:
-    rounds = bits_of(view.round, 0, ROUNDS)
+def round_of(obs: Obs) -> int:
+    rounds = bits_of(obs.round, 0, ROUNDS)
     return lowest_bit(rounds) + 1 if rounds else 0
 
 
 @inlined
-def later_rounds(view: View) -> int:
+def later_rounds(obs: Obs) -> int:
     """How many rounds follow this one."""
     count = 0
-    for index in range(round_of(view), ROUNDS):
-        count += view.plays_round[index]
+    for index in range(round_of(obs), ROUNDS):
+        count += obs.plays_round[index]
     return count
 
 
 @inlined
-def top_discard(view: View) -> int:
-    cards = bits_of(view.top_discard, 0, CARDS)
+def top_discard(obs: Obs) -> int:
+    cards = bits_of(obs.top_discard, 0, CARDS)
     return lowest_bit(cards) if cards else NO_CARD
 
 
@@ -92,9 +94,9 @@ def suits_in(counts: Bytes, rank: int) -> int:
 
 
 @inlined
-def unseen(view: View, card: int) -> int:
+def unseen(obs: Obs, card: int) -> int:
     """Copies of a card that could be in the stock or hidden in another hand."""
-    seen = view.hand[card] + view.discards[card] + view.laid[card]
-    for seat in range(1, view.players):
-        seen += view.known[seat, card]
-    return int(view.decks * COPIES_IN_DECK[card] - seen)
+    seen = obs.hand[card] + obs.discards[card] + obs.laid[card]
+    for seat in range(1, obs.players):
+        seen += obs.known[seat, card]
+    return int(obs.decks * COPIES_IN_DECK[card] - seen)

@@ -14,6 +14,7 @@ from tenpennies_env.core.rules.cards import (
 )
 from tenpennies_env.core.runtime.checks import suggestion, whole_number
 from tenpennies_env.core.runtime.compiling import either_side
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 DRAW = 0
 PASS = 1
@@ -62,7 +63,7 @@ _ACTION_BY_NAME = {action_name(action): action for action in range(ACTIONS)}
 def action_id(name: str) -> int:
     """The number of an action in words. A meld names its natural cards only, in any order."""
     if not isinstance(name, str):
-        raise TypeError(f"an action's name must be text such as 'buy', not {reprlib.repr(name)}")
+        raise BadTypeError(f"an action's name must be text such as 'buy', not {reprlib.repr(name)}")
     if name in _ACTION_BY_NAME:
         return _ACTION_BY_NAME[name]
     # The longest name has five words. Any more stay in one piece, which is no card.
@@ -71,23 +72,23 @@ def action_id(name: str) -> int:
         verb, words = "lay off", words[1:] if words[:1] == ["off"] else words
     if verb in _OFFER_NAMES:
         if words:
-            raise ValueError(f"{verb!r} names no card, so {reprlib.repr(name)} is not an action")
+            raise BadValueError(f"{verb!r} names no card, so {reprlib.repr(name)} is not an action")
         return _OFFER_NAMES.index(verb)
     if verb in _CARD_VERBS:
         if len(words) != 1:
-            raise ValueError(f"{verb!r} takes one card, as in '{verb} KS'")
+            raise BadValueError(f"{verb!r} takes one card, as in '{verb} KS'")
         return _CARD_VERBS[verb] + card_id(words[0])
     if verb == "meld":
         return _meld_id([card_id(word) for word in words])
     hint = suggestion(verb, [*_OFFER_NAMES, "meld", *_CARD_VERBS])
-    raise ValueError(f"{reprlib.repr(name)} is not an action.{hint}")
+    raise BadValueError(f"{reprlib.repr(name)} is not an action.{hint}")
 
 
 def _meld_id(cards: list[int]) -> int:
     if len({card // SUITS for card in cards}) != 1 or JOKER in cards:
-        raise ValueError(
+        raise BadValueError(
             "a meld names natural cards of one rank, as in 'meld 7C 7H'; wilds fill it up"
         )
     if len(set(cards)) != len(cards):
-        raise ValueError("a set cannot hold two identical cards")
+        raise BadValueError("a set cannot hold two identical cards")
     return meld_action(cards[0] // SUITS, sum(1 << card % SUITS for card in cards))

@@ -5,6 +5,7 @@ import reprlib
 import numpy as np
 
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 RANK_NAMES = "23456789TJQKA"
 RANK_LABELS = tuple("10" if name == "T" else name for name in RANK_NAMES)
@@ -42,10 +43,10 @@ def card_name(card: int) -> str:
 def card_id(name: str) -> int:
     """The number of a card written as `"3H"`, `"10h"`, `"th"`, `"3♥"`, `"JK"` or `"joker"`."""
     if not isinstance(name, str):
-        raise TypeError(f"a card's name must be text such as '3H', not {reprlib.repr(name)}")
+        raise BadTypeError(f"a card's name must be text such as '3H', not {reprlib.repr(name)}")
     card = _CARD_BY_NAME.get(name.strip().upper().translate(_SUIT_LETTERS).replace("10", "T"))
     if card is None:
-        raise ValueError(f"{reprlib.repr(name)} is not a card; write them as 3H, TS or JK")
+        raise BadValueError(f"{reprlib.repr(name)} is not a card; write them as 3H, TS or JK")
     return card
 
 

@@ -1,5 +1,7 @@
 """What each round asks for. The tables are indexed by the round's number, 1 to 7."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tenpennies_env.core.rules.cards import (
@@ -39,6 +41,12 @@ def contract_name(round_number: int) -> str:
 def wilds_rule(round_number: int) -> str:
     wilds = "jokers, aces and twos" if IS_WILD_RANK[round_number, ACE] else "jokers"
     return f"{wilds} wild, at most {WILD_LIMIT[round_number]} a set"
+
+
+def wilds_to_spend(hand: Sequence[int], round_number: int) -> list[int]:
+    """In the order in which they fill a set."""
+    kinds = WILD_ORDER[: WILD_KINDS[round_number]].tolist()
+    return [card for kind in kinds for card in hand if card == kind]
 
 
 def is_wild_in(round_number: int, card: int) -> bool:

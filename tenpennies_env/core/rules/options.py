@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields
 from tenpennies_env.core.rules.cards import DECK_SIZE
 from tenpennies_env.core.rules.contracts import HAND_SIZE, ROUNDS
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 MAX_PLAYERS = 8
 MAX_DECKS = 8
@@ -50,7 +51,7 @@ class Options:
             object.__setattr__(self, name, value)
         dealt = HAND_SIZE * self.players + 1
         if DECK_SIZE * self.deck_count <= dealt:
-            raise ValueError(
+            raise BadValueError(
                 f"decks={self.decks} is too few for {self.players} players: the deal takes "
                 f"{dealt} cards and must leave a stock, so use {dealt // DECK_SIZE + 1} or more"
             )
@@ -66,9 +67,11 @@ OPTION_NAMES = tuple(option.name for option in fields(Options))
 
 def _checked_rounds(rounds: object) -> tuple[int, ...]:
     if isinstance(rounds, str | bytes) or not isinstance(rounds, Iterable):
-        raise TypeError(f"rounds must be a sequence such as (1, 2, 3), not {reprlib.repr(rounds)}")
+        raise BadTypeError(
+            f"rounds must be a sequence such as (1, 2, 3), not {reprlib.repr(rounds)}"
+        )
     first_few = itertools.islice(rounds, ROUNDS + 1)
     numbers = tuple(whole_number("each of rounds", number, 1, ROUNDS) for number in first_few)
     if not numbers or list(numbers) != sorted(set(numbers)):
-        raise ValueError(f"rounds must be a rising selection of 1 to 7, not {numbers}")
+        raise BadValueError(f"rounds must be a rising selection of 1 to 7, not {numbers}")
     return numbers

@@ -42,6 +42,7 @@ from tenpennies_env.core.rules.state import (
 )
 from tenpennies_env.core.runtime.checks import one_of, whole_number
 from tenpennies_env.core.runtime.compiling import kernel
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 Position: TypeAlias = dict[str, Any]
 
@@ -104,11 +105,11 @@ def read_position(position: Mapping[str, Any], options: Options) -> States:
 
 def _read(position: Mapping[str, Any], options: Options) -> States:
     if not isinstance(position, Mapping):
-        raise TypeError(f"expected a dict, not {reprlib.repr(position)}")
+        raise BadTypeError(f"expected a dict, not {reprlib.repr(position)}")
     if whole_number("format", position.get("format", POSITION_FORMAT), 0) != POSITION_FORMAT:
-        raise ValueError(f"it has format {position['format']}; this release reads format 1")
+        raise BadValueError(f"it has format {position['format']}; this release reads format 1")
     if missing := [key for key in _REQUIRED_KEYS if key not in position]:
-        raise ValueError(f"it lacks {', '.join(map(repr, missing))}")
+        raise BadValueError(f"it lacks {', '.join(map(repr, missing))}")
 
     games = blank_states(1, options)
     game = games[0]
@@ -152,16 +153,16 @@ def _place(games: States, placings: Integers) -> bool:
 
 def _list(name: str, value: Any, length: int | None = None) -> list[Any]:
     if not isinstance(value, list | tuple):
-        raise TypeError(f"{name} must be a list, not {reprlib.repr(value)}")
+        raise BadTypeError(f"{name} must be a list, not {reprlib.repr(value)}")
     if length is not None and len(value) != length:
-        raise ValueError(f"{name} has {len(value)} entries, but there are {length} players")
+        raise BadValueError(f"{name} has {len(value)} entries, but there are {length} players")
     return list(value)
 
 
 def _cards(name: str, value: Any) -> list[int]:
     names = _list(name, value)
     if len(names) > _MOST_NAMES:
-        raise ValueError(f"{name} lists {len(names):,} cards, far more than any game has")
+        raise BadValueError(f"{name} lists {len(names):,} cards, far more than any game has")
     try:
         return [card_id(card) for card in names]
     except (TypeError, ValueError) as error:
@@ -176,14 +177,14 @@ def _cards_by_seat(position: Mapping[str, Any], key: str, players: int) -> list[
 def _read_numbers(game: State, position: Mapping[str, Any], options: Options) -> None:
     game["round"] = whole_number("round", position["round"], 1, ROUNDS)
     if game["round"] not in options.rounds:
-        raise ValueError(f"round {game['round']} is not among the rounds {options.rounds}")
+        raise BadValueError(f"round {game['round']} is not among the rounds {options.rounds}")
     for key in ("dealer", "turn", "actor"):
         game[key] = whole_number(key, position[key], 0, options.players - 1)
     game["phase"] = PHASE_NAMES.index(one_of("phase", position["phase"], PHASE_NAMES))
     used = position["reshuffles_used"]
     game["reshuffles_used"] = whole_number("reshuffles_used", used, 0, options.reshuffles)
     if (position["pennies"] is None) != (options.pennies is None):
-        raise ValueError("pennies must be null exactly when the game has no limit on them")
+        raise BadValueError("pennies must be null exactly when the game has no limit on them")
     limits = {"pennies": options.pennies, "paid": MAX_LOADED_TOTAL, "scores": MAX_LOADED_TOTAL}
     for key, limit in limits.items():
         if limit is not None:
@@ -199,21 +200,23 @@ def _read_sets(game: State, entries: Any) -> list[tuple[int, int, list[int]]]:
     for index, entry in enumerate(_list("sets", entries)):
         name = f"sets[{index}]"
         if not isinstance(entry, Mapping) or not {"owner", "cards"} <= entry.keys():
-            raise ValueError(f"{name} must be a dict with 'owner' and 'cards'")
+            raise BadValueError(f"{name} must be a dict with 'owner' and 'cards'")
         owner = whole_number(f"the owner of {name}", entry["owner"], 0, game["players"] - 1)
         cards = _cards(name, entry["cards"])
         naturals = [card for card in cards if not IS_WILD_RANK[number, card // SUITS]]
         in_contract = owned[owner] < CONTRACT_SETS[number]
         size = CONTRACT_SIZE[number] if in_contract else SMALLEST_SET
         if len({card // SUITS for card in naturals}) != 1:
-            raise ValueError(f"{name} must have natural cards of exactly one rank")
+            raise BadValueError(f"{name} must have natural cards of exactly one rank")
         if len(set(naturals)) != len(naturals):
-            raise ValueError(f"{name} holds two identical cards")
+            raise BadValueError(f"{name} holds two identical cards")
         if len(cards) - len(naturals) > WILD_LIMIT[number]:
-            raise ValueError(f"{name} is over round {number}'s limit of {WILD_LIMIT[number]} wilds")
+            raise BadValueError(
+                f"{name} is over round {number}'s limit of {WILD_LIMIT[number]} wilds"
+            )
         if len(cards) < size:
             part = "is part of its owner's contract and " if in_contract else ""
-            raise ValueError(f"{name} {part}needs at least {size} cards")
+            raise BadValueError(f"{name} {part}needs at least {size} cards")
         owned[owner] += 1
         sets.append((owner, naturals[0] // SUITS, cards))
     return sets
@@ -223,7 +226,7 @@ def _check_pack(options: Options, places: list[list[int]]) -> None:
     found = Counter(card for place in places for card in place)
     for card, copies in enumerate(COPIES_IN_DECK * options.deck_count):
         if found[card] != copies:
-            raise ValueError(
+            raise BadValueError(
                 f"it has {found[card]} of {CARD_NAMES[card]}, but a game with "
                 f"{options.deck_count} deck(s) has {copies}"
             )
@@ -235,7 +238,7 @@ def _read_memories(game: State, position: Mapping[str, Any]) -> None:
     for seat, cards in enumerate(_cards_by_seat(position, "known", players)):
         counts = np.bincount(cards, minlength=CARDS) if cards else np.zeros(CARDS)
         if (counts > game["hands"][seat]).any():
-            raise ValueError(f"known[{seat}] has a card that is not in hands[{seat}]")
+            raise BadValueError(f"known[{seat}] has a card that is not in hands[{seat}]")
         game["known"][seat] = counts
     for seat, cards in enumerate(_cards_by_seat(position, "discarded", players)):
         for card in cards:
@@ -243,25 +246,27 @@ def _read_memories(game: State, position: Mapping[str, Any]) -> None:
     for seat, cards in enumerate(_cards_by_seat(position, "recycled", players)):
         counts = np.bincount(cards, minlength=CARDS) if cards else np.zeros(CARDS)
         if (counts > COPIES_IN_DECK * game["decks"]).any():
-            raise ValueError(f"recycled[{seat}] has more copies of a card than the game has")
+            raise BadValueError(f"recycled[{seat}] has more copies of a card than the game has")
         if cards and game["reshuffles_used"] == 0:
-            raise ValueError(f"recycled[{seat}] has cards, but reshuffles_used is 0")
+            raise BadValueError(f"recycled[{seat}] has cards, but reshuffles_used is 0")
         game["recycled"][seat] = counts
 
 
 def _check_playable(game: State, actor_may_buy: bool) -> None:
     for seat in range(game["players"]):
         if game["hand_size"][seat] == 0:
-            raise ValueError(f"hands[{seat}] is empty, so the round would have ended")
+            raise BadValueError(f"hands[{seat}] is empty, so the round would have ended")
         is_laying = game["phase"] == PLAY and seat == game["turn"] and game["legal"].any()
         if 0 < game["sets_owned"][seat] < CONTRACT_SETS[game["round"]] and not is_laying:
-            raise ValueError(f"player_{seat} has laid half a contract and cannot complete it now")
+            raise BadValueError(
+                f"player_{seat} has laid half a contract and cannot complete it now"
+            )
     if game["phase"] == PLAY and game["actor"] != game["turn"]:
-        raise ValueError("in the play phase the actor must be the turn player")
+        raise BadValueError("in the play phase the actor must be the turn player")
     if game["phase"] == OFFER and game["discards_size"] == 0:
-        raise ValueError("discards is empty, so no card can be on offer")
+        raise BadValueError("discards is empty, so no card can be on offer")
     if game["phase"] == OFFER and not actor_may_buy:
-        raise ValueError(
+        raise BadValueError(
             f"the actor, player_{game['actor']}, would not be offered the discard: they have no "
             "pennies, or discarded it with buy_own_discard off"
         )

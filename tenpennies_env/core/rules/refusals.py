@@ -1,13 +1,6 @@
 """Why an action is illegal, in words. The mask has already decided that it is."""
 
-from tenpennies_env.core.rules.actions import (
-    BUY,
-    DISCARD,
-    LAY_OFF,
-    MELD,
-    action_name,
-    meld_cards,
-)
+from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD, action_name, meld_cards
 from tenpennies_env.core.rules.cards import CARD_NAMES, SUITS
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
@@ -18,9 +11,10 @@ from tenpennies_env.core.rules.contracts import (
     contract_name,
 )
 from tenpennies_env.core.rules.state import OFFER, OVER, State
+from tenpennies_env.exceptions import BadValueError
 
 
-class IllegalActionError(ValueError):
+class IllegalActionError(BadValueError):
     """A well-formed action that the rules do not allow now. The game is unchanged."""
 
 

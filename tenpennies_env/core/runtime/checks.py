@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from tenpennies_env.exceptions import BadTypeError, BadValueError
+
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
     """`value` as an int from `low` to `high`. Booleans and floats are refused."""
@@ -16,23 +18,23 @@ def whole_number(name: str, value: Any, low: int, high: int | None = None) -> in
             raise TypeError
         number = operator.index(value)
     except TypeError:
-        raise TypeError(f"{name} must be a whole number, not {reprlib.repr(value)}") from None
+        raise BadTypeError(f"{name} must be a whole number, not {reprlib.repr(value)}") from None
     if number < low or (high is not None and number > high):
         allowed = f"at least {low}" if high is None else f"from {low} to {high}"
-        raise ValueError(f"{name} must be {allowed}, not {number}")
+        raise BadValueError(f"{name} must be {allowed}, not {number}")
     return number
 
 
 def true_or_false(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise TypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
+        raise BadTypeError(f"{name} must be True or False, not {reprlib.repr(value)}")
     return bool(value)
 
 
 def one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         listed = ", ".join(map(repr, choices))
-        raise ValueError(f"{name} must be one of {listed}, not {reprlib.repr(value)}")
+        raise BadValueError(f"{name} must be one of {listed}, not {reprlib.repr(value)}")
     return value
 
 

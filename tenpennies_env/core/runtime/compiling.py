@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
+from tenpennies_env.exceptions import MissingPackageError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -72,7 +74,7 @@ def _has_option(name: str) -> bool:
 
 def _cached(dispatcher: Any) -> Any:
     if numba.config.DISABLE_JIT:
-        raise ImportError("Ten Pennies runs only compiled: unset NUMBA_DISABLE_JIT")
+        raise MissingPackageError("Ten Pennies runs only compiled: unset NUMBA_DISABLE_JIT")
     try:
         from tenpennies_env.core.runtime.cache import attach_cache
 

@@ -1,0 +1,206 @@
+"""The one way to reset seated agents, ask for their moves and blame their faults."""
+
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tenpennies_env.agents.errors import (
+    AGENT_FAILURES,
+    AgentError,
+    exception_error,
+    illegal_move_error,
+)
+from tenpennies_env.agents.protocol import (
+    Agent,
+    BuiltInAgent,
+    Decisions,
+    answers_of,
+    reset_agent,
+    takes_views,
+)
+from tenpennies_env.agents.seating import Entrant, Seat, sit_down
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.kernels import WAIT
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.refusals import IllegalActionError, illegal_action
+from tenpennies_env.core.rules.state import Bytes, Integers, State
+from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.core.tables import BatchStep, Tables
+from tenpennies_env.exceptions import RefusalError
+from tenpennies_env.records.chronicle import Chronicle
+
+
+class StandIn:
+    """Plays a random legal move in the place of an illegal one, as `on_illegal="random"` asks.
+
+    Attributes:
+        needed: `[tables, seats]`, how often it has.
+        first_reason: Why it first had to.
+    """
+
+    def __init__(self, seed: int, tables: int, players: int) -> None:
+        self._random = np.random.default_rng(seed)
+        self.needed = np.zeros((tables, players), np.int32)
+        self.first_reason = ""
+
+    def move(self, table: int, game: State, reason: str) -> int:
+        self.needed[table, game["actor"]] += 1
+        self.first_reason = self.first_reason or reason
+        return int(self._random.choice(np.flatnonzero(game["legal"])))
+
+
+@dataclass
+class Driver:
+    """Plays the agents' seats at some tables. A single game is table 0.
+
+    Attributes:
+        entrants: For a batch, by number. Its owner may add to it, and drop those who sit nowhere.
+        deal_seeds: One for each table, if `env.reset` would give its deal for it.
+        skip_forced: Built-in agents are not asked about a forced move. That saves a search its
+            time, but shifts the agents' random numbers, so it is part of what a seed means.
+        stand_in: If there is one, an illegal move is no error.
+        seats: By table and seat. In a batch, only those who remember need one.
+        chronicles: By table, where an agent takes views. Whoever steps a table keeps it up.
+    """
+
+    games: Game | Tables
+    entrants: Mapping[int, Entrant] = field(default_factory=dict)
+    deal_seeds: Sequence[int] | None = None
+    skip_forced: bool = False
+    stand_in: StandIn | None = None
+    seats: dict[int, dict[int, Seat]] = field(default_factory=dict)
+    chronicles: dict[int, Chronicle] = field(default_factory=dict)
+
+    def seat(
+        self, entrants: Mapping[int, Entrant], seeds: Mapping[int, int], table: int = 0
+    ) -> None:
+        """Seat the agents and reset each object once, with the last seed that is given for it."""
+        self.seats.pop(table, None)  # which frees their objects
+        seats = dict(zip(entrants, sit_down(list(entrants.values())), strict=True))
+        for number in {id(seats[number].agent): number for number in seeds}.values():
+            self._reset(seats[number], seeds[number], table)
+        self.seats[table] = seats
+
+    def play(self, game: Game, step: Callable[[int], object]) -> None:
+        """Give `step` each agent's legal move, until the game ends or another seat is to act."""
+        while not game.over and (seat := self.seats.get(0, {}).get(game.actor)):
+            obs = game.observe()
+            step(self._move(seat, 0, game.actor, obs["observation"], obs["action_mask"]))
+
+    def reset_entrants(self, seeds: Mapping[int, int]) -> None:
+        """Reset the entrants of these numbers that play in batches. The others are as they sit."""
+        for number, seed in seeds.items():
+            if not self.entrants[number].remembers:
+                self._reset(self.entrants[number], seed, 0)
+
+    def seat_entrants(
+        self, table: int, seating: Sequence[int], new_seed: Callable[[], int]
+    ) -> None:
+        """Start a table's game. `seating` has entrants' numbers, and is negative for the others."""
+        seated = {seat: self.entrants[number] for seat, number in enumerate(seating) if number >= 0}
+        own = {seat: entrant for seat, entrant in seated.items() if entrant.remembers}
+        if own or table in self.seats:
+            seeds = {seat: new_seed() for seat in own if hasattr(own[seat].agent, "reset")}
+            self.seat(own, seeds, table)
+            self.begin_history(table)
+
+    def begin_history(self, table: int) -> None:
+        self.chronicles.pop(table, None)
+        if any(takes_views(seat.agent) for seat in self.seats.get(table, {}).values()):
+            self.chronicles[table] = Chronicle(Game.at_table(self.games.states[table]))
+
+    def note(self, actions: Integers) -> None:
+        """Hear what was played at each table, by anyone."""
+        for table, chronicle in self.chronicles.items():
+            if actions[table] != WAIT:
+                chronicle.moves.append(int(actions[table]))
+
+    def choose(self, step: BatchStep, to_act: Integers) -> Integers:
+        """A legal action for each table, where `to_act` has an entrant's number, or else WAIT."""
+        actions = np.full(len(to_act), WAIT)
+        for number, entrant in self.entrants.items():
+            tables = (to_act == number).nonzero()[0]
+            if entrant.remembers:
+                for table, seat in zip(tables.tolist(), step.seat[tables].tolist(), strict=True):
+                    seen = step.observation[table].copy(), step.action_mask[table].copy()
+                    actions[table] = self._move(self.seats[table][seat], table, seat, *seen)
+                continue
+            if self.skip_forced and isinstance(entrant.agent, BuiltInAgent):
+                masks = step.action_mask[tables]
+                actions[tables] = masks.view(np.bool_).argmax(axis=1)
+                tables = tables[masks.sum(axis=1, dtype=np.int16) > 1]
+            if len(tables):
+                actions[tables] = self._moves(entrant, tables, step)
+        return actions
+
+    def _reset(self, who: Entrant | Seat, seed: int, table: int) -> None:
+        try:
+            reset_agent(who.agent, seed)
+        except AGENT_FAILURES as error:
+            raise self._blame(exception_error, who, error, table) from error
+
+    def _move(self, who: Seat, table: int, seat: int, observation: Bytes, mask: Bytes) -> int:
+        if self.skip_forced and isinstance(who.agent, BuiltInAgent) and np.count_nonzero(mask) == 1:
+            return int(mask.argmax())
+        decision = Decisions(
+            observation[None], mask[None], lambda: self.chronicles[table].view(seat)
+        )
+        try:
+            answer = answers_of(who.agent, decision)[0]
+        except AGENT_FAILURES as error:
+            raise self._blame(exception_error, who, error, table) from error
+        return self._legal(who, table, answer)
+
+    def _moves(self, who: Entrant, tables: Integers, step: BatchStep) -> Integers:
+        everywhere = Decisions(step.observation, step.action_mask)
+        try:
+            answers = np.asarray(answers_of(who.agent, everywhere.rows(tables)))
+        except AGENT_FAILURES as error:
+            table = _first_to_raise(who.agent, everywhere, tables)
+            raise self._blame(exception_error, who, error, table) from error
+        if answers.shape != tables.shape or answers.dtype.kind not in "iu":
+            fault = TypeError(
+                f"it must return {len(tables)} whole numbers, one for each row, but returned "
+                f"{answers.dtype} of shape {answers.shape}: {reprlib.repr(answers.tolist())}"
+            )
+            raise self._blame(illegal_move_error, who, fault, tables[0])
+        in_range = (answers >= 0) & (answers < ACTIONS)
+        is_legal = in_range & (step.action_mask[tables, answers * in_range] != 0)
+        actions = answers.astype(np.int64)
+        for row in (~is_legal).nonzero()[0]:
+            actions[row] = self._legal(who, tables[row], answers[row])
+        return actions
+
+    def _legal(self, who: Entrant | Seat, table: int, answer: Any) -> int:
+        """The answer as an action, or the stand-in's move, or else an error."""
+        game = self.games.states[table]
+        try:
+            if isinstance(answer, IllegalActionError):
+                raise answer
+            action = whole_number("an action", answer, 0, ACTIONS - 1)
+            if game["legal"][action]:
+                return action
+            raise illegal_action(game, action)
+        except RefusalError as fault:
+            if self.stand_in is None:
+                raise self._blame(illegal_move_error, who, fault, table) from None
+            return self.stand_in.move(table, game, f"agent {who.name!r}: {fault}")
+
+    def _blame(
+        self, kind: Callable[..., AgentError], who: Entrant | Seat, error: BaseException, table: int
+    ) -> AgentError:
+        seed = self.deal_seeds[table] if self.deal_seeds else None
+        return kind(who.name, error, seed, self.games.states[table])
+
+
+def _first_to_raise(agent: Agent, everywhere: Decisions, tables: Integers) -> int:
+    """The first table that fails when it is asked about alone, or else the batch's first."""
+    for table in tables.tolist() if len(tables) > 1 else ():
+        try:
+            answers_of(agent, everywhere.rows(np.array([table])))
+        except AGENT_FAILURES:
+            return int(table)
+    return int(tables[0])

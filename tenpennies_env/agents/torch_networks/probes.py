@@ -1,0 +1,72 @@
+"""A network's outputs on a few fixed decisions, by which a model file knows its own network.
+
+Weights fit many networks, and leave out whatever else a network keeps. Its outputs do neither.
+"""
+
+import functools
+
+import numpy as np
+import torch
+from torch import nn
+
+from tenpennies_env.agents.network.choices import UNAVAILABLE
+from tenpennies_env.agents.network.inputs import FEATURES
+from tenpennies_env.agents.network.model import Outputs
+from tenpennies_env.agents.network.storage import StoredModel
+from tenpennies_env.agents.protocol import Decisions
+from tenpennies_env.agents.scripted.greedy import GreedyAgent
+from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
+from tenpennies_env.core.game import Game
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.exceptions import BadValueError
+
+# Stored models hold their outputs on these, so they never change.
+_GAMES = (Options(2), Options(5, rounds=(2, 5)))
+_EVERY = 23
+# As a share of the largest output. Processors differ by far less.
+_TOLERANCE, _TOLERANCE_IN_16_BITS = 2e-4, 5e-2
+
+
+@functools.cache
+def fixed_decisions() -> Decisions:
+    """From every round, and with more than one choice each."""
+    greedy, seen = GreedyAgent(), []
+    for options in _GAMES:
+        game = Game(options, seed=0)
+        while not game.over:
+            seen.append(game.observe())
+            game.step(greedy.act(seen[-1]))
+    observations, masks = (np.array([obs[key] for obs in seen[::_EVERY]]) for key in seen[0])
+    is_free = (FEATURES.encode(observations, masks)[1] != UNAVAILABLE).sum(axis=1) > 1
+    return Decisions(observations[is_free], masks[is_free])
+
+
+def outputs_of(network: nn.Module) -> Outputs:
+    runner, precision = NetworkRunner(unwrapped(network)), torch.get_float32_matmul_precision()
+    parts, actions = runner.inputs.encode(*fixed_decisions()[:2])
+    torch.set_float32_matmul_precision("highest")
+    try:
+        with evaluation_mode(runner.network), torch.backends.cudnn.flags(enabled=False):
+            logits, values = (output.cpu().numpy() for output in runner(parts))
+    finally:
+        torch.set_float32_matmul_precision(precision)
+    return {"logits": logits[actions != UNAVAILABLE].tolist(), "values": values.tolist()}
+
+
+def gives(network: nn.Module, outputs: Outputs) -> bool:
+    is_coarse = any(each.element_size() < 4 for each in network.parameters())
+    tolerance = _TOLERANCE_IN_16_BITS if is_coarse else _TOLERANCE
+    return all(
+        np.shape(found) == np.shape(outputs[name])
+        and np.allclose(found, outputs[name], 0, tolerance * np.abs(found).max() + 1e-7)
+        for name, found in outputs_of(network).items()
+    )
+
+
+def require_same_play(network: nn.Module, model: StoredModel, holder: str) -> None:
+    if model.outputs and not gives(network, model.outputs):
+        raise BadValueError(
+            f"{holder} was saved from a network that played otherwise with these weights. Make the "
+            "network as it was then: with the same layers and settings, and the same values in "
+            "whatever it keeps outside its parameters and persistent buffers."
+        )

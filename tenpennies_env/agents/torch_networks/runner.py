@@ -1,0 +1,89 @@
+"""Calling any torch network that has the trainer's interface."""
+
+import inspect
+import reprlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES, Inputs, inputs_named
+from tenpennies_env.core.rules.state import Bytes
+from tenpennies_env.exceptions import BadTypeError, BadValueError
+
+_PARALLEL = (nn.DataParallel, nn.parallel.DistributedDataParallel)
+
+
+def unwrapped(network: nn.Module) -> nn.Module:
+    """The module inside `torch.compile` and `DataParallel`, which hide its signature and names."""
+    inner = (
+        network.module if isinstance(network, _PARALLEL) else getattr(network, "_orig_mod", None)
+    )
+    return network if inner is None else unwrapped(inner)
+
+
+def declared(network: nn.Module, name: str, default: Any) -> Any:
+    """An attribute of the network. Scripting leaves those of its class behind."""
+    network = unwrapped(network)
+    own_class = getattr(getattr(network, "_concrete_type", None), "py_class", None)
+    return getattr(network, name, getattr(own_class, name, default))
+
+
+def _parameters_of(forward: Any) -> list[str]:
+    if isinstance(forward, torch.ScriptMethod):
+        return [argument.name for argument in forward.schema.arguments]
+    return list(inspect.signature(forward).parameters)
+
+
+class NetworkRunner:
+    """Calls a network on stored bytes, in the way that its `inputs` and signature ask for."""
+
+    def __init__(self, network: nn.Module) -> None:
+        if not isinstance(network, nn.Module):
+            raise BadTypeError(f"a network is a torch.nn.Module, not {reprlib.repr(network)}")
+        self.network = network
+        self.inputs: Inputs = inputs_named(declared(network, "inputs", "features"))
+        self.takes_hidden = "hidden" in _parameters_of(unwrapped(network).forward)
+
+    @property
+    def device(self) -> torch.device:
+        return next((each.device for each in self.network.parameters()), torch.device("cpu"))
+
+    def __call__(
+        self, parts: Sequence[Bytes], hidden: Bytes | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Logits and values in float32. Without `hidden`, a critic that takes it gets zeros."""
+        rows, device = len(parts[0]), self.device
+        given = [self.inputs.as_floats(part) for part in parts]
+        extra = {}
+        if self.takes_hidden:
+            hidden = np.zeros((rows, HIDDEN_FEATURES), np.int8) if hidden is None else hidden
+            extra["hidden"] = torch.from_numpy(FEATURES.as_floats(hidden)).to(device)
+        outputs = self.network(*(torch.from_numpy(part).to(device) for part in given), **extra)
+        wanted = [(rows, self.inputs.choices), (rows,)]
+        is_pair = isinstance(outputs, tuple | list)
+        found = [getattr(each, "shape", each) for each in (outputs if is_pair else [outputs])]
+        if found != wanted:
+            shapes = [list(each) if isinstance(each, torch.Size) else each for each in found]
+            raise BadValueError(
+                f"for {rows} rows a network must return logits of shape {list(wanted[0])} and "
+                f"values of shape [{rows}], but it returned {reprlib.repr(shapes)[1:-1]}"
+            )
+        return outputs[0].float(), outputs[1].float()
+
+
+@contextmanager
+def evaluation_mode(network: nn.Module) -> Iterator[None]:
+    """No dropout and no gradients. Each layer then goes back to the mode that it had."""
+    learning = [layer for layer in network.modules() if layer.training]
+    if learning:
+        network.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for layer in learning:
+            layer.training = True

@@ -1,0 +1,1 @@
+"""Playing matches: from a schedule of deals to their score sheets."""

@@ -1,0 +1,1 @@
+"""Figures as text, CSV and HTML."""

@@ -1,0 +1,1 @@
+"""From score sheets to figures, intervals and ratings."""

@@ -1,0 +1,47 @@
+"""What the runs of older releases meant by their settings, and by the names of their networks."""
+
+import functools
+import hashlib
+import inspect
+import json
+import types
+from typing import Any
+
+# Where they differ from today's. A run that began with them goes on with them.
+RELEASE_1_DEFAULTS: dict[str, Any] = {
+    "optimizer": "adam",
+    "learn_from": 1.0,
+    "critic_sees_hands": True,
+    "rank_width": 32,
+    "table_width": 64,
+    "batch": 1024,
+    "learning_rate": 3e-3,
+    "gae_lambda": 0.9,
+}
+
+
+def pickled_settings(state: dict[str, Any]) -> dict[str, Any]:
+    """They lack the later settings, and mean what they meant then."""
+    return RELEASE_1_DEFAULTS | {"eval_against": ("greedy",)} | state
+
+
+def name_in_release_2(maker: Any) -> str:
+    """Its files have no outputs to check, but a digest of a partial's or a closure's values."""
+    if isinstance(maker, str):
+        return maker
+    if isinstance(maker, functools.partial):
+        return f"{name_in_release_2(maker.func)}<{_digest([maker.args, maker.keywords])}>"
+    named = maker if hasattr(maker, "__qualname__") else type(maker)
+    name = f"{named.__module__}:{named.__qualname__}"
+    if named is not maker:
+        return f"{name}<{_digest(getattr(maker, '__dict__', {}))}>"
+    if "<" in name and isinstance(maker, types.FunctionType):
+        code, closed = maker.__code__, inspect.getclosurevars(maker)
+        given = [code.co_names, code.co_consts, maker.__defaults__, *closed[:2]]
+        return f"{name}<{_digest(given)}>"
+    return name
+
+
+def _digest(values: Any) -> str:
+    text = json.dumps(values, skipkeys=True, default=lambda other: getattr(other, "__name__", ""))
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -1,0 +1,81 @@
+"""The table as one seat sees it, as plain data. `View` adds the ways to use it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tenpennies_env.core.observation.layout import Observation
+from tenpennies_env.core.rules.actions import meld_cards
+from tenpennies_env.core.rules.cards import card_id
+from tenpennies_env.core.rules.contracts import (
+    CONTRACT_SETS,
+    CONTRACT_SIZE,
+    SMALLEST_SET,
+    wilds_to_spend,
+)
+from tenpennies_env.core.rules.options import Options
+from tenpennies_env.records.events import Event
+
+
+class LaidSet(NamedTuple):
+    owner: int
+    cards: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ViewFields:
+    """Cards are names, such as `"7H"`, and whatever is kept by seat starts with `player_0`.
+
+    Attributes:
+        seat: Whose view this is. None is an onlooker's, with every hand open.
+        round, phase, dealer, turn, actor, scores, pennies: As in a position.
+        over: Whether the game has ended.
+        hands: The cards that are known to be in each hand: of another's, those seen bought.
+        sets: Oldest first.
+        discards: The pile, with its top card last.
+        sheet: Each seat's points in each round that has ended.
+        moves: The legal moves by name, if the seat is to act.
+        events: All that it has seen, in order.
+        obs: Its observation and action mask, which any `act` takes.
+    """
+
+    seat: int | None
+    options: Options
+    round: int
+    phase: str
+    over: bool
+    dealer: int
+    turn: int
+    actor: int
+    hands: tuple[tuple[str, ...], ...]
+    hand_sizes: tuple[int, ...]
+    sets: tuple[LaidSet, ...]
+    discards: tuple[str, ...]
+    stock_size: int
+    reshuffles_left: int
+    pennies: tuple[int, ...] | None
+    pot: int
+    scores: tuple[int, ...]
+    sheet: dict[int, tuple[int, ...]] = field(hash=False)
+    moves: list[str] = field(hash=False)
+    events: list[Event] = field(repr=False, hash=False)
+    obs: Observation = field(repr=False, compare=False)
+
+    @property
+    def observer(self) -> int:
+        """The seat that `hand`, `moves` and `obs` belong to: for an onlooker, the one to act."""
+        return self.actor if self.seat is None else self.seat
+
+    @property
+    def hand(self) -> tuple[str, ...]:
+        return self.hands[self.observer]
+
+
+def is_down(view: ViewFields, seat: int) -> bool:
+    return bool(sum(laid.owner == seat for laid in view.sets) >= CONTRACT_SETS[view.round])
+
+
+def wilds_of_meld(view: ViewFields, action: int) -> list[int]:
+    """Those with which the rules fill up the observer's new set."""
+    size = SMALLEST_SET if is_down(view, view.observer) else CONTRACT_SIZE[view.round]
+    wilds = wilds_to_spend([card_id(card) for card in view.hand], view.round)
+    return wilds[: size - len(meld_cards(action))]

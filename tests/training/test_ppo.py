@@ -1,0 +1,191 @@
+"""The trainer is Stable-Baselines3's PPO: its loss, its settings and its callbacks' clock."""
+
+import copy
+import dataclasses
+import errno
+import pickle
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from networks import Hooks, Raw
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import CheckpointCallback
+from stable_baselines3.common.logger import Logger
+
+from tenpennies_env.training import RankPolicy, Settings, TableVecEnv, train
+from tenpennies_env.training.compute import process_group
+
+SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1,), "precision": "fp32"}
+
+
+def test_on_one_batch_the_gradient_is_that_of_stock_maskable_ppo(tmp_path):
+    # With a high rate the policy has moved far since the rollout, so the clipping matters.
+    settings = Settings(
+        **SMALL, steps=512, teacher=None, entropy=0.1, learning_rate=0.05, learn_from=1
+    )
+    ours = train(settings, tmp_path, network=Raw)
+    buffer, rows = ours._trajectories, ours._usable[:128]
+    ours.policy.zero_grad()
+    ours._loss(ours.collector, buffer, rows)[0].backward()
+
+    same = {"ent_coef": 0.1, "vf_coef": 2.0, "max_grad_norm": 1e9, "learning_rate": 0}
+    shape = {"n_steps": 128, "batch_size": 128, "n_epochs": 1}
+    stock = MaskablePPO(RankPolicy, TableVecEnv(1), policy_kwargs={"network": Raw}, **shape, **same)
+    stock.policy.load_state_dict(ours.policy.state_dict())
+    kept, filled = buffer.decisions, stock.rollout_buffer
+    for name, column in {
+        "observations": buffer.inputs[0],
+        "action_masks": kept.choices >= 0,
+        "actions": kept.picks[:, None],
+        "log_probs": kept.log_chances,
+        "values": kept.values,
+        "advantages": buffer.advantages,
+        "returns": kept.values + buffer.value_errors,
+    }.items():
+        getattr(filled, name)[:, 0] = column[rows]
+    filled.full = True
+    stock.set_logger(Logger(None, []))
+    stock.train()
+    assert stock.logger.name_to_value["train/clip_fraction"] > 0.1
+    for found, meant in zip(ours.policy.parameters(), stock.policy.parameters(), strict=True):
+        # The stock one divides advantages by the spread of a sample, and so by 0.4% more.
+        assert (found.grad - meant.grad).norm() < 0.005 * meant.grad.norm()
+
+
+def test_the_entropy_bonus_moves_to_its_final_weight_and_takes_effect(tmp_path):
+    def run(name, **more):
+        weights, entropies = [], []
+        hooks = Hooks(
+            rollout_end=lambda model: weights.append(model.ent_coef),
+            training_end=lambda model: entropies.append(
+                model.logger.name_to_value["train/entropy"]
+            ),
+        )
+        train(
+            Settings(**SMALL, steps=8192, entropy=0, learning_rate=0.03, teacher_weight=1, **more),
+            tmp_path / name,
+            callback=hooks,
+        )
+        return weights, entropies[0]
+
+    (_, low), (weights, high) = run("plain"), run("rising", final_entropy=4)
+    assert weights == pytest.approx(np.arange(16) / 4)
+    assert high > low + 0.1
+
+
+@pytest.mark.parametrize("optimizer", ["soap", "adam"])
+def test_weight_decay_shrinks_the_weights(optimizer, tmp_path):
+    def size(decay):
+        settings = Settings(**SMALL, steps=2048, optimizer=optimizer, weight_decay=decay)
+        return np.linalg.norm(train(settings, tmp_path / str(decay)).policy.parameters_to_vector())
+
+    # Four updates, each of which takes its learning rate times the decay off.
+    assert size(10) / size(0) == pytest.approx(np.prod(1 - 0.05 * np.arange(1, 5) / 4), abs=0.02)
+
+
+def clock_readings(learn, folder):
+    readings, clips = [], []
+
+    def start(model):
+        model.clip_range = lambda left: clips.append(left) or 0.2
+        model.lr_schedule = lambda left: 0.01 * left
+
+    def step(model):
+        rate = model.policy.optimizer.param_groups[0]["lr"] if model.num_timesteps > 512 else None
+        total = hooks.locals["total_timesteps"], model._total_timesteps
+        readings.append((model.num_timesteps, *total, model._current_progress_remaining, rate))
+
+    hooks = Hooks(training_start=start, step=step)
+    learn([hooks, CheckpointCallback(50, folder)])
+    return readings, sorted(set(clips)), sorted(path.name for path in folder.iterdir())
+
+
+def test_callbacks_see_the_clock_of_the_stock_algorithm(tmp_path):
+    stock = MaskablePPO(RankPolicy, TableVecEnv(16, 2), n_steps=32, n_epochs=1, batch_size=512)
+    meant = clock_readings(lambda callbacks: stock.learn(2048, callbacks), tmp_path / "stock")
+    settings = Settings(**SMALL, steps=2048)
+    assert (
+        clock_readings(lambda c: train(settings, tmp_path / "run", callback=c), tmp_path / "ours")
+        == meant
+    )
+
+
+def test_callbacks_see_episodes_and_evaluations(tmp_path):
+    episodes, logged = [], set()
+
+    def step(model):
+        assert [bool(info) for info in hooks.locals["infos"]] == hooks.locals["dones"].tolist()
+        episodes.extend(info for info in hooks.locals["infos"] if "episode" in info)
+        logged.update(model.logger.name_to_value)
+
+    hooks = Hooks(step=step)
+    model = train(
+        Settings(**SMALL, steps=4096, eval_every=2048, eval_games=2), tmp_path, callback=hooks
+    )
+    assert len(episodes) > 20
+    assert list(model.ep_info_buffer) == [info["episode"] for info in episodes[-100:]]
+    for info in episodes:
+        own, other = np.roll(info["scores"], -info["seat"])
+        assert info["episode"]["r"] == pytest.approx((other - own) / 100)
+    assert {"evaluation/greedy/2_seats/win_rate", "train/value_loss"} <= logged
+    assert b"rollout/ep_rew_mean" in next((tmp_path / "tensorboard").iterdir()).read_bytes()
+
+
+def test_in_a_run_of_minutes_the_progress_falls_and_the_total_follows_its_pace(tmp_path):
+    seen = []
+    hooks = Hooks(
+        rollout_end=lambda m: seen.append((m._current_progress_remaining, m._total_timesteps))
+    )
+    model = train(Settings(**SMALL, minutes=0.02), tmp_path, callback=hooks)
+    left, totals = zip(*seen, strict=True)
+    assert list(left) == sorted(left, reverse=True)
+    assert totals[-1] * (1 - left[-1]) == pytest.approx(model.num_timesteps - 512, abs=1)
+
+
+@pytest.mark.parametrize(
+    "copied", [copy.copy, lambda settings: pickle.loads(pickle.dumps(settings))]
+)
+@pytest.mark.parametrize(
+    ("first", "changes", "meant"),
+    [
+        ({}, {"steps": 1000}, {"steps": 1000}),
+        ({"steps": 5, "seed": 3}, {"minutes": 1}, {"minutes": 1, "seed": 3}),
+        ({}, {"init": "master"}, {"init": "master"}),
+        ({"init": "master"}, {"init": None}, {}),
+        ({"teacher": "greedy"}, {"init": "master"}, {"init": "master", "teacher": "greedy"}),
+    ],
+)
+def test_replacing_a_setting_keeps_what_was_given_and_fills_in_the_rest_anew(
+    first, changes, meant, copied
+):
+    assert dataclasses.replace(copied(Settings(**first)), **changes) == Settings(**meant)
+
+
+@pytest.mark.parametrize(("backend", "place"), [("nccl", "cuda"), ("cpu:gloo,cuda:nccl", "cpu")])
+def test_an_nccl_group_is_given_no_tensor_on_the_cpu(backend, place, monkeypatch):
+    places = []
+    group = SimpleNamespace(
+        **dict.fromkeys(["is_available", "is_initialized", "get_rank"], lambda: True),
+        get_world_size=lambda: 2,
+        get_backend=lambda: backend,
+        broadcast_object_list=lambda _, src, device: places.append(device.type),
+        all_reduce=lambda _: None,
+    )
+    monkeypatch.setattr(process_group, "distributed", group)
+    monkeypatch.setattr(torch, "tensor", lambda _, device: places.append(device.type))
+    joined = process_group.ProcessGroup(torch.device("cuda"))
+    joined.from_leader(1)
+    joined.anyone(True)
+    assert places == [place] * 2
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_is_named_as_the_cause(number, tmp_path, monkeypatch):
+    def flock(*_):
+        raise OSError(number, "no")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    with pytest.raises(ValueError, match="file system that has no locks"):
+        train(Settings(**SMALL, steps=512), tmp_path)

@@ -1,0 +1,12 @@
+"""The public names, and where each comes from."""
+
+from .networks.rank_network import RankNetwork as RankNetwork
+from .networks.saving import TorchAgent as TorchAgent
+from .ppo.policy import PPO_SETTINGS as PPO_SETTINGS
+from .ppo.policy import RankPolicy as RankPolicy
+from .ppo.soap import Soap as Soap
+from .recipes import load_recipe as load_recipe
+from .run import train as train
+from .run_folders.plots import plot_runs as plot_runs
+from .settings import Settings as Settings
+from .vec_env import TableVecEnv as TableVecEnv

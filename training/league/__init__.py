@@ -1,0 +1,1 @@
+"""Whom the learner meets, and at which tables."""

@@ -1,0 +1,156 @@
+"""Which network a run trains, ours or the user's: making it, trying it out, and storing it."""
+
+from dataclasses import astuple, dataclass
+from typing import cast
+
+import numpy as np
+import torch
+from torch import nn
+
+from tenpennies_env.agents.errors import describe_failure
+from tenpennies_env.agents.network.agent import NetworkAgent, PolicyAgent
+from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
+from tenpennies_env.agents.network.loading import allowed_network
+from tenpennies_env.agents.network.model import Model, Shape
+from tenpennies_env.agents.network.storage import OwnModel, StoredModel
+from tenpennies_env.agents.torch_networks.agent import TorchAgent
+from tenpennies_env.agents.torch_networks.building import (
+    NetworkSource,
+    network_name,
+    network_with,
+    spare_network,
+    weights_of,
+)
+from tenpennies_env.agents.torch_networks.probes import fixed_decisions, gives, outputs_of
+from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
+from tenpennies_env.exceptions import BadValueError, RefusalError
+from tenpennies_env.machine import require_memory
+from tenpennies_env.training.compute.hardware import autocast
+from tenpennies_env.training.networks.rank_network import RankNetwork
+from tenpennies_env.training.networks.saving import is_unmodified, stored_model
+from tenpennies_env.training.settings import SHAPE_SETTINGS, Settings
+
+_OURS = (
+    RankNetwork,
+    network_name(RankNetwork),
+    *(f"tenpennies_env.training{m}:RankNetwork" for m in ("", ".network")),
+)
+# A weight, its gradient, the optimiser's state, and a checkpoint's copies of them.
+_BYTES_PER_WEIGHT = 64
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A network that has been tried out.
+
+    Attributes:
+        shape: If it is the package's own, unmodified, and so plays without torch.
+        stored_bytes, bytes_in_batch: What a decision takes in the rollout, and in a gradient step.
+    """
+
+    source: NetworkSource
+    device: torch.device
+    shape: Shape | None
+    takes_hidden: bool
+    stored_bytes: int
+    bytes_in_batch: int
+
+    def stored(self, network: nn.Module) -> StoredModel:
+        return stored_model(network, self.source, self.shape is not None)
+
+    def agent(self, model: StoredModel, seed: int | None = None) -> PolicyAgent:
+        if isinstance(model, Model):
+            return NetworkAgent(model, seed)
+        return TorchAgent(network_with(self.source, model.weights).to(self.device), seed)
+
+
+@dataclass(frozen=True)
+class _OurNetwork:
+    shape: Shape
+
+    def __call__(self) -> RankNetwork:
+        return RankNetwork(*astuple(self.shape))
+
+
+def own_name(source: NetworkSource) -> str | None:
+    """The name of a user's network, and None for ours."""
+    return None if source in _OURS or isinstance(source, _OurNetwork) else network_name(source)
+
+
+def asked_shape(settings: Settings) -> Shape:
+    return Shape(*(getattr(settings, name) for name in SHAPE_SETTINGS))
+
+
+def network_source(
+    settings: Settings, given: NetworkSource | None, start: StoredModel | None, allow_code: bool
+) -> NetworkSource:
+    """The network that the user gave, or else that of the first weights, or else ours."""
+    if given is not None and given not in _OURS:
+        for name in SHAPE_SETTINGS if start is None else ():
+            if getattr(settings, name) != getattr(Settings, name):
+                raise BadValueError(f"{name} is for the package's network, and you gave your own")
+        return given
+    if isinstance(start, OwnModel) and given is None:
+        return allowed_network("the model that this run goes on from", start.network, allow_code)
+    shape = start.shape if isinstance(start, Model) else asked_shape(settings)
+    weights = sum(rows * columns for rows, columns in shape.layers().values())
+    require_memory(weights * _BYTES_PER_WEIGHT, "this network", "lower its widths or blocks")
+    return _OurNetwork(shape)
+
+
+def try_out(source: NetworkSource, device: torch.device, bf16: bool) -> Architecture:
+    """Refuse a network that could not learn, or could not be loaded again."""
+    name, network = network_name(source), spare_network(source).to(device)
+    try:
+        return _try_out(source, NetworkRunner(network), bf16)
+    except Exception as error:
+        problem = f"{error}" if isinstance(error, RefusalError) else f"it {describe_failure(error)}"
+        advice = " If it cannot run in bf16, set precision to fp32." * ("BFloat16" in problem)
+        raise BadValueError(f"network {name!r} cannot be trained: {problem}{advice}") from error
+
+
+def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Architecture:
+    parts, actions = runner.inputs.encode(*fixed_decisions()[:2])
+    network, activations = runner.network, []
+
+    def count(tensor: torch.Tensor) -> torch.Tensor:
+        activations.append(tensor.nbytes)
+        return tensor
+
+    with autocast(runner.device, bf16), evaluation_mode(network):
+        runner([part[:1] for part in parts])
+        logits, _ = runner(parts)
+        told = np.full((len(actions), HIDDEN_FEATURES), 16, np.int8)
+        if runner.takes_hidden and not logits.allclose(runner(parts, told)[0], equal_nan=True):
+            raise BadValueError("its logits depend on `hidden`, which only its values may use")
+    torch.rand(1)  # so that the second network draws other numbers than the first
+    outputs, remade = outputs_of(network), network_with(source, weights_of(network))
+    for what, found in outputs.items():
+        if not np.isfinite(found).all():
+            raise BadValueError(f"its {what} hold NaN or infinity. The trainer applies the mask.")
+    if not gives(remade.to(runner.device), outputs):
+        raise BadValueError(
+            "made again with the same saved weights, it gives other outputs. Keep each random "
+            "tensor in a parameter or a persistent buffer, and draw none in evaluation mode."
+        )
+    with autocast(runner.device, bf16), torch.autograd.graph.saved_tensors_hooks(count, _itself):
+        logits, values = runner(parts)
+    if not logits.isfinite().all():
+        raise BadValueError("its logits hold NaN or infinity. The trainer applies the mask.")
+    if not logits.requires_grad:
+        raise BadValueError("its logits depend on no parameter that can learn")
+    (logits.square().mean() + values.square().mean()).backward()  # type: ignore[no-untyped-call]
+    for name, parameter in network.named_parameters():
+        if (gradient := parameter.grad) is not None and (
+            gradient.is_sparse or not gradient.isfinite().all()
+        ):
+            raise BadValueError(f"the gradient of {name} is sparse, or holds NaN or infinity")
+    weights = sum(parameter.nbytes for parameter in network.parameters())
+    stored = actions[0].nbytes + sum(part[0].nbytes for part in parts)
+    in_batch = 2 * max(0, sum(activations) - weights) // len(actions)
+    shape = cast(RankNetwork, unwrapped(network)).shape if is_unmodified(network) else None
+    return Architecture(source, runner.device, shape, runner.takes_hidden, stored, in_batch)
+
+
+def _itself(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor

@@ -1,0 +1,1 @@
+"""The algorithm: rollouts, the update, and the optimisers."""

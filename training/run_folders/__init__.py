@@ -1,0 +1,1 @@
+"""What a run stores: settings, checkpoints, logs and curves."""

@@ -1,0 +1,83 @@
+"""What a run writes for people to look at. None of it may end the run."""
+
+import csv
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from torch.utils.tensorboard import SummaryWriter
+
+from tenpennies_env.evaluation.reports.csv_report import as_text_cell
+from tenpennies_env.files import write_atomically
+from tenpennies_env.training.run_folders.checkpoint import Progress
+from tenpennies_env.training.run_folders.curve import curve_png
+from tenpennies_env.training.run_folders.folder import RunFolder
+
+EVALUATIONS_FORMAT = 1
+
+
+@contextmanager
+def _or_else_warn(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        warnings.warn(f"training goes on, but {what} was not written: {reason}", stacklevel=1)
+
+
+class TensorBoardLog(TensorBoardOutputFormat):
+    """Drops what a run logged after the checkpoint that it resumes from, and survives deletion."""
+
+    def __init__(self, folder: Path, steps_done: int) -> None:
+        self._folder, self._is_closed = folder, False
+        self._first_step = steps_done + 1 if folder.exists() else None
+        self._files: list[Path] = []
+        with _or_else_warn("TensorBoard's log"):
+            self._open()
+
+    def _open(self) -> None:
+        self.writer = SummaryWriter(str(self._folder), purge_step=self._first_step)
+        self._files, self._first_step = list(self._folder.iterdir()), None
+
+    def write(self, key_values: dict[str, Any], key_excluded: Any, step: int = 0) -> None:
+        with _or_else_warn("TensorBoard's log"):
+            if not (self._files and all(file.exists() for file in self._files)):
+                self._open()
+            super().write(key_values, key_excluded, step)
+
+    def close(self) -> None:
+        with _or_else_warn("TensorBoard's log"):
+            if self._files and self._folder.exists():
+                super().close()
+
+
+def record_at(logger: Logger, steps: int, tag: str, value: float) -> None:
+    """TensorBoard has it now, at these steps. The logger keeps it for callbacks to find."""
+    logger.record(tag, value, exclude="tensorboard")
+    for output in logger.output_formats:
+        if isinstance(output, TensorBoardOutputFormat):
+            output.write({tag: value}, {tag: ()}, steps)
+
+
+def write_reports(folder: RunFolder, progress: Progress) -> None:
+    """Both are made whole from the checkpoint's figures, so that a resumed run doubles nothing."""
+    if progress.evaluations:
+        with _or_else_warn(folder.evaluations.name):
+            write_atomically(folder.evaluations, _evaluations_csv(progress.evaluations).encode())
+    with _or_else_warn(folder.curve.name):
+        write_atomically(folder.curve, curve_png(progress))
+
+
+def _evaluations_csv(evaluations: list[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["format", *evaluations[0]], lineterminator="\n")
+    writer.writeheader()
+    for row in evaluations:
+        writer.writerow(
+            row | {"format": EVALUATIONS_FORMAT, "against": as_text_cell(row["against"])}
+        )
+    return text.getvalue()
