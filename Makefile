@@ -13,7 +13,7 @@ help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 demo: $(VENV)/has-train ## Train a policy for two minutes, and measure it against the baselines
-	$(BIN)/tenpennies train --minutes 2 $(if $(findstring --out,$(ARGS)),,--out $(DEMO_RUN)) $(ARGS)
+	$(BIN)/tenpennies train --minutes 2 $(if $(findstring --workers,$(ARGS)),,--workers auto) $(if $(findstring --out,$(ARGS)),,--out $(DEMO_RUN)) $(ARGS)
 
 play: $(VENV)/has-web ## Play against the master in your browser
 	$(BIN)/tenpennies serve --open $(ARGS)

@@ -3,9 +3,9 @@
 import argparse
 from contextlib import nullcontext
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
-from benchmarks import engine, learning, peers
+from benchmarks import engine, learning, peers, workers
 from benchmarks.plot import plot_rates
 from benchmarks.timing import median_rates
 from tenpennies_env.files import writable_path
@@ -68,18 +68,40 @@ def measure_learning(seconds: float, multiple: float, seeds: int, games: int) ->
         )
 
 
+def measure_workers(updates: int, repeats: int) -> None:
+    turns = [[workers.update_parts(updates, count) for count in (1, 2)] for _ in range(repeats)]
+    one, two = (
+        {part: median(turn[part] for turn in runs) for part in runs[0]}
+        for runs in zip(*turns, strict=True)
+    )
+    rows = {"1 worker": one, "2 workers": two}
+    for count in (8, 16):
+        rows[f"{count} workers (an estimate)"] = workers.estimated_parts(
+            updates, count, two["exchange"]
+        )
+    print("\nMilliseconds of one update, with the default settings.")
+    for name, parts in rows.items():
+        times = ", ".join(f"{part} {spent:.0f}" for part, spent in parts.items())
+        print(
+            f"{name:<26}{sum(one.values()) / sum(parts.values()):4.2f}x the speed   {times}",
+            flush=True,
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only show that it works")
-    parser.add_argument("--only", choices=("engine", "learning"), help="run one half")
+    parser.add_argument("--only", choices=("engine", "workers", "learning"), help="run one part")
     parser.add_argument("--plot", type=writable_path, metavar="FILE.png", help="draw the rates")
     parser.add_argument("--seeds", type=int, default=3, help="training runs for each trainer")
     parser.add_argument("--seconds", type=float, default=90, help="for today's trainer")
     parser.add_argument("--multiple", type=float, default=3, help="of that, for release 1's")
     arguments = parser.parse_args()
-    if arguments.only != "learning":
+    if arguments.only in (None, "engine"):
         measure_engine(arguments.quick, arguments.plot)
-    if arguments.only != "engine":
+    if arguments.only in (None, "workers"):
+        measure_workers(*((1, 1) if arguments.quick else (30, 3)))
+    if arguments.only in (None, "learning"):
         full = (arguments.seconds, arguments.multiple, arguments.seeds, 4000)
         measure_learning(*((1, 0, 1, 20) if arguments.quick else full))
 

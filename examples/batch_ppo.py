@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.distributions import Categorical
 
 import tenpennies_env as tp
-from tenpennies_env.training import RankNetwork, Soap, TorchAgent
+from tenpennies_env.training import RankNetwork, Soap, save_model
 
 TABLES, PLAYERS, HORIZON = 256, 2, 64
 MINIBATCH, LEARNING_RATE, GAE_LAMBDA, CLIP, ENTROPY = 1024, 0.004, 0.85, 0.2, 0.02
@@ -99,6 +99,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--updates", type=int, help="stop after so many, if that comes first")
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
+    parser.add_argument("--out", default="batch_ppo.safetensors", help="where the agent is saved")
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
@@ -114,8 +115,8 @@ def main() -> None:
         update(network, optimizer, rollout)
 
     print(f"Trained for {updates * TABLES * HORIZON:,} decisions.")
-    agent = TorchAgent(network)
-    print(tp.evaluate(agent, "greedy", players=PLAYERS, games=arguments.games, seed=2026))
+    save_model(network, arguments.out)
+    print(tp.evaluate(arguments.out, "greedy", players=PLAYERS, games=arguments.games, seed=2026))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 import tenpennies_env as tp
-from tenpennies_env.training import RankNetwork, Soap, TorchAgent
+from tenpennies_env.training import RankNetwork, Soap, save_model
 
 BATCH, LEARNING_RATE = 512, 0.006
 
@@ -27,6 +27,9 @@ def main() -> None:
     parser.add_argument("--records", type=int, default=2000, help="games to learn from")
     parser.add_argument("--minutes", type=float, default=1.25)
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
+    parser.add_argument(
+        "--out", default="clone_champion.safetensors", help="where the agent is saved"
+    )
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
@@ -54,7 +57,8 @@ def main() -> None:
 
     print(f"Trained for {decisions:,} decisions.")
     print(f"On other deals, it guesses {is_same.float().mean():.1%} of the champion's moves.")
-    print(tp.evaluate(TorchAgent(network), against="greedy", games=arguments.games, seed=2026))
+    save_model(network, arguments.out)
+    print(tp.evaluate(arguments.out, against="greedy", games=arguments.games, seed=2026))
 
 
 if __name__ == "__main__":

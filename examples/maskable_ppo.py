@@ -1,12 +1,13 @@
 """Stock MaskablePPO with the package's policy, which learns to beat greedy."""
 
 import argparse
+from typing import cast
 
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnv
 
 import tenpennies_env as tp
-from tenpennies_env.training import PPO_SETTINGS, RankPolicy, TableVecEnv
+from tenpennies_env.training import PPO_SETTINGS, RankPolicy, TableVecEnv, save_model
 
 TABLES = 256
 
@@ -22,6 +23,9 @@ def main() -> None:
     parser.add_argument("--processes", type=int, default=0, help="a SoloEnv in each: far slower")
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--out", default="maskable_ppo.safetensors", help="where the agent is saved"
+    )
     arguments = parser.parse_args()
 
     env: VecEnv = TableVecEnv(TABLES, players=2, opponents="greedy", reward="score")
@@ -34,7 +38,8 @@ def main() -> None:
     env.close()
 
     print(f"Trained for {model.num_timesteps} steps.")
-    print(tp.evaluate(tp.SB3Agent(model), against="greedy", games=arguments.games, seed=2026))
+    save_model(cast(RankPolicy, model.policy).network, arguments.out)
+    print(tp.evaluate(arguments.out, against="greedy", games=arguments.games, seed=2026))
 
 
 # SubprocVecEnv's workers import this file, so it needs the guard.

@@ -1,7 +1,6 @@
 """A network of your own in the package's trainer: attention over the ranks and the table."""
 
 import argparse
-import tempfile
 
 import torch
 from torch import Tensor, nn
@@ -35,12 +34,13 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=3_000_000)
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", default="runs/own_network", help="a new folder for the run")
     arguments = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as run:
-        settings = Settings(steps=arguments.steps, seed=arguments.seed)
-        train(settings, run, network=Attention, progress=True)
-        agent = tp.load_agent(run, network=Attention)
+    # Under this name, `tenpennies evaluate runs/own_network --allow-code` finds the class again.
+    settings = Settings(steps=arguments.steps, seed=arguments.seed, network="own_network:Attention")
+    train(settings, arguments.out, progress=True)
+    agent = tp.load_agent(arguments.out, allow_code=True)
     print(tp.evaluate(agent, against="greedy", games=arguments.games, seed=2026))
 
 

@@ -18,7 +18,7 @@ from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
 from torch import Tensor
 
 import tenpennies_env as tp
-from tenpennies_env.training import RankNetwork, Soap, TorchAgent
+from tenpennies_env.training import RankNetwork, Soap, save_model
 
 TABLES, ROLLOUT, MINIBATCH, LEARNING_RATE = 64, 4096, 512, 0.004
 
@@ -59,6 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
+    parser.add_argument("--out", default="rllib_ppo.safetensors", help="where the agent is saved")
     arguments = parser.parse_args()
 
     config = (
@@ -89,7 +90,8 @@ def main() -> None:
         decisions += ROLLOUT
 
     print(f"Trained for {decisions:,} decisions.")
-    print(tp.evaluate(TorchAgent(network), against="greedy", games=arguments.games, seed=2026))
+    save_model(network, arguments.out)
+    print(tp.evaluate(arguments.out, against="greedy", games=arguments.games, seed=2026))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from tianshou.utils.torch_utils import policy_within_training_step
 from torch import Tensor, nn
 
 import tenpennies_env as tp
-from tenpennies_env.training import RankNetwork, Soap, TorchAgent
+from tenpennies_env.training import RankNetwork, Soap, save_model
 
 TABLES, ROLLOUT, MINIBATCH, LEARNING_RATE = 128, 4096, 512, 0.004
 
@@ -46,6 +46,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
+    parser.add_argument(
+        "--out", default="tianshou_ppo.safetensors", help="where the agent is saved"
+    )
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
@@ -73,7 +76,8 @@ def main() -> None:
         collector.reset_buffer(keep_statistics=True)
 
     print(f"Trained for {collector.collect_step:,} decisions.")
-    print(tp.evaluate(TorchAgent(network), against="greedy", games=arguments.games, seed=2026))
+    save_model(network, arguments.out)
+    print(tp.evaluate(arguments.out, against="greedy", games=arguments.games, seed=2026))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 import tenpennies_env as tp
-from tenpennies_env.training import RankNetwork, Soap, TableVecEnv, TorchAgent
+from tenpennies_env.training import RankNetwork, Soap, TableVecEnv, save_model
 
 TABLES, HORIZON, MINIBATCH, LEARNING_RATE = 256, 32, 1024, 0.004
 
@@ -54,6 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
+    parser.add_argument("--out", default="torchrl_ppo.safetensors", help="where the agent is saved")
     arguments = parser.parse_args()
 
     torch.manual_seed(0)
@@ -103,7 +104,8 @@ def main() -> None:
         decisions += len(rows)
 
     print(f"Trained for {decisions:,} decisions.")
-    print(tp.evaluate(TorchAgent(network), against="greedy", games=arguments.games, seed=2026))
+    save_model(network, arguments.out)
+    print(tp.evaluate(arguments.out, against="greedy", games=arguments.games, seed=2026))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Progress bars and notices, which never end the job that they report on."""
+"""Progress bars and notices, which never end the job that they show on."""
 
 import contextlib
 import io
@@ -41,6 +41,10 @@ def progress_bar(total: float, show: bool, **style: Any) -> "tqdm[Any]":
 def printable(name: str) -> str:
     """A name with its control characters spelled out."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+
+
+def announce(text: str) -> None:
+    print(text, file=ForgivingStream(sys.stdout), flush=True)
 
 
 def notice(text: str) -> None:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Terminated(KeyboardInterrupt):
@@ -20,11 +20,11 @@ def terminations_raised() -> Iterator[None]:
     """Make SIGTERM and SIGHUP raise `Terminated`, once: they often come twice."""
 
     def stop(number: int, _: object) -> None:
-        for each in _TERMINATIONS:
+        for each in TERMINATIONS:
             signal.signal(each, signal.SIG_IGN)
         raise Terminated(number)
 
-    with _handling(_TERMINATIONS, stop):
+    with _handling(TERMINATIONS, stop):
         yield
 
 
@@ -39,7 +39,7 @@ def stops_held_back(ask_to_stop: Callable[[], None]) -> Iterator[None]:
         received.append(number)
         ask_to_stop()
 
-    with _handling([signal.SIGINT, *_TERMINATIONS], note):
+    with _handling([signal.SIGINT, *TERMINATIONS], note):
         yield
     if received:
         if received[0] == signal.SIGINT:

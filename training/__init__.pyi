@@ -2,6 +2,8 @@
 
 from .networks.rank_network import RankNetwork as RankNetwork
 from .networks.saving import TorchAgent as TorchAgent
+from .networks.saving import load_network as load_network
+from .networks.saving import save_model as save_model
 from .ppo.policy import PPO_SETTINGS as PPO_SETTINGS
 from .ppo.policy import RankPolicy as RankPolicy
 from .ppo.soap import Soap as Soap

@@ -4,49 +4,56 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
+from functools import partial
 
-import numpy as np
 import tensorboard  # noqa: F401 - SB3 would hide its absence until the run had begun
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
+from tenpennies_env.agents.catalogue import PAST, SELF
+from tenpennies_env.agents.names import model_path
 from tenpennies_env.agents.network.loading import allowed_network
-from tenpennies_env.agents.network.storage import OwnModel
-from tenpennies_env.agents.resolver import AgentSource, load_agent
-from tenpennies_env.agents.seating import Entrant
-from tenpennies_env.agents.torch_networks.building import NetworkSource, is_named, load_weights
-from tenpennies_env.agents.torch_networks.probes import require_same_play
-from tenpennies_env.agents.torch_networks.runner import NetworkRunner
-from tenpennies_env.core.rules.scoring import reward_kind
+from tenpennies_env.agents.network.model import Model
+from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
+from tenpennies_env.agents.resolver import AgentSource
+from tenpennies_env.agents.torch_networks.agent import stored_network
+from tenpennies_env.agents.torch_networks.building import (
+    NetworkSource,
+    is_named,
+    network_with,
+    spare_network,
+)
+from tenpennies_env.agents.torch_networks.probes import gives
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.core.tables import BYTES_PER_TABLE
-from tenpennies_env.envs.arena import Arena
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName
 from tenpennies_env.machine import require_memory
+from tenpennies_env.progress import announce
 from tenpennies_env.training.compute import hardware
 from tenpennies_env.training.compute.process_group import ProcessGroup, join_group
+from tenpennies_env.training.compute.workers import workers_doing
 from tenpennies_env.training.league.named_agents import RunAgents
-from tenpennies_env.training.league.opponents import League
-from tenpennies_env.training.league.table_mix import table_mix
-from tenpennies_env.training.networks.architecture import network_source, own_name, try_out
-from tenpennies_env.training.networks.first_weights import first_model
+from tenpennies_env.training.league.yardsticks import Yardsticks
+from tenpennies_env.training.networks.architecture import (
+    Architecture,
+    network_source,
+    own_name,
+    try_out,
+)
+from tenpennies_env.training.networks.first_weights import fill, first_model
 from tenpennies_env.training.networks.saving import layers_of
-from tenpennies_env.training.ppo.learner import LazyBuffer, Learner
-from tenpennies_env.training.ppo.optimizers import load_optimizer_arrays, optimizer_options
-from tenpennies_env.training.ppo.policy import RankPolicy
+from tenpennies_env.training.plan import Plan, build_learner
 from tenpennies_env.training.ppo.rollout_buffer import BYTES_BESIDE_INPUTS
-from tenpennies_env.training.ppo.rollouts import Collector, Teacher
 from tenpennies_env.training.run_folders.checkpoint import Checkpoint, Progress
 from tenpennies_env.training.run_folders.folder import RunFile, RunFolder
 from tenpennies_env.training.run_folders.logs import TensorBoardLog
-from tenpennies_env.training.settings import Settings
-from tenpennies_env.training.supervisor import Run, Supervisor
-from tenpennies_env.training.vec_env import ArenaVecEnv
+from tenpennies_env.training.settings import Settings, settings_from
+from tenpennies_env.training.supervisor import Home, Supervisor
 
-_MOVES_PER_SEAT_AND_ROUND = 45
+_BYTES_PER_WORKER = 400_000_000
 
 
 def train(
@@ -80,28 +87,32 @@ def train(
     extras = callback if isinstance(callback, Sequence) else [callback] if callback else []
     if not all(isinstance(extra, BaseCallback) for extra in extras):
         raise BadTypeError("callback must be a Stable-Baselines3 BaseCallback, or a list of them")
-    if network is not None:
-        if settings.network is not None and not is_named(network, settings.network):
-            raise BadValueError(
-                f"the settings name the network {settings.network!r}, and you gave another"
-            )
-        settings = replace(settings, network=own_name(network))
+    if (
+        network is not None
+        and settings.network is not None
+        and not is_named(network, settings.network)
+    ):
+        raise BadValueError(
+            f"the settings name the network {settings.network!r}, and you gave another"
+        )
+    # Anew, as `init` may have appeared since the settings were made.
+    settings = replace(settings, network=settings.network if network is None else own_name(network))
     true_or_false("allow_code", allow_code)
     folder, device = RunFolder(out), hardware.pick_device(settings.device)
     resume = resume or folder.is_being_restarted()
     with ExitStack() as stack:
         stack.enter_context(hardware.set_up_for_training(device, settings.threads))
         group = stack.enter_context(join_group(device))
+        workers = hardware.count_workers(settings, device, group.size)
         # Only the leader need have the run folder.
         opened = _open_run(stack, folder, settings, resume) if group.is_leader else None
-        settings, saved, start = group.from_leader(opened)  # type: ignore[misc]
+        settings, saved, checkpoint, init = group.from_leader(opened)  # type: ignore[misc]
+        first = checkpoint.model if checkpoint else init and first_model(settings, init)
 
         given = settings.network if network is None else network
         if given is None and (name := saved.settings.get("network")):
             given = allowed_network(str(folder), str(name), allow_code)
-        source = network_source(settings, given, start.model if start else None, allow_code)
-        if start and start.is_resumed:
-            _require_its_network(folder, saved, source)
+        source = network_source(settings, given, first, allow_code)
         agents = RunAgents(
             saved.agents,
             folder.agents,
@@ -113,64 +124,105 @@ def train(
         )
         if isinstance(source, str):
             agents.find_code(source, "network")
-        run = _assemble(settings, folder, group, source, device, agents, start)
-        teacher = None if settings.teacher is None else agents.load(settings.teacher)
-        learner = _build_learner(run, start, teacher)
+        if checkpoint:
+            _require_its_network(folder, saved, checkpoint, source)
+        architecture = _fitting_architecture(settings, source, device, first, workers)
+        start, remarks = (
+            (checkpoint, "") if checkpoint else _first_checkpoint(settings, architecture, first)
+        )
+        # Only a network of the user's has a name, whichever way it came.
+        shape = asdict(architecture.shape) if architecture.shape else {}
+        stated = settings_from(asdict(settings), {"network": own_name(source), **shape})
+        names = dict.fromkeys([*settings.opponents, settings.teacher or SELF])
+        plan = Plan(
+            stated, architecture, {n: agents.load(n) for n in names if n not in (SELF, PAST)}, start
+        )
+        rivals = [agents.load(name) for name in settings.eval_against if settings._is_evaluated()]
+        if workers > 1:
+            work = partial(_work, plan, plan.play_of_users_agents())
+            group = stack.enter_context(workers_doing(work, workers, bool(extras)))
+        learner, league = build_learner(plan, group)
 
         if group.is_leader:
             stack.enter_context(folder.locked())
-            folder.checked(settings, resume)  # again: another run may have taken it meanwhile
-            folder.begin(RunFile(run.stated_settings(), agents.origins, saved.first_format))
+            folder.checked(stated, resume)  # again: another run may have taken it meanwhile
+            folder.begin(RunFile(plan.stated_settings(), agents.origins, saved.first_format))
             agents.keep_copies()
-        logs = [TensorBoardLog(folder.logs, run.progress.steps)] if group.is_leader else []
+            if init:
+                write_model(folder.start, init if isinstance(init, Model) else start.model)
+                _tell_of_start(settings, remarks)
+        logs = [TensorBoardLog(folder.logs, start.progress.steps)] if group.is_leader else []
         learner.set_logger(Logger(str(folder.logs) if logs else None, [*logs]))
         stack.callback(learner.logger.close)
-        Supervisor(run, learner, progress).train(extras)
+        home = (
+            Home(folder, Yardsticks(plan, rivals, folder.start), progress)
+            if group.is_leader
+            else None
+        )
+        Supervisor(plan, learner, league, group, home).train(extras)
     return learner
+
+
+def _work(plan: Plan, leaders_play: dict[str, float], join: Callable[[], ProcessGroup]) -> None:
+    """A worker's part. It first makes sure that it has what the leader has."""
+    with hardware.set_up_for_training(plan.architecture.device, plan.settings.threads):
+        model = plan.start.model
+        differing = [
+            name for name, play in plan.play_of_users_agents().items() if play != leaders_play[name]
+        ]
+        network = network_with(plan.architecture.source, model.weights)
+        if differing or (model.outputs and not gives(network, model.outputs)):
+            raise BadValueError(
+                f"{f'agent {differing[0]!r}' if differing else 'the network'} plays otherwise in a "
+                "worker, as when it relies on its script's state or on unseeded chance. Let its "
+                "class make all that it needs, or use workers=1."
+            )
+        learner, league = build_learner(plan, group := join())
+        learner.set_logger(Logger(None, []))
+        Supervisor(plan, learner, league, group, None).train([])
 
 
 def _open_run(
     stack: ExitStack, folder: RunFolder, settings: Settings, resume: bool
-) -> tuple[Settings, RunFile, Checkpoint | None]:
-    """The settings, the run so far, and where training starts: None is from random weights."""
+) -> tuple[Settings, RunFile, Checkpoint | None, StoredModel | None]:
+    """The settings, the run so far, and its checkpoint or else any `init`."""
     settings = folder.checked(settings, resume)
     if not folder.has_checkpoint():
-        first = first_model(settings)
-        return (
-            settings,
-            RunFile(folder.saved().settings if resume else {}),
-            Checkpoint(first, is_resumed=False) if first else None,
-        )
+        init = read_model(model_path(settings.init)) if settings.init else None
+        return settings, RunFile(folder.saved().settings if resume else {}), None, init
     stack.enter_context(folder.locked())
     checkpoint = folder.checkpoint()
     folder.check_budget(settings, checkpoint.progress)
-    return settings, folder.saved(), checkpoint
+    return settings, folder.saved(), checkpoint, None
 
 
-def _require_its_network(folder: RunFolder, saved: RunFile, source: NetworkSource) -> None:
+def _require_its_network(
+    folder: RunFolder, saved: RunFile, checkpoint: Checkpoint, source: NetworkSource
+) -> None:
     before = saved.settings.get("network")
     if not (is_named(source, before) if before else own_name(source) is None):
         raise BadValueError(
             f"{folder} was started with network={before!r}, not {own_name(source)!r}. To change "
             "that, start a new run with this one as its init."
         )
+    network = stored_network(source, checkpoint.model, str(folder))
+    if checkpoint.layers not in ("", layers_of(network)):
+        warnings.warn(
+            f"{folder} goes on with changed layers. They were: {checkpoint.layers}", stacklevel=1
+        )
 
 
-def _assemble(
+def _fitting_architecture(
     settings: Settings,
-    folder: RunFolder,
-    group: ProcessGroup,
     source: NetworkSource,
     device: torch.device,
-    agents: RunAgents,
-    start: Checkpoint | None,
-) -> Run:
+    first: StoredModel | None,
+    workers: int,
+) -> Architecture:
+    """The network, if it suits the settings and the machine."""
     architecture = try_out(source, device, hardware.uses_bf16(settings.precision, device))
-    if start and isinstance(start.model, OwnModel):
+    if isinstance(first, OwnModel):
         architecture = replace(architecture, shape=None)
-    # Only a network of the user's has a name, whichever way it came.
-    shape = asdict(architecture.shape) if architecture.shape else {}
-    settings = replace(settings, network=own_name(source), **shape)
     if settings.critic_sees_hands and not architecture.takes_hidden:
         warnings.warn("critic_sees_hands has no effect: `forward` takes no `hidden`", stacklevel=1)
     if settings.revive_every and not architecture.shape:
@@ -181,73 +233,28 @@ def _assemble(
     needed += settings.tables * BYTES_PER_TABLE
     if device.type == "cpu":
         needed += max(settings.batch, settings.tables) * architecture.bytes_in_batch
-    require_memory(needed, "these settings", "lower rollout, batch, tables or the network's size")
-    league = League(settings, agents.load, architecture.agent)
-    yardsticks = (
-        [agents.load(name) for name in settings.eval_against] if settings.eval_every else []
+    needed += (workers - 1) * _BYTES_PER_WORKER
+    require_memory(
+        needed, "these settings", "lower rollout, batch, tables, workers or the network's size"
     )
-    progress = start.progress if start else Progress()
-    return Run(settings, folder, group, architecture, league, yardsticks, progress)
+    return architecture
 
 
-def _build_learner(run: Run, start: Checkpoint | None, teacher: Entrant | None) -> Learner:
-    settings, device, steps = run.settings, run.architecture.device, run.progress.steps
-    # Each process, and each resumption, plays its own deals. The first weights are shared.
-    seeds = np.random.SeedSequence([settings.seed, run.group.rank, steps])
-    deal_seed, move_seed, torch_seed = seeds.generate_state(3, np.uint64).tolist()
-    tables = table_mix(settings, np.random.default_rng(deal_seed))
-    arena = Arena(tables, reward_kind(settings.reward), run.league)
-    env = ArenaVecEnv(arena, deal_seed)
-    hardware.seed_torch(device, settings.seed)
-    learner = Learner(
-        RankPolicy,
-        env,
-        learning_rate=settings.learning_rate,
-        n_steps=settings.rollout // settings.tables,
-        batch_size=settings.batch,
-        n_epochs=settings.epochs,
-        gamma=1.0,
-        gae_lambda=settings.gae_lambda,
-        clip_range=settings.clip,
-        ent_coef=settings.entropy,
-        vf_coef=settings.value_weight,
-        rollout_buffer_class=LazyBuffer,
-        policy_kwargs={
-            "network": run.architecture.source,
-            **optimizer_options(settings.optimizer, settings.weight_decay, device),
-        },
-        device=device,
-    )
-    learner.num_timesteps = steps
-    learner.learn_from, learner.balances_sizes = settings.learn_from, settings.balance_sizes
-    learner.value_lambda = settings.value_lambda
-    if start:
-        load_weights(learner.policy.network, start.model.weights)
-        if start.is_resumed:
-            require_same_play(learner.policy.network, start.model, str(run.folder))
-            if start.layers not in ("", layers_of(learner.policy.network)):
-                warnings.warn(
-                    f"{run.folder} goes on with changed layers. They were: {start.layers}",
-                    stacklevel=1,
-                )
-        load_optimizer_arrays(learner.policy.optimizer, start.optimizer)
-        for slot, (model, beaten) in enumerate(zip(start.past, start.past_beaten, strict=True)):
-            run.league.remember(model, deal_seed + slot, beaten)
+def _first_checkpoint(
+    settings: Settings, architecture: Architecture, init: StoredModel | None
+) -> tuple[Checkpoint, str]:
+    """And what the user should know of how `init` fitted."""
+    hardware.seed_torch(architecture.device, settings.seed)
+    network = spare_network(architecture.source).to(architecture.device)
+    remarks = fill(network, init) if init else ""
+    return Checkpoint(
+        architecture.stored(network), progress=Progress(evaluation_due=bool(init))
+    ), remarks
 
-    env.reset()
-    # Tables that start together reach each round together, and a rollout would see only one.
-    game_length = _MOVES_PER_SEAT_AND_ROUND * np.array([t.players * len(t.rounds) for t in tables])
-    arena.stagger(load_agent("greedy"), game_length)
-    collector = Collector(
-        arena,
-        NetworkRunner(learner.policy.network),
-        move_seed,
-        critic_sees_hands=settings.critic_sees_hands,
-        bf16=hardware.uses_bf16(settings.precision, device),
+
+def _tell_of_start(settings: Settings, remarks: str) -> None:
+    picked = [name for name in settings._safe_defaults() if name not in settings._given]
+    values = ", ".join(f"{name}={getattr(settings, name)!r}" for name in picked)
+    announce(
+        f"Going on from {settings.init!r}{f', with {values}' if picked else ''}. {remarks}".strip()
     )
-    collector.warm_up()
-    if teacher is not None:
-        collector.teacher = Teacher(teacher, arena, settings.seed + run.group.rank)
-    learner.take_seat(collector, run.group)
-    hardware.seed_torch(device, torch_seed)  # for dropout
-    return learner

@@ -8,15 +8,20 @@ from dataclasses import MISSING, InitVar, dataclass, field, fields
 from numbers import Real
 from typing import Any, Self
 
+from tenpennies_env.agents.catalogue import PAST, SELF
+from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.older_releases.runs import pickled_settings
+from tenpennies_env.training.continuing import continuing_defaults
 
 DEFAULT_MINUTES = 5.0
-SELF, PAST = "self", "past"
+# For the length of a run of so many minutes, until its pace is known.
+_USUAL_STEPS_A_MINUTE = 3_000_000
+MAX_WORKERS, _LEAST_SHARE = 256, 32
 DOES_NOT_AFFECT_LEARNING = (
-    *("device", "precision", "threads", "save_every", "snapshot_every"),
+    *("device", "precision", "workers", "threads", "save_every", "snapshot_every"),
     *("eval_every", "eval_against", "eval_games", "eval_seed"),
 )
 SHAPE_SETTINGS = ("rank_width", "table_width", "blocks")
@@ -62,9 +67,16 @@ class Settings(_Remembering):
     )
     seed: int = _setting(0, "decides the deals and the first weights", whole=(0, 2**63 - 1))
     init: str | None = _setting(
-        None, "a trained agent to start from; its widths and blocks override those below"
+        None,
+        "a trained agent to go on from, with its own network and settings that are safe for it",
     )
-    grow: bool = _setting(False, "enlarge init's network to the widths and blocks below")
+    critic_warmup: int | None = _setting(
+        None, "steps in which only the critic learns, and the policy is held", whole=(0, 10**15)
+    )
+    assess: bool = _setting(
+        False, "only teach init's critic its chances of winning, and keep its play"
+    )
+    grow: bool = _setting(False, "enlarge init's network to the widths and blocks that you give")
     sharpen: float = _setting(
         1.0, "multiply init's logits by this; below 1, it explores more", real=(0.01, 100)
     )
@@ -89,6 +101,9 @@ class Settings(_Remembering):
     reshuffles: int = Options.reshuffles
     decks: int | None = Options.decks
     buy_own_discard: bool = Options.buy_own_discard
+    variants: Sequence[Options] | None = _setting(
+        None, "game options that tables take in rotation, each as in players=4,pennies=5"
+    )
     # Trained opponents and teachers play their likeliest move.
     deterministic: bool = False
 
@@ -133,6 +148,7 @@ class Settings(_Remembering):
     precision: str = _setting(
         "auto", "auto is bf16 where the device has it", choices=("auto", "bf16", "fp32")
     )
+    workers: int | str = _setting(1, "processes that share the run, or auto for all cores")
     threads: int = _setting(1, "torch threads in each process", whole=(1, 256))
     save_every: float = _setting(30.0, "seconds between checkpoints", real=(0, 1e6))
 
@@ -155,41 +171,69 @@ class Settings(_Remembering):
                 put(setting.name, _checked(setting.name, value, setting.metadata))
             else:
                 put(setting.name, None)
-        for name in ("opponents", "eval_against"):
-            put(name, tuple(_word(name, each) for each in _many(name, getattr(self, name))))
-        put("eval_against", tuple(dict.fromkeys(self.eval_against)))
         for name in ("init", "teacher", "network"):
             word = None if getattr(self, name) is None else _word(name, getattr(self, name))
             put(name, None if word == "none" else word)
-        put("device", _word("device", self.device).lower())
-        if self.teacher == "auto":
-            # From random weights a learner gives up buying before it can use what it buys.
-            put("teacher", None if self.init else "greedy")
-        for name in ("grow", "critic_sees_hands", "balance_sizes", "deterministic"):
-            put(name, true_or_false(name, getattr(self, name)))
-        options = self._table_options()
-        put("players", tuple(table.players for table in options))
-        for name in OPTION_NAMES[1:]:
-            put(name, getattr(options[0], name))
         if self.minutes is not None and self.steps is not None:
             raise BadValueError("give minutes or steps, not both")
         if self.minutes is None and self.steps is None:
             put("minutes", DEFAULT_MINUTES)
+        for name, value in self._safe_defaults().items():
+            if name not in self._given:
+                check_each({name: value})
+                put(name, value)
+        for name in ("opponents", "eval_against"):
+            put(name, tuple(_word(name, each) for each in _many(name, getattr(self, name))))
+        put("eval_against", tuple(dict.fromkeys(self.eval_against)))
+        put("device", _word("device", self.device).lower())
+        is_auto = isinstance(self.workers, str) and self.workers.lower() == "auto"
+        put("workers", "auto" if is_auto else whole_number("workers", self.workers, 1, MAX_WORKERS))
+        if self.teacher == "auto":
+            # From random weights a learner gives up buying before it can use what it buys.
+            put("teacher", None if self.init else "greedy")
+        for name in ("grow", "assess", "critic_sees_hands", "balance_sizes", "deterministic"):
+            put(name, true_or_false(name, getattr(self, name)))
+        if self.variants is not None:
+            put("variants", tuple(map(_variant, _many("variants", self.variants))))
+        options = self._table_options()
+        sizes = tuple(table.players for table in options)
+        plain = (
+            Options(2, *(getattr(self, name) for name in OPTION_NAMES[1:]))
+            if self.variants
+            else options[0]
+        )
+        stated = "players" in self._given and tuple(_many("players", self.players))
+        if self.variants and (plain != Options(2) or stated not in (False, sizes)):
+            raise BadValueError(
+                "with variants, give the players and the game's options in each of them"
+            )
+        put("players", sizes)
+        for name in OPTION_NAMES[1:]:
+            put(name, getattr(plain, name))
         evaluation = {
             "eval_against": ("greedy",),
             "eval_games": Settings.eval_games,
             "eval_seed": Settings.eval_seed,
         }
         for name, default in evaluation.items():
-            if self.eval_every is None and getattr(self, name) != default:
+            if not self._is_evaluated() and getattr(self, name) != default:
                 raise BadValueError(f"{name} needs eval_every, the steps between evaluations")
         if self.grow and self.init is None:
             raise BadValueError("grow needs init, the agent whose network is to grow")
+        if self.assess and self.init is None:
+            raise BadValueError("assess needs init, the agent that is to learn its chances")
+        if self.assess and (reason := why_no_win_chances(vars(self), True)):
+            raise BadValueError(f"with these settings it could not assess, because {reason}")
+        if self.workers != "auto" and int(self.workers) > self._most_workers():
+            raise BadValueError(
+                f"workers must be at most {self._most_workers()} here, as each needs a "
+                f"table and {_LEAST_SHARE} decisions of a batch"
+            )
         if self.sharpen != 1 and self.init is None:
             raise BadValueError("sharpen needs init, the agent whose logits are to be multiplied")
         if self.tables < len(options):
             raise BadValueError(
-                f"tables must be at least the number of table sizes, {len(options)}"
+                f"tables must be at least the number of table sizes or variants, {len(options)}"
             )
         if self.rollout < max(self.batch, 16 * self.tables):
             raise BadValueError(
@@ -202,13 +246,29 @@ class Settings(_Remembering):
         vars(self).update(values)
         object.__setattr__(self, "_given", slots.get("_given", frozenset(values)))
 
+    def _planned_steps(self) -> int:
+        return self.steps or math.ceil(_USUAL_STEPS_A_MINUTE * (self.minutes or 0))
+
+    def _safe_defaults(self) -> dict[str, Any]:
+        return (
+            continuing_defaults(self.init, self._planned_steps(), self.assess) if self.init else {}
+        )
+
+    def _is_evaluated(self) -> bool:
+        return self.eval_every is not None or self.init is not None
+
+    def _most_workers(self) -> int:
+        return min(self.tables, self.batch // _LEAST_SHARE)
+
     def _table_options(self) -> list[Options]:
+        if self.variants:
+            return list(self.variants)
         shared = (self.rounds, self.pennies, self.reshuffles, self.decks, self.buy_own_discard)
         return [Options(players, *shared) for players in _many("players", self.players)]
 
-    def _table_sizes(self) -> list[Options]:
-        """The options at each distinct size, smallest first."""
-        return sorted(set(self._table_options()), key=lambda table: table.players)
+    def _distinct_options(self) -> list[Options]:
+        """Smallest table first."""
+        return sorted(dict.fromkeys(self._table_options()), key=lambda table: table.players)
 
 
 Settings._original = property(lambda settings: settings)  # type: ignore[attr-defined]
@@ -227,6 +287,8 @@ def settings_from(*layers: Mapping[str, Any]) -> Settings:
         check_each(layer)
         if layer.get("minutes") is not None or layer.get("steps") is not None:
             merged["minutes"] = merged["steps"] = None
+        if layer.get("variants"):
+            merged.pop("players", None)
         merged |= {k: v for k, v in layer.items() if v is not None or k not in ("minutes", "steps")}
     return Settings(**merged)
 
@@ -264,6 +326,19 @@ def _many(name: str, value: Any) -> Sequence[Any]:
     if not value:
         raise BadValueError(f"{name} must not be empty")
     return value
+
+
+def _variant(given: Any) -> Options:
+    """Files hold each as a dict."""
+    if isinstance(given, Options):
+        return given
+    if not isinstance(given, Mapping):
+        raise BadTypeError(f"each of variants must be a tp.Options, not {reprlib.repr(given)}")
+    for name in given.keys() - OPTION_NAMES:
+        raise BadValueError(
+            f"{name!r} is no option of a variant.{suggestion(str(name), OPTION_NAMES)}"
+        )
+    return Options(**given)
 
 
 def _word(name: str, value: Any) -> str:

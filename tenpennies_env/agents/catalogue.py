@@ -23,5 +23,7 @@ OTHER_FORMS = {
     "module:factory": "Your class or function that makes an object with act(obs) or choose(view).",
     "FILE.zip": "A saved MaskablePPO model, with --allow-code.",
 }
+# In training, the learner itself and its earlier checkpoints.
+SELF, PAST = "self", "past"
 # In a saved game, the name of the seat that a person plays.
 PERSON = "you"

@@ -48,6 +48,14 @@ def importable_name(maker: Any) -> str:
     return f"{maker.__module__}:{maker.__qualname__}"
 
 
+def import_folder(name: str) -> str | None:
+    """The folder from which the module of a name has been imported."""
+    module, file = name.partition(":")[0], source_file(name)
+    if file is None or module == "__main__":
+        return None
+    return str(file.absolute().parents[module.count(".") + (file.stem == "__init__")])
+
+
 def source_file(name: str) -> Path | None:
     """Where the module of a name that has been imported came from."""
     file = getattr(sys.modules.get(name.partition(":")[0]), "__file__", None)

@@ -16,6 +16,21 @@ from tenpennies_env.training.settings import Settings, settings_from
 
 _BASELINES = ("random", "greedy", "expert")
 
+# Every setting with a flag of its own, by the task that it serves.
+_GROUPS = {
+    "most runs need only these": "minutes opponents init workers",
+    "what is played": "steps players variants reward final_reward late_starts varied_options "
+    "past_size past_every seed",
+    "going on from a model, or imitating one": "critic_warmup assess grow sharpen teacher "
+    "teacher_weight teacher_steps",
+    "the network": "network rank_width table_width blocks critic_sees_hands revive_every",
+    "PPO": "learning_rate tables rollout batch epochs learn_from balance_sizes optimizer "
+    "weight_decay entropy final_entropy value_weight gae_lambda value_lambda clip",
+    "evaluating and saving": "eval_every eval_against eval_games eval_seed snapshot_every "
+    "save_every",
+    "the machine": "device precision threads",
+}
+
 
 class Trained(NamedTuple):
     settings: Settings
@@ -30,24 +45,29 @@ def add_run_flags(
     parser: argparse.ArgumentParser, report_games: int, without: Collection[str] = ()
 ) -> None:
     """A flag for each setting. One that is not given leaves no attribute on the arguments."""
-    parser.add_argument("--out", required=True, metavar="DIR", help="a new folder for the run")
-    parser.add_argument("--resume", action="store_true", help="go on from DIR's last checkpoint")
-    parser.add_argument("--recipe", help="a TOML file or a shipped recipe; flags override it")
-    parser.add_argument(
+    parser.usage = f"%(prog)s {'AGENT ' * bool(without)}--out DIR [options]"
+    parser.epilog = "With --init, the defaults become safe ones for that model, and are printed."
+    groups = [parser.add_argument_group(title) for title in _GROUPS]
+    groups[0].add_argument("--out", required=True, metavar="DIR", help="a new folder for the run")
+    settings = {setting.name: setting for setting in fields(Settings)}
+    for group, names in zip(groups, _GROUPS.values(), strict=True):
+        for setting in (settings[name] for name in names.split() if name not in without):
+            default = "" if setting.default is None else f" (default: {setting.default})"
+            group.add_argument(
+                f"--{setting.name.replace('_', '-')}",
+                default=argparse.SUPPRESS,
+                help=setting.metadata["help"] + default,
+                **_flag_form(setting.name, setting.default, setting.metadata),
+            )
+    whole = parser.add_argument_group("the whole run")
+    whole.add_argument("--resume", action="store_true", help="go on from DIR's last checkpoint")
+    whole.add_argument("--recipe", help="a TOML file or a shipped recipe; flags override it")
+    whole.add_argument(
         "--games",
         type=int,
         default=report_games,
         help=f"games for each figure of the closing report, or 0 (default: {report_games})",
     )
-    group = parser.add_argument_group("settings", argument_default=argparse.SUPPRESS)
-    for setting in fields(Settings):
-        if "help" in setting.metadata and setting.name not in without:
-            default = "" if setting.default is None else f" (default: {setting.default})"
-            group.add_argument(
-                f"--{setting.name.replace('_', '-')}",
-                help=setting.metadata["help"] + default,
-                **_flag_form(setting.name, setting.default, setting.metadata),
-            )
     add_game_flags(parser, players=False)
     add_agent_flags(parser)
 
@@ -57,6 +77,10 @@ def _flag_form(name: str, default: Any, allowed: Mapping[str, Any]) -> dict[str,
         return {"type": number_list, "nargs": "+", "metavar": "N"}
     if name in ("opponents", "eval_against"):
         return {"nargs": "+", "metavar": "AGENT"}
+    if name == "variants":
+        return {"nargs": "+", "metavar": "OPTIONS"}
+    if name == "workers":
+        return {"type": number_or_auto, "metavar": "N"}
     if isinstance(default, bool):
         return {"action": argparse.BooleanOptionalAction}
     if "choices" in allowed:
@@ -74,6 +98,10 @@ def number(text: str) -> float | None:
         return int(text)
     except ValueError:
         return float(text)
+
+
+def number_or_auto(text: str) -> int | str:
+    return "auto" if text.lower() == "auto" else int(text)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -127,7 +155,7 @@ def run_training(
 
 def _given_settings(arguments: argparse.Namespace) -> list[dict[str, Any]]:
     """Those of the recipe, and then those of the flags."""
-    from tenpennies_env.training.recipes import recipe_values
+    from tenpennies_env.training.recipes import recipe_values, variant_from
 
     names = [setting.name for setting in fields(Settings)]
     flags = {name: getattr(arguments, name) for name in names if name in arguments}
@@ -135,6 +163,8 @@ def _given_settings(arguments: argparse.Namespace) -> list[dict[str, Any]]:
         del flags["deterministic"]
     if flags.get("final_reward") == "none":
         flags["final_reward"] = None
+    if "variants" in flags:
+        flags["variants"] = [variant_from(text) for text in flags["variants"]]
     if "players" in flags:
         flags["players"] = [size for sizes in flags["players"] for size in sizes]
     return [{} if arguments.recipe is None else recipe_values(arguments.recipe), flags]
@@ -143,12 +173,15 @@ def _given_settings(arguments: argparse.Namespace) -> list[dict[str, Any]]:
 def report(arguments: argparse.Namespace, trained: Trained, opponent: Any, name: str) -> None:
     """Print the new policy's results against one opponent, at each table size that it saw."""
     from tenpennies_env.evaluation.matches import evaluate
+    from tenpennies_env.evaluation.reports.text_report import changed_options
 
-    for options in trained.settings._table_sizes():
+    for options in trained.settings._distinct_options():
         result = evaluate(trained.agent, opponent, games=arguments.games, **asdict(options))
         low, high = result.win_rate_ci
+        changed = " ".join(changed_options(options)) if trained.settings.variants else ""
+        variant = changed and f" with {changed}"
         say(
-            f"Against {name} at {options.players} seats it wins {result.win_rate:.1%} of "
+            f"Against {name} at {options.players} seats{variant} it wins {result.win_rate:.1%} of "
             f"{result.games:,} games (95% interval {low:.1%} to {high:.1%}), with a mean score "
             f"of {result.mean_score:.0f}."
         )

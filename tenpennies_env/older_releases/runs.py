@@ -20,9 +20,13 @@ RELEASE_1_DEFAULTS: dict[str, Any] = {
 }
 
 
-def pickled_settings(state: dict[str, Any]) -> dict[str, Any]:
+def stored_settings(stored: dict[str, Any], run_format: int) -> dict[str, Any]:
     """They lack the later settings, and mean what they meant then."""
-    return RELEASE_1_DEFAULTS | {"eval_against": ("greedy",)} | state
+    return (RELEASE_1_DEFAULTS if run_format == 1 else {}) | {"critic_warmup": 0} | stored
+
+
+def pickled_settings(state: dict[str, Any]) -> dict[str, Any]:
+    return stored_settings({"eval_against": ("greedy",)} | state, 1)
 
 
 def name_in_release_2(maker: Any) -> str:

@@ -1,7 +1,5 @@
 """`assess`: the policy, and a chance of winning where a critic has learned one."""
 
-import json
-
 import numpy as np
 import pytest
 from networks import Plain
@@ -57,18 +55,26 @@ def test_it_gives_each_rows_probabilities(network, tmp_path):
 )
 def test_a_critic_that_learned_something_else_says_so(change, cause, tmp_path):
     train(Settings(**SELF_PLAY | change, steps=1), tmp_path)
-    with pytest.raises(ValueError, match=f"cannot assess.*{cause}.*--reward win"):
+    with pytest.raises(ValueError, match=f"cannot assess.*{cause}.*--assess"):
         tp.load_agent(tmp_path).assess(*decisions(steps=1))
 
 
-def test_the_advised_run_can_assess_and_imitates_its_first_weights_throughout(tmp_path):
-    rows, masks = decisions(steps=2)
+@pytest.mark.parametrize("network", [None, Plain])
+def test_the_advised_command_teaches_any_network_to_assess_and_keeps_its_play(network, tmp_path):
+    rows, masks = decisions(players=2, steps=20)
+    first = "novice"
+    if network:
+        train(Settings(**SMALL, steps=20_000), first := tmp_path / "first", network=network)
     with pytest.raises(ValueError, match="tenpennies train") as refusal:
-        tp.load_agent("novice").assess(rows, masks)
-    flags = str(refusal.value).split("tenpennies ")[1].replace("IT", "novice").split()
-    small = ["--steps", "1", "--tables", "8", "--rollout", "512", "--rounds", "1"]
-    assert main([*flags, *small, "--out", str(tmp_path)]) == 0
-    assert tp.load_agent(tmp_path).assess(rows, masks)[1].shape == (len(rows),)
-    settings = json.loads((tmp_path / "run.json").read_text())["settings"]
-    assert settings["teacher"] == settings["init"] == "novice"
-    assert settings["teacher_steps"] >= 10**9
+        tp.load_agent(first, allow_code=True).assess(rows, masks)
+    names = {"IT": str(first), "NEW": str(tmp_path / "new")}
+    flags = [names.get(word, word) for word in str(refusal.value).split("tenpennies ")[1].split()]
+    small = "--steps 20000 --tables 64 --rollout 2048 --rounds 2 --games 0 --eval-games 2"
+    assert main([*flags, *small.split(), "--allow-code"]) == 0
+    chances, _ = tp.load_agent(tmp_path / "new", allow_code=True).assess(rows, masks)
+    before = tp.load_agent(first, allow_code=True)
+    meant = [
+        before.probabilities({"observation": o, "action_mask": m})
+        for o, m in zip(rows, masks, strict=True)
+    ]
+    assert np.abs(chances - meant).sum(axis=1).mean() < 0.05

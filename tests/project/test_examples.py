@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import tenpennies_env as tp
+from tenpennies_env.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -42,16 +43,21 @@ def test_the_aec_loop_pays_the_lowest_score(run):
         "maskable_ppo.py --steps 1",
         "maskable_ppo.py --steps 1 --processes 2",
         "own_network.py --steps 1",
+        "guess_hand.py --steps 1",
+        "q_lambda.py --minutes 0.01",
         "batch_ppo.py --updates 2",
         "clone_champion.py --records 4 --minutes 0.01",
         pytest.param("torchrl_ppo.py --minutes 0.01", marks=pytest.mark.other_trainer),
         pytest.param("tianshou_ppo.py --minutes 0.01", marks=pytest.mark.other_trainer),
     ],
 )
-def test_an_example_trains_and_closes_against_greedy(run, command):
+def test_an_example_trains_and_saves_an_agent(run, command, tmp_path, monkeypatch):
     output = run(f"{command} --games 2")
     assert "against greedy: 2 games" in output
     assert "Trained for 0" not in output
+    (agent,) = [*tmp_path.glob("*.safetensors"), *tmp_path.glob("runs/*")]
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    assert main(["evaluate", str(agent), "--games=2", "--rounds=2", "--allow-code"]) == 0
 
 
 def test_an_agent_of_ones_own_joins_a_tournament(run, tmp_path):

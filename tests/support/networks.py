@@ -15,6 +15,16 @@ class Plain(nn.Module):
         return torch.cat([whole[:, :2], self.by_rank(ranks).flatten(1)], dim=1), whole[:, 2]
 
 
+SCALE = 1
+
+
+class Scaled(Plain):
+    """It depends on its module's state, which a script may change."""
+
+    def forward(self, ranks, table):
+        return super().forward(SCALE * ranks, table)
+
+
 class Raw(nn.Module):
     inputs = "observation"
 

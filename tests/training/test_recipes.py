@@ -1,8 +1,13 @@
 """Recipes, as people type and save them."""
 
+import dataclasses
+import re
+
 import pytest
 
-from tenpennies_env.training import Settings, load_recipe
+import tenpennies_env as tp
+from tenpennies_env.cli import main
+from tenpennies_env.training import Settings, load_recipe, train
 from tenpennies_env.training.recipes import shipped_recipes
 
 RECIPE = '# café\nplayers = [2, 4]\nsteps = 1e6\nLearning-Rate = 0.001\npennies = "none"\n'
@@ -47,3 +52,57 @@ def test_the_shipped_recipes_load_by_name():
     assert all(load_recipe(name).steps for name in shipped_recipes())
     with pytest.raises(FileNotFoundError, match="Did you mean 'champion'"):
         load_recipe("champoin")
+
+
+VARIANTS = """
+steps = 512
+[[variants]]
+players = 2
+rounds = [2]
+[[variants]]
+Players = 2
+rounds = [2]
+pennies = "none"
+"""
+
+
+def test_tables_take_the_variants_in_rotation_and_each_is_evaluated(tmp_path, capsys):
+    (tmp_path / "r.toml").write_text(VARIANTS)
+    meant = (tp.Options(2, rounds=[2]), tp.Options(2, rounds=[2], pennies=None))
+    settings = load_recipe(tmp_path / "r.toml", tables=4, rollout=512, eval_every=512, eval_games=2)
+    assert settings == dataclasses.replace(settings, variants=meant)
+    games = train(settings, tmp_path / "run").env._arena.games
+    assert games["penny_limit"].tolist() == [10, -1, 10, -1]
+    assert (tmp_path / "run/evaluations.csv").read_text().count("pennies=None") == 1
+    resume = ["train", "--resume", "--steps=1024", "--games=2", f"--out={tmp_path / 'run'}"]
+    assert (
+        main([*resume, "--variants", "players=2,rounds=[2]", "players=2,rounds=[2],pennies=none"])
+        == 0
+    )
+    assert "at 2 seats with rounds=(2,) pennies=None" in capsys.readouterr().out
+    assert main([*resume, "--variants", "players=3"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        ({"variants": []}, "must not be empty"),
+        ({"variants": [4]}, "must be a tp.Options"),
+        ({"variants": [{"penies": 3}]}, "Did you mean 'pennies'"),
+        ({"variants": [tp.Options(4)], "players": 2}, "in each of them"),
+        ({"variants": [tp.Options(4)], "pennies": 5}, "in each of them"),
+    ],
+)
+def test_bad_variants_are_refused(given, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        Settings(**given)
+
+
+def test_every_setting_has_a_flag_and_the_help_starts_with_the_usual_ones(capsys):
+    with pytest.raises(SystemExit):
+        main(["train", "--help"])
+    flags = re.findall(r"^  --([\w-]+)", capsys.readouterr().out, re.MULTILINE)
+    assert flags[:5] == ["out", "minutes", "opponents", "init", "workers"]
+    assert {setting.name.replace("_", "-") for setting in dataclasses.fields(Settings)} <= set(
+        flags
+    )

@@ -140,7 +140,9 @@ def test_each_seat_has_its_own_trajectory():
         zero, hands = np.zeros(1, np.int64), np.zeros((1, HIDDEN_FEATURES), np.int8)
         inputs = [np.zeros((1, *shape), np.int8) for shape in FEATURES.shapes]
         choices = np.zeros((1, FEATURES.choices), np.int16)
-        decision = Experience(choices, hands, zero, zero, zero, np.float32([value]), zero + 2)
+        decision = Experience(
+            choices, hands, zero, zero, zero, np.float32([value]), zero + 2, np.empty((0, 53))
+        )
         buffer.add(zero, zero + seat, inputs, decision)
         buffer.pay(np.array([paid], float), np.array([done], bool))
     assert buffer.finish(gamma=1.0, gae_lambda=0.5).tolist() == [0, 1, 2]

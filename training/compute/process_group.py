@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import torch
 import torch.distributed as distributed
+from sb3_contrib import MaskablePPO
 from torch import Tensor
 
 from tenpennies_env.exceptions import BadValueError
@@ -15,14 +16,18 @@ Value = TypeVar("Value")
 
 
 class ProcessGroup:
-    """Every process must make the same calls in the same order. Only the leader writes files."""
+    """Every process must make the same calls in the same order. Only the leader writes files.
+
+    Attributes:
+        replicas: How many times the settings' tables the processes have between them.
+    """
 
     def __init__(self, device: torch.device | None = None) -> None:
         """Without a device, this process is alone whatever group it has joined."""
         joined = device is not None and distributed.is_available() and distributed.is_initialized()
         self.rank = distributed.get_rank() if joined else 0
         self.size = distributed.get_world_size() if joined else 1
-        self.is_leader = self.rank == 0
+        self.is_leader, self.replicas = self.rank == 0, self.size
         # A user may have begun the group, and NCCL alone takes no tensors on the CPU.
         needs_gpu = (
             joined and "nccl" in (backend := distributed.get_backend()) and "cpu:" not in backend
@@ -47,13 +52,29 @@ class ProcessGroup:
         distributed.all_reduce(votes)
         return bool(votes)
 
-    def average_gradients(self, parameters: Sequence[Tensor]) -> None:
+    def own_share(self, tables: list[Value]) -> list[Value]:
+        return tables
+
+    def share_memory(self, parameters: Sequence[Tensor]) -> None:
+        """Here every process has weights of its own."""
+
+    def follow_leader(self, learner: MaskablePPO) -> None:
+        """Here every process has callbacks of its own."""
+
+    def step(
+        self, optimizer: torch.optim.Optimizer, parameters: Sequence[Tensor], max_norm: float
+    ) -> None:
+        """One step of the optimiser, on the mean of the processes' gradients."""
         if self.size > 1:
-            learning = [each for each in parameters if each.requires_grad]
-            for each in learning:
-                # A parameter may be used in one process's batch and not in another's.
-                each.grad = torch.zeros_like(each) if each.grad is None else each.grad
-            self.average([each.grad for each in learning if each.grad is not None])
+            self.average(filled_gradients(parameters))
+        torch.nn.utils.clip_grad_norm_(parameters, max_norm)
+        optimizer.step()
+
+    def gather_state(self, optimizer: torch.optim.Optimizer) -> None:
+        """Here the leader's is whole already."""
+
+    def leave(self, policy: torch.nn.Module) -> None:
+        """Here nothing is shared."""
 
     def average(self, tensors: Sequence[Tensor]) -> None:
         """Replace each by its mean over the processes."""
@@ -65,6 +86,14 @@ class ProcessGroup:
         means = (flat / self.size).split([tensor.numel() for tensor in tensors])  # type: ignore[no-untyped-call]
         for tensor, mean in zip(tensors, means, strict=True):
             tensor.copy_(mean.view_as(tensor))
+
+
+def filled_gradients(parameters: Sequence[Tensor]) -> list[Tensor]:
+    """Of those that learn. One may be used in one process's batch and not in another's."""
+    learning = [each for each in parameters if each.requires_grad]
+    for each in learning:
+        each.grad = torch.zeros_like(each) if each.grad is None else each.grad
+    return [each.grad for each in learning if each.grad is not None]
 
 
 @contextmanager

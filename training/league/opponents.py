@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from tenpennies_env.agents.catalogue import PAST, SELF
 from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.protocol import Agent
 from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.envs.arena import LEARNER, Pool
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.training.settings import PAST, SELF, Settings
+from tenpennies_env.training.settings import Settings
 
 # How far one game moves the estimate of the learner's chance against a checkpoint.
 _GAME_WEIGHT = 0.005
@@ -35,11 +36,8 @@ class League(Pool):
         self._entries = list(settings.opponents)
         self._fixed = [name for name in dict.fromkeys(self._entries) if name not in (SELF, PAST)]
         super().__init__([load(name) for name in self._fixed])
-        self._as_agent, self._past_size, self._rounds = (
-            as_agent,
-            settings.past_size,
-            len(settings.rounds),
-        )
+        self._as_agent, self._past_size = as_agent, settings.past_size
+        self._rounds = min(len(options.rounds) for options in settings._table_options())
         self.past: list[StoredModel] = []
         self.past_beaten: list[float] = []
         self._results: defaultdict[str, list[float]] = defaultdict(list)

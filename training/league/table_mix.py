@@ -27,7 +27,7 @@ _SMALLEST_STOCK = 8
 def table_mix(settings: Settings, random: np.random.Generator) -> list[Options]:
     sizes = settings._table_options()
     tables = [sizes[table % len(sizes)] for table in range(settings.tables)]
-    if len(settings.rounds) > 1:
+    if any(len(each.rounds) > 1 for each in sizes):
         for table in np.flatnonzero(random.random(len(tables)) < settings.late_starts):
             tables[table] = _started_late(tables[table], random)
     for table in np.flatnonzero(random.random(len(tables)) < settings.varied_options):
@@ -55,6 +55,8 @@ def _varied(options: Options, random: np.random.Generator) -> Options:
 def _started_late(options: Options, random: np.random.Generator) -> Options:
     """A learner that spends its pennies early never sees what they are worth later, and so goes on
     spending them early. A late start shows it."""
+    if len(options.rounds) == 1:
+        return options
     rounds = options.rounds[int(random.integers(1, len(options.rounds))) :]
     pennies = options.pennies and int(random.integers(options.pennies + 1))
     return replace(options, rounds=rounds, pennies=pennies)

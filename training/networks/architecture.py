@@ -1,5 +1,6 @@
 """Which network a run trains, ours or the user's: making it, trying it out, and storing it."""
 
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from typing import cast
 
@@ -9,6 +10,7 @@ from torch import nn
 
 from tenpennies_env.agents.errors import describe_failure
 from tenpennies_env.agents.network.agent import NetworkAgent, PolicyAgent
+from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model, Shape
@@ -21,13 +23,27 @@ from tenpennies_env.agents.torch_networks.building import (
     spare_network,
     weights_of,
 )
-from tenpennies_env.agents.torch_networks.probes import fixed_decisions, gives, outputs_of
-from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
+from tenpennies_env.agents.torch_networks.probes import fixed_games, fixed_inputs, gives, outputs_of
+from tenpennies_env.agents.torch_networks.runner import (
+    NetworkRunner,
+    Pass,
+    evaluation_mode,
+    unwrapped,
+)
+from tenpennies_env.core.rules.cards import CARDS
+from tenpennies_env.core.rules.options import MAX_PLAYERS
+from tenpennies_env.core.rules.state import STATE
 from tenpennies_env.exceptions import BadValueError, RefusalError
 from tenpennies_env.machine import require_memory
 from tenpennies_env.training.compute.hardware import autocast
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import is_unmodified, stored_model
+from tenpennies_env.training.ppo.extra_loss import (
+    Minibatch,
+    extra_losses,
+    has_extra_loss,
+    true_hands,
+)
 from tenpennies_env.training.settings import SHAPE_SETTINGS, Settings
 
 _OURS = (
@@ -59,9 +75,11 @@ class Architecture:
         return stored_model(network, self.source, self.shape is not None)
 
     def agent(self, model: StoredModel, seed: int | None = None) -> PolicyAgent:
+        deterministic = bool(model.notes.get("deterministic"))
         if isinstance(model, Model):
-            return NetworkAgent(model, seed)
-        return TorchAgent(network_with(self.source, model.weights).to(self.device), seed)
+            return NetworkAgent(model, seed, deterministic)
+        network = network_with(self.source, model.weights).to(self.device)
+        return TorchAgent(network, seed, deterministic=deterministic)
 
 
 @dataclass(frozen=True)
@@ -91,7 +109,9 @@ def network_source(
                 raise BadValueError(f"{name} is for the package's network, and you gave your own")
         return given
     if isinstance(start, OwnModel) and given is None:
-        return allowed_network("the model that this run goes on from", start.network, allow_code)
+        return allowed_network(
+            "the model that this run goes on from", start.network, allow_code, start.folder
+        )
     shape = start.shape if isinstance(start, Model) else asked_shape(settings)
     weights = sum(rows * columns for rows, columns in shape.layers().values())
     require_memory(weights * _BYTES_PER_WEIGHT, "this network", "lower its widths or blocks")
@@ -110,7 +130,7 @@ def try_out(source: NetworkSource, device: torch.device, bf16: bool) -> Architec
 
 
 def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Architecture:
-    parts, actions = runner.inputs.encode(*fixed_decisions()[:2])
+    parts, actions = fixed_inputs(runner)
     network, activations = runner.network, []
 
     def count(tensor: torch.Tensor) -> torch.Tensor:
@@ -125,8 +145,8 @@ def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Archit
             raise BadValueError("its logits depend on `hidden`, which only its values may use")
     torch.rand(1)  # so that the second network draws other numbers than the first
     outputs, remade = outputs_of(network), network_with(source, weights_of(network))
-    for what, found in outputs.items():
-        if not np.isfinite(found).all():
+    for what, numbers in outputs.items():
+        if not np.isfinite(numbers).all():
             raise BadValueError(f"its {what} hold NaN or infinity. The trainer applies the mask.")
     if not gives(remade.to(runner.device), outputs):
         raise BadValueError(
@@ -134,12 +154,16 @@ def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Archit
             "tensor in a parameter or a persistent buffer, and draw none in evaluation mode."
         )
     with autocast(runner.device, bf16), torch.autograd.graph.saved_tensors_hooks(count, _itself):
-        logits, values = runner(parts)
+        found = runner.run(parts)
+        extra = _trial_losses(network, found, actions) if has_extra_loss(network) else {}
+    logits, values = found[:2]
+    for name in (name for name, loss in extra.items() if not loss.isfinite()):
+        raise BadValueError(f"its extra_loss gives NaN or infinity as {name!r}")
     if not logits.isfinite().all():
         raise BadValueError("its logits hold NaN or infinity. The trainer applies the mask.")
     if not logits.requires_grad:
         raise BadValueError("its logits depend on no parameter that can learn")
-    (logits.square().mean() + values.square().mean()).backward()  # type: ignore[no-untyped-call]
+    sum(extra.values(), logits.square().mean() + values.square().mean()).backward()  # type: ignore[no-untyped-call]
     for name, parameter in network.named_parameters():
         if (gradient := parameter.grad) is not None and (
             gradient.is_sparse or not gradient.isfinite().all()
@@ -147,9 +171,21 @@ def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Archit
             raise BadValueError(f"the gradient of {name} is sparse, or holds NaN or infinity")
     weights = sum(parameter.nbytes for parameter in network.parameters())
     stored = actions[0].nbytes + sum(part[0].nbytes for part in parts)
+    stored += MAX_PLAYERS * CARDS * has_extra_loss(network)
     in_batch = 2 * max(0, sum(activations) - weights) // len(actions)
     shape = cast(RankNetwork, unwrapped(network)).shape if is_unmodified(network) else None
     return Architecture(source, runner.device, shape, runner.takes_hidden, stored, in_batch)
+
+
+def _trial_losses(network: nn.Module, found: Pass, actions: Choices) -> Mapping[str, torch.Tensor]:
+    games = np.array([game.states[0] for game in fixed_games()], STATE)
+    mask, hands = (
+        torch.from_numpy(each).to(found.logits.device)
+        for each in (actions != UNAVAILABLE, true_hands(games, np.arange(len(games))))
+    )
+    spread = torch.linspace(-1, 1, len(games), device=mask.device)
+    played = (mask, mask.int().argmax(1), spread, spread, hands.float())
+    return extra_losses(network, found.third, Minibatch(found.inputs, *found[:2], *played))
 
 
 def _itself(tensor: torch.Tensor) -> torch.Tensor:

@@ -1,5 +1,7 @@
 """The package's network in torch: the twin of `agents.network.model`, with a critic."""
 
+from typing import Final
+
 import torch
 from torch import Tensor, nn
 
@@ -16,6 +18,10 @@ class RankNetwork(nn.ModuleDict):
         table_width: Units for the table.
         blocks: How often ranks and table are mixed.
     """
+
+    # TorchScript reads no global.
+    _POOL_SCALE: Final[float] = POOL_SCALE
+    _HIDDEN_FEATURES: Final[int] = HIDDEN_FEATURES
 
     def __init__(
         self,
@@ -43,21 +49,24 @@ class RankNetwork(nn.ModuleDict):
     ) -> tuple[Tensor, Tensor]:
         """Logits `[n, 114]` and values `[n]` from `tp.features`. Only the values use `hidden`."""
         if hidden is None:
-            hidden = table.new_zeros(len(table), HIDDEN_FEATURES)
+            hidden = table.new_zeros(table.shape[0], self._HIDDEN_FEATURES)
         table = self["table_in"](table).relu_()
-        ranks = self._rank_layer("rank_in", ranks, "spread_in", table)
-        for block in range(self.shape.blocks):
-            gathered = torch.cat([table, ranks.sum(1) * POOL_SCALE], dim=1)
-            table = table + self[f"gather_{block}"](gathered).relu_()
-            update = self._rank_layer(f"rank_{block}", ranks, f"spread_{block}", table)
-            ranks = update if block == self.shape.blocks - 1 else ranks + update
+        ranks = (self["rank_in"](ranks) + self["spread_in"](table)[:, None]).relu_()
+        # TorchScript cannot look a layer up by a name that it works out, so this walks the blocks.
+        spread, update, has_update = table, ranks, False
+        for name, layer in self.items():
+            if name.startswith("gather_") and name[7:].isdigit():
+                if has_update:
+                    ranks = ranks + update
+                pooled = ranks.sum(1) * self._POOL_SCALE
+                table = table + layer(torch.cat([table, pooled], dim=1)).relu_()
+            elif name.startswith("spread_") and name[7:].isdigit():
+                spread = layer(table)
+            elif name.startswith("rank_") and name[5:].isdigit():
+                update, has_update = (layer(ranks) + spread[:, None]).relu_(), True
         offer = self["offer_logits"](self["table_out"](table).relu_())
-        logits = torch.cat([offer, self["rank_logits"](ranks).flatten(1)], dim=1)
+        logits = torch.cat([offer, self["rank_logits"](update).flatten(1)], dim=1)
 
         critic = self["critic_in"](torch.cat([table, hidden.to(table.dtype)], dim=1)).relu_()
         values = self["critic_out"](self["critic_hidden"](critic).relu_())
         return logits.float(), values.float().squeeze(1)
-
-    def _rank_layer(self, name: str, ranks: Tensor, spread: str, table: Tensor) -> Tensor:
-        outputs: Tensor = (self[name](ranks) + self[spread](table)[:, None]).relu_()
-        return outputs

@@ -1,17 +1,24 @@
-"""A torch network as a model file's contents, which play as it does."""
+"""Torch networks in and out of model files, which play as they do."""
 
 import functools
+import os
 import re
 import warnings
-from dataclasses import astuple
+from dataclasses import astuple, replace
+from typing import cast
 
 import numpy as np
 import torch
 from torch import nn
 
+from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
+from tenpennies_env.agents.importing import import_folder
+from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights
-from tenpennies_env.agents.network.storage import OwnModel, StoredModel
+from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
 from tenpennies_env.agents.torch_networks.agent import TorchAgent as TorchAgent
+from tenpennies_env.agents.torch_networks.agent import stored_network
 from tenpennies_env.agents.torch_networks.building import (
     NetworkSource,
     network_name,
@@ -19,9 +26,63 @@ from tenpennies_env.agents.torch_networks.building import (
     weights_of,
 )
 from tenpennies_env.agents.torch_networks.probes import gives, outputs_of
-from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
-from tenpennies_env.exceptions import BadValueError, RefusalError
+from tenpennies_env.agents.torch_networks.runner import NetworkRunner, scripted_class, unwrapped
+from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.exceptions import BadTypeError, BadValueError, RefusalError
+from tenpennies_env.files import PathName, writable_path
 from tenpennies_env.training.networks.rank_network import RankNetwork
+
+
+def load_network(
+    name: PathName, *, network: NetworkSource | None = None, allow_code: bool = False
+) -> nn.Module:
+    """A trained agent's network, as a torch module in evaluation mode.
+
+    Args:
+        name: A shipped network such as `"master"`, a model file or a run folder.
+        network: The class of a model that was trained with a network of your own.
+        allow_code: Import the network that the file names.
+    """
+    if not isinstance(name, str | os.PathLike):
+        raise BadTypeError(f"load_network takes a name or a path, not {type(name).__name__}")
+    true_or_false("allow_code", allow_code)
+    model, holder = read_model(model_path(name)), repr(os.fspath(name))
+    if network is None and isinstance(model, OwnModel):
+        network = allowed_network(holder, model.network, allow_code, model.folder)
+    elif isinstance(model, Model) and network in (None, RankNetwork):
+        network = functools.partial(RankNetwork, *astuple(model.shape))
+    return stored_network(cast(NetworkSource, network), model, holder)
+
+
+def save_model(
+    network: nn.Module,
+    path: PathName,
+    *,
+    deterministic: bool = False,
+    made_by: NetworkSource | None = None,
+) -> None:
+    """Write any network with the trainer's interface as a model file, which is then an agent.
+
+    Args:
+        network: However it was trained. It is left as it is.
+        path: The file. One that is already there is replaced in one step.
+        deterministic: It plays its largest output, as a network of action values should.
+        made_by: What makes it with no arguments, or that as `"module:name"`. Its class by default.
+    """
+    NetworkRunner(network)  # which refuses anything that is no network
+    if (target := writable_path(path)).suffix.lower() in (".zip", ".py"):
+        raise BadValueError(
+            f"a {target.suffix} file is not read as a model: end it in .safetensors"
+        )
+    notes = {"deterministic": true_or_false("deterministic", deterministic)}
+    plain = unwrapped(network)
+    source = made_by or scripted_class(plain) or type(plain)
+    try:
+        model = stored_model(network, source, is_unmodified(network))
+    except AGENT_FAILURES as error:
+        problem = error if isinstance(error, RefusalError) else f"it {describe_failure(error)}"
+        raise BadValueError(f"this network cannot be saved: {problem}") from error
+    write_model(target, replace(model, notes=notes))
 
 
 def is_unmodified(network: nn.Module) -> bool:
@@ -78,7 +139,8 @@ def stored_model(network: nn.Module, source: NetworkSource, had_twin: bool) -> S
             "now. Keep all that changes in parameters or persistent buffers.",
             stacklevel=1,
         )
-    return OwnModel(network_name(source), weights, {}, outputs)
+    name = network_name(source)
+    return OwnModel(name, weights, {}, outputs, import_folder(name))
 
 
 def _why_not_remade(

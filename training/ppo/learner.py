@@ -1,5 +1,6 @@
 """MaskablePPO, with a faster rollout and update for a league's tables of several learning seats."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, cast
 
@@ -10,10 +11,12 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv
 from torch import Tensor
 
+from tenpennies_env.agents.network.choices import UNAVAILABLE
 from tenpennies_env.agents.torch_networks.building import load_weights, weights_of
-from tenpennies_env.agents.torch_networks.runner import unwrapped
+from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.training.compute.hardware import autocast
@@ -21,11 +24,13 @@ from tenpennies_env.training.compute.process_group import ProcessGroup
 from tenpennies_env.training.networks.plasticity import revive
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import DivergedError
+from tenpennies_env.training.ppo.extra_loss import MEASURES, Minibatch, extra_losses
 from tenpennies_env.training.ppo.policy import RankPolicy, entropy_of, masked_log_chances
 from tenpennies_env.training.ppo.rollout_buffer import Trajectories
 from tenpennies_env.training.ppo.rollouts import SIZE_STEP, Collector
 
-_MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
+# While the critic warms up, the weight of keeping the policy where it was.
+_HOLD = 10.0
 _ROWS_TO_JUDGE_UNITS = 8192
 
 
@@ -47,6 +52,7 @@ class Learner(MaskablePPO):
         imitation: The weight of imitating the teacher, beside PPO's own loss.
         learn_from: The share of each rollout that is learned from.
         balances_sizes: Whether each table size has the same weight for each of its decisions.
+        held_to: While the critic warms up, the network whose policy this one keeps.
         value_lambda: What the critic's targets have in place of `gae_lambda`.
     """
 
@@ -56,6 +62,7 @@ class Learner(MaskablePPO):
     learn_from = 1.0
     balances_sizes = False
     value_lambda: float | None = None
+    held_to: NetworkRunner | None = None
     collector: Collector | None = None
     _own_env: object = None
     _trajectories: Trajectories | None = None
@@ -76,12 +83,16 @@ class Learner(MaskablePPO):
     def leave_run(self) -> None:
         """Whoever calls `learn` on the finished model does so alone, with logs of their own."""
         self._setup_lr_schedule()
-        self._group, self._custom_logger, self.imitation = ProcessGroup(), False, 0.0
+        self._group.leave(self.policy)
+        self._group, self._custom_logger = ProcessGroup(), False
+        self.imitation, self.held_to = 0.0, None
+        tables = cast(VecEnv, self.env).num_envs
+        self.n_steps, self.n_envs = self.n_steps * self.n_envs // tables, tables
         if self.collector:
             self.collector.teacher = None
 
     def _excluded_save_params(self) -> list[str]:
-        ours = ["collector", "_own_env", "_group", "_trajectories", "_usable"]
+        ours = ["collector", "_own_env", "_group", "_trajectories", "_usable", "held_to"]
         return [*super()._excluded_save_params(), *ours]
 
     def collect_rollouts(self, env: Any, callback: BaseCallback, *more: Any, **named: Any) -> bool:
@@ -93,19 +104,23 @@ class Learner(MaskablePPO):
             raise BadValueError("use_masking=False would play illegal moves at these tables")
         arena, first_step = self.collector.arena, self.num_timesteps
         callback.on_rollout_start()
+        self._group.follow_leader(self)
         self.policy.set_training_mode(False)
-        size, buffer = self.n_steps * self.n_envs, self._trajectories
+        # A worker has only its share of the `n_envs` tables.
+        size, buffer = self.n_steps * len(arena.games), self._trajectories
         if buffer is None or buffer.size != size:
             inputs = self.collector.runner.inputs
-            buffer = self._trajectories = Trajectories(size, arena.seating.shape, inputs)
+            buffer = self._trajectories = Trajectories(
+                size, arena.seating.shape, inputs, self.collector.keeps_hands
+            )
         buffer.reset()
         self.collector.take_weights()
         go_on = True
         # As in the stock algorithm, callbacks hear of a step for each `n_envs` timesteps.
         for step in range(1, self.n_steps + 1):
-            while buffer.count < step * self.n_envs:
+            while buffer.count < step * len(arena.games):
                 self.collector.step(buffer)
-            self.num_timesteps = first_step + step * self.n_envs * self._group.size
+            self.num_timesteps = first_step + step * self.n_envs * self._group.replicas
             news = self.collector.news.take()
             ended = (news["infos"][table] for table in news["dones"].nonzero()[0])
             self._update_info_buffer(list(ended))
@@ -124,31 +139,31 @@ class Learner(MaskablePPO):
         buffer, optimizer = self._trajectories, self.policy.optimizer
         if buffer is None or self.collector is None:
             return super().train()
+        self._group.follow_leader(self)
         self.policy.set_training_mode(True)
         parameters = list(self.policy.parameters())
         self._update_learning_rate(optimizer)
-        measures = []
+        measures: defaultdict[str, list[Tensor]] = defaultdict(list)
         if self.balances_sizes:
             buffer.balance_sizes(self._usable)
         rows = buffer.most_surprising(self._usable, self.learn_from)
         for batch in self._minibatches(rows, self.collector.random):
             optimizer.zero_grad()
             loss, measured = self._loss(self.collector, buffer, batch)
-            measures.append(measured)
+            for name, measure in measured.items():
+                measures[name].append(measure.detach())
             if self.target_kl is not None and self._group.anyone(
-                bool(measured[-1] > 1.5 * self.target_kl)
+                bool(measured["approx_kl"] > 1.5 * self.target_kl)
             ):
                 break
             loss.backward()  # type: ignore[no-untyped-call]
-            self._group.average_gradients(parameters)
-            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
-            optimizer.step()
+            self._group.step(optimizer, parameters, self.max_grad_norm)
         self._group.average([each for each in self.policy.buffers() if each.is_floating_point()])
-        means = torch.stack(measures).mean(0)
-        if not all(values.isfinite().all() for values in (means, *parameters)):
+        means = {name: torch.stack(each).mean() for name, each in measures.items()}
+        if not all(values.isfinite().all() for values in (*means.values(), *parameters)):
             raise DivergedError("the loss or a weight is NaN or infinite")
-        for name, mean in zip(_MEASURES, means.tolist(), strict=True):
-            self.logger.record(f"train/{name}", mean)
+        for name, mean in means.items():
+            self.logger.record(f"train/{name}", mean.item())
         values = buffer.decisions.values[self._usable]
         explained = explained_variance(values, values + buffer.value_errors[self._usable])
         self.logger.record("train/explained_variance", explained)
@@ -162,7 +177,8 @@ class Learner(MaskablePPO):
         random = self.collector.random
         rows = random.permutation(buffer.count)[:_ROWS_TO_JUDGE_UNITS]
         parts, hidden = [part[rows] for part in buffer.inputs], buffer.decisions.hidden[rows]
-        self.logger.record("train/dead_units", revive(network, parts, hidden, random))
+        if self._group.is_leader:
+            self.logger.record("train/dead_units", revive(network, parts, hidden, random))
         load_weights(network, self._group.from_leader(weights_of(network)))
 
     def _minibatches(self, rows: Integers, random: np.random.Generator) -> Iterator[Integers]:
@@ -175,14 +191,15 @@ class Learner(MaskablePPO):
 
     def _loss(
         self, collector: Collector, buffer: Trajectories, rows: Integers
-    ) -> tuple[Tensor, Tensor]:
+    ) -> tuple[Tensor, dict[str, Tensor]]:
         def taken(*arrays: NDArray[Any]) -> list[Tensor]:
             return [torch.from_numpy(array.take(rows, 0)).to(self.device) for array in arrays]
 
         kept, progress = buffer.decisions, self._current_progress_remaining
         with autocast(self.device, collector.bf16):
             parts = [part.take(rows, 0) for part in buffer.inputs]
-            logits, values = collector.runner(parts, kept.hidden.take(rows, 0))
+            found = collector.runner.run(parts, kept.hidden.take(rows, 0))
+        logits, values = found[:2]
         choices, picks, old_log_chances = taken(kept.choices, kept.picks, kept.log_chances)
         advantages, old_values, scales = taken(buffer.advantages, kept.values, buffer.scales)
         log_chances = masked_log_chances(logits, choices)
@@ -202,9 +219,21 @@ class Learner(MaskablePPO):
         clipped = ratio.clamp(1 - clip, 1 + clip)
         policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()
         loss = policy_loss + self.vf_coef * value_loss - self.ent_coef * entropy
+        if self.held_to:
+            loss = self.vf_coef * value_loss
         if self.imitation:
-            loss = loss + self.imitation * torch.nn.functional.nll_loss(
-                log_chances, taken(kept.taught)[0]
-            )
+            taught = taken(kept.taught)[0]
+            loss = loss + self.imitation * torch.nn.functional.nll_loss(log_chances, taught)
+        elif self.held_to:
+            with torch.no_grad(), autocast(self.device, collector.bf16):
+                held = masked_log_chances(self.held_to(parts)[0], choices)
+            loss = loss + _HOLD * (held.softmax(1) * (held - log_chances)).sum(1).mean()
         divergence = (ratio - 1 - log_ratio).mean()
-        return loss, torch.stack([policy_loss, value_loss, entropy, divergence]).detach()
+        measures = dict(zip(MEASURES, (policy_loss, value_loss, entropy, divergence), strict=True))
+        if not collector.keeps_hands:
+            return loss, measures
+        played = (choices != UNAVAILABLE, picks, advantages, targets, taken(kept.hands)[0].float())
+        with autocast(self.device, collector.bf16):
+            batch = Minibatch(found.inputs, found.logits, found.values, *played)
+            extra = extra_losses(self.policy.network, found.third, batch)
+        return sum(extra.values(), loss), measures | dict(extra)

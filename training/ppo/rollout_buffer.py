@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from tenpennies_env.agents.network.choices import Choices
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES, Inputs
+from tenpennies_env.core.rules.cards import CARDS
+from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.compiling import kernel
 
@@ -31,10 +33,13 @@ class Experience(NamedTuple):
     log_chances: Singles
     values: Singles
     players: Bytes
+    hands: Bytes
 
 
 class Trajectories:
-    def __init__(self, size: int, shape: tuple[int, ...], inputs: Inputs) -> None:
+    def __init__(
+        self, size: int, shape: tuple[int, ...], inputs: Inputs, keeps_hands: bool = False
+    ) -> None:
         self.size, (tables, seats) = size, shape
         # The step that fills the buffer may bring a decision from every table.
         capacity = size + tables
@@ -47,6 +52,7 @@ class Trajectories:
             log_chances=np.empty(capacity, np.float32),
             values=np.empty(capacity, np.float32),
             players=np.empty(capacity, np.int8),
+            hands=np.empty((capacity, MAX_PLAYERS * keeps_hands, CARDS), np.int8),
         )
         self.rewards = np.empty(capacity, np.float32)
         self.advantages = np.empty(capacity, np.float32)

@@ -14,7 +14,8 @@ from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import Packed, pack
 from tenpennies_env.agents.seating import Entrant
 from tenpennies_env.agents.torch_networks.building import weights_of
-from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
+from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
+from tenpennies_env.core.rules.cards import CARDS
 from tenpennies_env.core.rules.scoring import win_reward
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
@@ -22,6 +23,7 @@ from tenpennies_env.training.compute.hardware import autocast
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import is_unmodified
 from tenpennies_env.training.ppo.critic_inputs import HAND_FEATURES, critic_features
+from tenpennies_env.training.ppo.extra_loss import has_extra_loss, true_hands
 from tenpennies_env.training.ppo.rollout_buffer import Experience, Singles, Trajectories
 from tenpennies_env.training.ppo.step_news import StepNews
 
@@ -72,12 +74,7 @@ class Collector:
         self.arena, self.runner, self.bf16 = arena, runner, bf16
         self.random, self.news = np.random.default_rng(seed), StepNews(*arena.seating.shape)
         self._critic_sees_hands = critic_sees_hands
-
-    def warm_up(self) -> None:
-        """Call the network once, so that lazy layers are made while all seeds still agree."""
-        now = self.arena.now
-        with evaluation_mode(self.runner.network):
-            self.runner(self.runner.inputs.encode(now.observation[:2], now.action_mask[:2])[0])
+        self.keeps_hands = has_extra_loss(runner.network)
 
     def take_weights(self) -> None:
         """On a CPU, the package's network plays through its compiled twin, at twice the speed."""
@@ -133,7 +130,12 @@ class Collector:
             folded = inputs.choices_of(now.observation[tables], now.action_mask[tables])
             taught = folded[np.arange(count), self.teacher.actions(tables)].astype(np.int64)
         players = self.arena.games["players"][tables]
-        decisions = Experience(choices, hidden, picks, taught, log_chances, values, players)
+        hands = (
+            true_hands(self.arena.games, tables)
+            if self.keeps_hands
+            else np.empty((0, CARDS), np.int8)
+        )
+        decisions = Experience(choices, hidden, picks, taught, log_chances, values, players, hands)
         buffer.add(tables, now.seat[tables], parts, decisions)
         actions[free] = choices[np.arange(count), picks]
         self.news.note_decisions(tables, now.seat[tables], actions[free])

@@ -55,6 +55,16 @@ def recipe_values(recipe: str | os.PathLike[str]) -> dict[str, Any]:
     return values
 
 
+def variant_from(text: str) -> dict[str, Any]:
+    """A variant as it is typed after `--variants`."""
+    try:
+        return _normalised(
+            tomllib.loads("v = {" + re.sub(r"(?i)= *none", '="none"', text) + "}")["v"]
+        )
+    except tomllib.TOMLDecodeError:
+        raise BadValueError(f"write a variant as in players=4,rounds=[1,2], not {text!r}") from None
+
+
 def _parsed(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_RECIPE_BYTES:
         raise BadValueError(f"it is over the limit of {MAX_RECIPE_BYTES // 1024} KB")
@@ -82,7 +92,9 @@ def _normalised(written: dict[str, Any]) -> dict[str, Any]:
     for key, value in written.items():
         name = key.lower().replace("-", "_")
         if isinstance(value, dict):
-            raise BadValueError(f"[{key}] starts a section, and a recipe has none")
+            raise BadValueError(f"[{key}] starts a section, and a recipe has none but [[variants]]")
+        if name == "variants" and isinstance(value, list):
+            value = [_normalised(each) if isinstance(each, dict) else each for each in value]
         texts = [
             item
             for item in (value if isinstance(value, list) else [value])

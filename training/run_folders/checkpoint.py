@@ -39,12 +39,7 @@ class Progress:
 
 @dataclass
 class Checkpoint:
-    """Where a run starts.
-
-    Attributes:
-        layers: The network as torch prints it, which shows settings such as its dropout.
-        is_resumed: False for the weights of a run's `init`.
-    """
+    """`layers` is the network as torch prints it, which shows settings such as its dropout."""
 
     model: StoredModel
     optimizer: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -52,7 +47,6 @@ class Checkpoint:
     past_beaten: list[float] = field(default_factory=list)
     progress: Progress = field(default_factory=Progress)
     layers: str = ""
-    is_resumed: bool = True
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:

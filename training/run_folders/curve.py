@@ -4,14 +4,16 @@ import io
 from collections import defaultdict
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from tenpennies_env.plotting import add_legend, new_figure
 from tenpennies_env.progress import printable
 from tenpennies_env.training.run_folders.checkpoint import Progress
 
 MAX_POINTS = 1000
 
-# Each point is the steps, the seconds and the figure.
-Series: TypeAlias = list[tuple[float, float, float]]
+# Each point is the steps, the seconds, the figure, and the ends of its interval if it has one.
+Series: TypeAlias = list[tuple[float, ...]]
 
 
 def add_point(curve: list[dict[str, Any]], point: dict[str, Any]) -> None:
@@ -25,18 +27,33 @@ def add_point(curve: list[dict[str, Any]], point: dict[str, Any]) -> None:
         del curve[crowded]
 
 
+def match_label(row: dict[str, Any]) -> str:
+    options = f" with {row['options']}" if row.get("options") else ""
+    return f"{printable(row['against'])} at {row['players']} seats{options}"
+
+
 def win_rates(progress: Progress) -> dict[str, Series]:
-    """The evaluations, by opponent and table size."""
+    """The evaluations, by opponent and table."""
     found = defaultdict(list)
     for row in progress.evaluations:
-        label = f"{printable(row['against'])} at {row['players']} seats"
-        found[label].append((row["steps"], row["seconds"], row["win_rate"]))
+        keys = ("steps", "seconds", "win_rate", "win_rate_ci_low", "win_rate_ci_high")
+        found[match_label(row)].append(tuple(row[key] for key in keys))
     return dict(found)
+
+
+def draw_series(
+    axes: Any, at: Any, figures: Any, style: str = "-", colour: str | None = None
+) -> Any:
+    """A line, and a bar for each interval. `figures` is a series without its first two columns."""
+    (line,) = axes.plot(at, figures[:, 0], f".{style}", color=colour, ms=3)
+    if figures.shape[1] > 1:
+        axes.vlines(at, figures[:, 1], figures[:, 2], color=line.get_color(), linewidth=1)
+    return line
 
 
 def finishes_ahead(progress: Progress) -> dict[str, Series]:
     """The training games, by opponent."""
-    found = defaultdict(list)
+    found: defaultdict[str, Series] = defaultdict(list)
     for point in progress.curve:
         for name, share in point["ahead_of"].items():
             found[printable(name)].append((point["steps"], point["seconds"], share))
@@ -61,7 +78,7 @@ def style_axes(axes: Any, title: str, by_time: bool, is_share: bool) -> None:
 
 def curve_png(progress: Progress) -> bytes:
     shares = {
-        "Win rate in evaluations": win_rates(progress),
+        "Win rate in evaluations (95% intervals)": win_rates(progress),
         "Training games finished ahead": finishes_ahead(progress),
     }
     panels = {title: lines for title, lines in shares.items() if lines}
@@ -71,12 +88,11 @@ def curve_png(progress: Progress) -> bytes:
         for axes, title in zip(
             figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
         ):
-            for points in panels[title].values():
-                axes.plot(
-                    [point[0] for point in points], [point[2] for point in points], ".-", ms=3
-                )
+            curves = {label: np.array(points) for label, points in panels[title].items() if points}
+            lines = {
+                label: draw_series(axes, each[:, 0], each[:, 2:]) for label, each in curves.items()
+            }
             if title in shares:
-                lines = dict(zip(panels[title], axes.lines, strict=True))
                 add_legend(axes, lines, loc="lower right")
             style_axes(axes, title, by_time=False, is_share=title in shares)
         figure.savefig(image, format="png", dpi=100)

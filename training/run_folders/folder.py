@@ -16,7 +16,7 @@ from tenpennies_env.agents.names import MODEL_FILE, looks_importable
 from tenpennies_env.agents.network.storage import StoredModel, write_model
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName, user_path, write_atomically
-from tenpennies_env.older_releases.runs import RELEASE_1_DEFAULTS
+from tenpennies_env.older_releases.runs import RELEASE_1_DEFAULTS, stored_settings
 from tenpennies_env.training.run_folders.checkpoint import (
     Checkpoint,
     Progress,
@@ -62,6 +62,7 @@ class RunFolder:
         self.curve = self.path / "curve.png"
         self.evaluations = self.path / "evaluations.csv"
         self.agents = self.path / "agents"
+        self.start = self.path / "start.safetensors"
         self._run_file = self.path / "run.json"
         self._checkpoint = self.path / "checkpoint.safetensors"
         self._lock = FileLock(self.path / _LOCK, timeout=0)
@@ -91,13 +92,13 @@ class RunFolder:
             saved = json.loads(self._run_file.read_bytes())
             found = saved["format"]
             if found == 1:
-                return RunFile(RELEASE_1_DEFAULTS | dict(saved["settings"]), {}, 1)
+                return RunFile(stored_settings(dict(saved["settings"]), 1), {}, 1)
             if found in (2, RUN_FORMAT):
                 agents = {
                     name: {key: str(origin[key]) for key in ("path", "sha256", "folder")}
                     for name, origin in dict(saved["agents"]).items()
                 }
-                settings = dict(saved["settings"])
+                settings = stored_settings(dict(saved["settings"]), found)
                 for name in SHAPE_SETTINGS:
                     if settings.get(name) is None:
                         settings.pop(name, None)
@@ -141,10 +142,14 @@ class RunFolder:
             )
         before = settings_from(saved.settings)
         # The program that began the run left these out too, and must get what it got then.
-        inherited = RELEASE_1_DEFAULTS.keys() - settings._given if saved.first_format == 1 else ()
-        settings = replace(settings, **{name: getattr(before, name) for name in inherited})
+        varying = {
+            *settings._safe_defaults(),
+            *(RELEASE_1_DEFAULTS if saved.first_format == 1 else ()),
+        }
+        inherited = {name: getattr(before, name) for name in varying - settings._given}
+        settings = settings_from(asdict(settings), inherited)
         made_the_network = before.network is None and (before.grow or before.init is None)
-        for name, value in asdict(settings).items():
+        for name, value in vars(settings).items():
             may_change = name in (*DOES_NOT_AFFECT_LEARNING, "minutes", "steps")
             # The checkpoint has the last word on these, unless they made its network.
             may_change |= name == "network" or (name in SHAPE_SETTINGS and not made_the_network)

@@ -19,6 +19,7 @@ from tenpennies_env.progress import printable
 from tenpennies_env.training.run_folders.checkpoint import Progress
 from tenpennies_env.training.run_folders.curve import (
     Series,
+    draw_series,
     finishes_ahead,
     mean_scores,
     style_axes,
@@ -36,7 +37,7 @@ def plot_runs(runs: Iterable[PathName], *, x: str = "steps", format: str = "png"
     """Draw the runs' evaluations, or for want of any their training games, and return the image.
 
     Runs that differ only in their seed share a line, which is their mean, and a band from the
-    lowest to the highest of them.
+    lowest to the highest of them. A bar is an evaluation's 95% interval, or the mean of theirs.
 
     Args:
         runs: Run folders.
@@ -65,8 +66,9 @@ def plot_runs(runs: Iterable[PathName], *, x: str = "steps", format: str = "png"
             for label, seeds in panels[title].items():
                 at, values = _aligned(seeds, by_time)
                 dash, colour = styles[label]
-                (lines[label],) = axes.plot(at, values.mean(axis=0), f".{dash}", color=colour, ms=3)
-                axes.fill_between(at, values.min(0), values.max(0), color=colour, alpha=0.2, lw=0)
+                lines[label] = draw_series(axes, at, values.mean(axis=0), dash, colour)
+                lowest, highest = values[..., 0].min(0), values[..., 0].max(0)
+                axes.fill_between(at, lowest, highest, color=colour, alpha=0.2, lw=0)
             style_axes(axes, title, by_time, is_share=not title.startswith("Mean score"))
         add_legend(figure, lines, loc="outside lower center", frameon=False)
         figure.savefig(image, format=format, dpi=110)
@@ -111,4 +113,5 @@ def _aligned(seeds: list[Series], by_time: bool) -> tuple[Any, Any]:
     places = [curve[:, 1] / 60 if by_time else curve[:, 0] for curve in curves]
     at = min(places, key=lambda along: along[-1])
     pairs = zip(places, curves, strict=True)
-    return at, np.array([np.interp(at, along, curve[:, 2]) for along, curve in pairs])
+    figures = [[np.interp(at, along, column) for column in curve.T[2:]] for along, curve in pairs]
+    return at, np.transpose(figures, (0, 2, 1))

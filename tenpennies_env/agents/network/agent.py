@@ -19,11 +19,8 @@ from tenpennies_env.agents.network.forward import forward, sample_moves
 from tenpennies_env.agents.network.inputs import FEATURES, Inputs
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import pack
-from tenpennies_env.agents.network.win_chances import (
-    as_win_chances,
-    self_play_inputs,
-    why_no_win_chances,
-)
+from tenpennies_env.agents.network.training_notes import why_no_win_chances
+from tenpennies_env.agents.network.win_chances import as_win_chances, self_play_inputs
 from tenpennies_env.agents.protocol import BuiltInAgent, checked_row, checked_rows
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
 from tenpennies_env.core.observation.reading import by_block
@@ -80,10 +77,8 @@ class PolicyAgent(BuiltInAgent):
         if self._no_win_chances:
             raise BadValueError(
                 f"this network cannot assess a chance of winning, because {self._no_win_chances}. "
-                "A short run teaches it, and imitating itself keeps its play meanwhile: "
-                "tenpennies train --init IT --teacher IT --teacher-weight 1 "
-                "--teacher-steps 1000000000 --reward win --opponents self --learn-from 1 "
-                "--learning-rate 0.0005"
+                "A short run teaches it, and keeps its play: "
+                "tenpennies train --init IT --assess --out NEW"
             )
         rows, legal = _of_games_in_play(*checked_rows(observations, masks))
         chances, wins = np.empty(legal.shape), np.empty(len(rows))
@@ -134,7 +129,9 @@ class NetworkAgent(PolicyAgent):
     def __init__(self, model: Model, seed: int | None = None, deterministic: bool = False) -> None:
         super().__init__(seed, deterministic)
         self._model, self._packed = model, pack(model)
-        self._no_win_chances = why_no_win_chances(model.notes, is_told_its_opponents=True)
+        self._no_win_chances = why_no_win_chances(
+            model.notes.get("settings"), is_told_its_opponents=True
+        )
 
     def _what_decides(self) -> list[Any]:
         return [self._deterministic, self._packed.panels]

@@ -1,5 +1,6 @@
 """A model file as an agent: ours with NumPy alone, and a user's own network with torch."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,10 +17,11 @@ def load_network_agent(
     path: Path, deterministic: bool, allow_code: bool, network: "NetworkSource | None"
 ) -> PolicyAgent:
     model = read_model(path)
+    deterministic |= bool(model.notes.get("deterministic"))
     if network is None:
         if not isinstance(model, OwnModel):
             return NetworkAgent(model, None, deterministic)
-        network = allowed_network(repr(str(path)), model.network, allow_code)
+        network = allowed_network(repr(str(path)), model.network, allow_code, model.folder)
     try:
         from tenpennies_env.agents.torch_networks.agent import stored_agent, stored_network
     except ModuleNotFoundError as error:
@@ -27,8 +29,8 @@ def load_network_agent(
     return stored_agent(stored_network(network, model, repr(str(path))), model, deterministic)
 
 
-def allowed_network(holder: str, name: str, allow_code: bool) -> str:
-    """The name of a network that a file gave, if it may be imported."""
+def allowed_network(holder: str, name: str, allow_code: bool, folder: str | None = None) -> str:
+    """The name of a network that a file gave, if it may be imported. `folder` is tried last."""
     if name.startswith("__main__:") or "<" in name:
         raise BadValueError(
             f"{holder} was trained with the network {name!r}, which cannot be imported by that "
@@ -40,4 +42,6 @@ def allowed_network(holder: str, name: str, allow_code: bool) -> str:
             f"{holder} was trained with the network {name!r}, and importing that would run its "
             f"code. {ALLOW_CODE} Or give the network again, with network=."
         )
+    if folder and folder not in sys.path:
+        sys.path.append(folder)
     return name

@@ -20,12 +20,17 @@ MAX_BLOCKS = 16
 
 @dataclass(frozen=True)
 class OwnModel:
-    """The weights of a user's own network, which is named as `module:class`."""
+    """The weights of a user's own network, which is named as `module:class`.
+
+    Attributes:
+        folder: From which that module was imported, if it is known.
+    """
 
     network: str
     weights: Weights
     notes: dict[str, Any] = field(default_factory=dict)
     outputs: Outputs | None = None
+    folder: str | None = None
 
 
 StoredModel: TypeAlias = Model | OwnModel
@@ -61,14 +66,14 @@ def read_model(path: Path) -> StoredModel:
 def architecture_of(model: StoredModel) -> dict[str, Any]:
     """The part of a header that says which network the weights are for."""
     if isinstance(model, OwnModel):
-        return {"network": model.network, "outputs": model.outputs}
+        return {"network": model.network, "folder": model.folder, "outputs": model.outputs}
     return {"shape": asdict(model.shape), "outputs": model.outputs}
 
 
 def checked_model(header: dict[str, Any], weights: Weights) -> StoredModel:
-    notes, outputs = header.get("notes", {}), header.get("outputs")
+    notes, outputs = dict(header.get("notes", {})), header.get("outputs")
     if "network" in header:
-        return OwnModel(str(header["network"]), weights, notes, outputs)
+        return OwnModel(str(header["network"]), weights, notes, outputs, header.get("folder"))
     shape = Shape(**header.get("shape", {}))
     whole_number("blocks", shape.blocks, 1, MAX_BLOCKS)
     for name in ("rank_width", "table_width"):

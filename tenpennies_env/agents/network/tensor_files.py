@@ -28,6 +28,15 @@ def write_tensors(path: Path, tensors: Arrays, header: dict[str, Any]) -> None:
     write_atomically(path, safetensors.numpy.save(tensors, metadata))
 
 
+def read_header(path: Path) -> dict[str, Any]:
+    """Unchecked, and empty for a file that has none."""
+    try:
+        with safe_open(path, framework="numpy") as file:
+            return dict(json.loads(file.metadata()[_HEADER_KEY]))
+    except (SafetensorError, LookupError, RecursionError, TypeError, ValueError):
+        return {}
+
+
 def read_tensors(path: Path, kind: str, newest_format: int) -> tuple[Arrays, dict[str, Any]]:
     """The arrays and header of an undamaged file of this kind, in any format up to the newest."""
     try:

@@ -1,7 +1,4 @@
-"""When a trained critic's value is a chance of winning, and how to read it as one."""
-
-from collections.abc import Mapping
-from typing import Any
+"""Reading a critic's value as a chance of winning."""
 
 import numpy as np
 
@@ -13,23 +10,6 @@ from tenpennies_env.core.rules.state import Bytes, Floats
 
 # Where the critic is told that the left neighbour is the learner, and the learner's share of seats.
 _LEFT_IS_SELF, _SHARE_OF_SELF = 32, 40
-
-
-def why_no_win_chances(notes: Mapping[str, Any], is_told_its_opponents: bool) -> str | None:
-    """The reason, from a model's notes, that its values are not chances of winning in self-play."""
-    settings = notes.get("settings") if isinstance(notes, Mapping) else None
-    if not isinstance(settings, Mapping):
-        return "it does not say how it was trained"
-    if settings.get("reward") != "win":
-        return f"it learned the {settings.get('reward')!r} reward"
-    if is_told_its_opponents and settings.get("critic_sees_hands"):
-        return "its critic learned with a view of the hidden hands"
-    if settings.get("learn_from", 1) < 1:
-        return "learning from only the larger advantages has biased its critic"
-    opponents = list(settings.get("opponents", ()))
-    if not opponents or opponents.count("self") < len(opponents) / (1 + is_told_its_opponents):
-        return "too few of its opponents were itself"
-    return None
 
 
 def self_play_inputs(observations: Bytes) -> Bytes:

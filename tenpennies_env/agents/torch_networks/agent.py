@@ -9,7 +9,7 @@ from tenpennies_env.agents.network.agent import PolicyAgent
 from tenpennies_env.agents.network.choices import Choices, Logits
 from tenpennies_env.agents.network.inputs import Inputs
 from tenpennies_env.agents.network.storage import StoredModel
-from tenpennies_env.agents.network.win_chances import why_no_win_chances
+from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.agents.torch_networks.building import NetworkSource, network_with, weights_of
 from tenpennies_env.agents.torch_networks.probes import require_same_play
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
@@ -66,5 +66,7 @@ def stored_network(source: NetworkSource, model: StoredModel, holder: str) -> nn
 
 def stored_agent(network: nn.Module, model: StoredModel, deterministic: bool) -> TorchAgent:
     agent = TorchAgent(network, deterministic=deterministic)
-    agent._no_win_chances = why_no_win_chances(model.notes, agent._runner.takes_hidden)
+    agent._no_win_chances = why_no_win_chances(
+        model.notes.get("settings"), agent._runner.takes_hidden
+    )
     return agent

@@ -4,20 +4,20 @@ Weights fit many networks, and leave out whatever else a network keeps. Its outp
 """
 
 import functools
+import itertools
 
 import numpy as np
 import torch
 from torch import nn
 
-from tenpennies_env.agents.network.choices import UNAVAILABLE
-from tenpennies_env.agents.network.inputs import FEATURES
+from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices
 from tenpennies_env.agents.network.model import Outputs
 from tenpennies_env.agents.network.storage import StoredModel
-from tenpennies_env.agents.protocol import Decisions
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.state import Bytes
 from tenpennies_env.exceptions import BadValueError
 
 # Stored models hold their outputs on these, so they never change.
@@ -28,22 +28,27 @@ _TOLERANCE, _TOLERANCE_IN_16_BITS = 2e-4, 5e-2
 
 
 @functools.cache
-def fixed_decisions() -> Decisions:
+def fixed_games() -> list[Game]:
     """From every round, and with more than one choice each."""
-    greedy, seen = GreedyAgent(), []
+    greedy, games, moves = GreedyAgent(), [], itertools.count()
     for options in _GAMES:
         game = Game(options, seed=0)
         while not game.over:
-            seen.append(game.observe())
-            game.step(greedy.act(seen[-1]))
-    observations, masks = (np.array([obs[key] for obs in seen[::_EVERY]]) for key in seen[0])
-    is_free = (FEATURES.encode(observations, masks)[1] != UNAVAILABLE).sum(axis=1) > 1
-    return Decisions(observations[is_free], masks[is_free])
+            if next(moves) % _EVERY == 0 and len(game.legal_actions()) > 1:
+                games.append(game.copy())
+            game.step(greedy.act(game.observe()))
+    return games
+
+
+def fixed_inputs(runner: NetworkRunner) -> tuple[tuple[Bytes, ...], Choices]:
+    seen = [game.observe() for game in fixed_games()]
+    observations, masks = (np.array([obs[key] for obs in seen]) for key in seen[0])
+    return runner.inputs.encode(observations, masks)
 
 
 def outputs_of(network: nn.Module) -> Outputs:
     runner, precision = NetworkRunner(unwrapped(network)), torch.get_float32_matmul_precision()
-    parts, actions = runner.inputs.encode(*fixed_decisions()[:2])
+    parts, actions = fixed_inputs(runner)
     torch.set_float32_matmul_precision("highest")
     try:
         with evaluation_mode(runner.network), torch.backends.cudnn.flags(enabled=False):

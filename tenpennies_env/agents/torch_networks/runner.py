@@ -4,7 +4,8 @@ import inspect
 import reprlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -25,17 +26,30 @@ def unwrapped(network: nn.Module) -> nn.Module:
     return network if inner is None else unwrapped(inner)
 
 
+def scripted_class(network: nn.Module) -> type[nn.Module] | None:
+    return getattr(getattr(network, "_concrete_type", None), "py_class", None)
+
+
 def declared(network: nn.Module, name: str, default: Any) -> Any:
     """An attribute of the network. Scripting leaves those of its class behind."""
     network = unwrapped(network)
-    own_class = getattr(getattr(network, "_concrete_type", None), "py_class", None)
-    return getattr(network, name, getattr(own_class, name, default))
+    inherited = getattr(scripted_class(network), name, default)
+    return getattr(network, name, partial(inherited, network) if callable(inherited) else inherited)
 
 
 def _parameters_of(forward: Any) -> list[str]:
     if isinstance(forward, torch.ScriptMethod):
         return [argument.name for argument in forward.schema.arguments]
     return list(inspect.signature(forward).parameters)
+
+
+class Pass(NamedTuple):
+    """A forward pass: logits and values in float32, any third output, and what led to them."""
+
+    logits: Tensor
+    values: Tensor
+    third: Any
+    inputs: tuple[Tensor, ...]
 
 
 class NetworkRunner:
@@ -55,24 +69,29 @@ class NetworkRunner:
     def __call__(
         self, parts: Sequence[Bytes], hidden: Bytes | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Logits and values in float32. Without `hidden`, a critic that takes it gets zeros."""
+        return self.run(parts, hidden)[:2]
+
+    def run(self, parts: Sequence[Bytes], hidden: Bytes | None = None) -> Pass:
+        """Without `hidden`, a critic that takes it gets zeros."""
         rows, device = len(parts[0]), self.device
-        given = [self.inputs.as_floats(part) for part in parts]
+        given = tuple(torch.from_numpy(self.inputs.as_floats(part)).to(device) for part in parts)
         extra = {}
         if self.takes_hidden:
             hidden = np.zeros((rows, HIDDEN_FEATURES), np.int8) if hidden is None else hidden
             extra["hidden"] = torch.from_numpy(FEATURES.as_floats(hidden)).to(device)
-        outputs = self.network(*(torch.from_numpy(part).to(device) for part in given), **extra)
+        outputs = self.network(*given, **extra)
         wanted = [(rows, self.inputs.choices), (rows,)]
         is_pair = isinstance(outputs, tuple | list)
         found = [getattr(each, "shape", each) for each in (outputs if is_pair else [outputs])]
-        if found != wanted:
+        if found[:2] != wanted or len(found) > 3:
             shapes = [list(each) if isinstance(each, torch.Size) else each for each in found]
             raise BadValueError(
                 f"for {rows} rows a network must return logits of shape {list(wanted[0])} and "
-                f"values of shape [{rows}], but it returned {reprlib.repr(shapes)[1:-1]}"
+                f"values of shape [{rows}], and at most one more output, but it "
+                f"returned {reprlib.repr(shapes)[1:-1]}"
             )
-        return outputs[0].float(), outputs[1].float()
+        third = outputs[2] if len(outputs) == 3 else None
+        return Pass(outputs[0].float(), outputs[1].float(), third, given)
 
 
 @contextmanager

@@ -1,0 +1,114 @@
+"""Networks come out of model files as torch modules, and go in however they were trained."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from networks import Plain, Raw, Unsaved
+from scenes import decisions
+
+import tenpennies_env as tp
+from tenpennies_env.agents.catalogue import TRAINED
+from tenpennies_env.cli import main
+from tenpennies_env.training import (
+    RankNetwork,
+    Settings,
+    TorchAgent,
+    load_network,
+    save_model,
+    train,
+)
+
+SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "eval_games": 2}
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+def likeliest(agent):
+    return agent.act_batch(*decisions(steps=20)).tolist()
+
+
+@pytest.mark.parametrize("name", TRAINED)
+def test_a_shipped_network_comes_out_and_goes_back_in(name):
+    before = torch.get_rng_state()
+    network = load_network(name)
+    assert (network.training, torch.equal(before, torch.get_rng_state())) == (False, True)
+    save_model(network, "again.safetensors", deterministic=True)
+    meant = likeliest(tp.load_agent(name, deterministic=True))
+    assert likeliest(tp.load_agent("again.safetensors")) == meant
+    assert np.mean(np.equal(likeliest(TorchAgent(network, deterministic=True)), meant)) > 0.999
+
+
+@pytest.mark.parametrize("kind", [Plain, Raw, RankNetwork])
+def test_a_saved_file_is_an_agent_an_opponent_a_teacher_and_an_init(kind):
+    save_model(network := kind(), "mine.safetensors")
+    assert network.training
+    loaded = load_network("mine.safetensors", network=kind)
+    assert likeliest(TorchAgent(loaded, seed=0)) == likeliest(TorchAgent(network, seed=0))
+    assert main(["evaluate", "mine.safetensors", "--games=2", "--rounds=2", "--allow-code"]) == 0
+    uses = dict.fromkeys(["init", "opponents", "teacher"], "mine.safetensors")
+    assert train(Settings(**SMALL, **uses, steps=512), "run", allow_code=True).num_timesteps == 512
+
+
+def test_a_network_is_found_where_it_was_imported_from_but_only_if_that_is_allowed(monkeypatch):
+    Path("far").mkdir()
+    Path("far/far_nets.py").write_text("from networks import Plain\nclass Net(Plain): pass")
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend("far")
+        save_model(__import__("far_nets").Net(), "mine.safetensors")
+    del sys.modules["far_nets"]
+    with pytest.raises(ValueError, match="allow_code"):
+        load_network("mine.safetensors")
+    assert "far_nets" not in sys.modules
+    assert type(load_network("mine.safetensors", allow_code=True)).__name__ == "Net"
+
+
+def test_what_could_not_be_loaded_again_is_told_at_once():
+    with pytest.warns(UserWarning, match="cannot play from them"):
+        save_model(Unsaved(), "unsaved.safetensors")
+    broken = Plain()
+    broken.by_rank.bias.data[0] = torch.nan
+    for network, path, cause in [
+        (broken, "nan.safetensors", "NaN"),
+        (Plain, "class.safetensors", "torch.nn.Module"),
+        (torch.nn.Linear(2, 2), "other.safetensors", "cannot be saved"),
+        (Plain(), "model.zip", "end it in .safetensors"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=cause):
+            save_model(network, path)
+        assert not Path(path).exists()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("way", ["export", "script", "trace", "onnx"])
+def test_the_master_exports_with_a_free_batch_size(way):
+    network, seen = load_network("master"), tp.features(*decisions(steps=3))
+    inputs = torch.from_numpy(seen.ranks), torch.from_numpy(seen.table)
+    example, free = tuple(part[:2] for part in inputs), [{0: torch.export.Dim("rows")}] * 2
+    if way == "onnx":
+        runtime = pytest.importorskip("onnxruntime")
+        torch.onnx.export(
+            network, example, "m.onnx", dynamo=True, dynamic_shapes=free, verbose=False
+        )
+        session = runtime.InferenceSession("m.onnx")
+
+        def exported(ranks, table):
+            return session.run(None, {"ranks": ranks.numpy(), "table": table.numpy()})
+    elif way == "export":
+        exported = torch.export.export(network, example, dynamic_shapes=free).module()
+    else:
+        (torch.jit.script(network) if way == "script" else torch.jit.trace(network, example)).save(
+            "m.pt"
+        )
+        exported = torch.jit.load("m.pt")
+    for rows in (1, 17):
+        with torch.no_grad():
+            some = [part[:rows] for part in inputs]
+            for found, meant in zip(exported(*some), network(*some), strict=True):
+                np.testing.assert_allclose(found, meant, atol=1e-3)

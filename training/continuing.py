@@ -1,0 +1,47 @@
+"""What a run takes by default if it starts from a model. Those for random weights would ruin it."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+from tenpennies_env.agents.catalogue import BUILT_IN, PAST, SELF
+from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.network.tensor_files import read_header
+from tenpennies_env.exceptions import RefusalError
+
+_SLOWEST, _FASTEST = 1e-4, 3e-4
+_WARMUP_STEPS, _MOST_OF_THE_RUN = 200_000, 0.25
+FOR_EVER = 10**15
+
+
+def continuing_defaults(init: str, planned_steps: int, assess: bool) -> dict[str, Any]:
+    own = _trained_with(init)
+    # A name from a file may run no code, and a path in it means little here.
+    opponents = [
+        name if name in (*BUILT_IN, PAST) else SELF for name in own.get("opponents", [SELF])
+    ]
+    defaults = {
+        "reward": own.get("final_reward") or own.get("reward", "score"),
+        "opponents": opponents,
+        "learning_rate": min(_FASTEST, max(_SLOWEST, own.get("learning_rate", 0) / 2)),
+        "critic_warmup": min(_WARMUP_STEPS, int(_MOST_OF_THE_RUN * planned_steps)),
+        "entropy": 0.0,
+        "learn_from": 1.0,
+    }
+    if not assess:
+        return defaults
+    return defaults | {
+        "reward": "win",
+        "opponents": [SELF],
+        "players": own.get("players", 2),
+        "learning_rate": 5e-4,
+        "critic_warmup": FOR_EVER,
+        "value_lambda": 0.97,
+    }
+
+
+def _trained_with(init: str) -> Mapping[str, Any]:
+    """The settings in the model's file. If it cannot be read, the trainer will say why."""
+    with contextlib.suppress(OSError, RefusalError):
+        return read_header(model_path(init)).get("notes", {}).get("settings", {})  # type: ignore[no-any-return]
+    return {}
