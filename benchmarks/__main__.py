@@ -1,12 +1,13 @@
 """Measure speed beside the peers, and print each figure as a ratio from this one run."""
 
 import argparse
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from statistics import fmean, median
 
-from benchmarks import engine, learning, peers, workers
+from benchmarks import engine, history, learning, peers, workers
 from benchmarks.plot import plot_rates
+from benchmarks.releases import code_of_release
 from benchmarks.timing import median_rates
 from tenpennies_env.files import writable_path
 
@@ -51,6 +52,24 @@ def measure_engine(quick: bool, plot: Path | None) -> None:
         plot_rates(theirs, {name: rate[name] for name in loops}, plot)
 
 
+def measure_history(steps: int, repeats: int, beside_release_2: bool) -> None:
+    ours, reading = history.loops(steps), "with history=64, read at every step"
+    with ExitStack() as stack:
+        theirs = {}
+        if beside_release_2:
+            code = stack.enter_context(code_of_release(2))
+            theirs = stack.enter_context(history.loops_of(code, steps))
+        bursts = {reading: engine.batch_loop("random", steps, history=64)}
+        for name, burst in ours.items():
+            bursts |= {name: burst} | ({f"release 2: {name}": theirs[name]} if theirs else {})
+        rate = median_rates(bursts, repeats)
+    print()
+    show(f"{history.BATCH} {reading}", f"{rate[reading] / rate[history.BATCH]:.2f}x that without")
+    for name in ours:
+        ratio = f", {rate[name] / rate[f'release 2: {name}']:.2f}x release 2" if theirs else ""
+        show(name, f"{1e6 / rate[name]:.3g} us each{ratio}")
+
+
 def measure_learning(seconds: float, multiple: float, seeds: int, games: int) -> None:
     """The trainers take turns, because the speed of a shared machine drifts."""
     with learning.release_1() if multiple else nullcontext() as earlier:
@@ -91,7 +110,9 @@ def measure_workers(updates: int, repeats: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only show that it works")
-    parser.add_argument("--only", choices=("engine", "workers", "learning"), help="run one part")
+    parser.add_argument(
+        "--only", choices=("engine", "history", "workers", "learning"), help="run one part"
+    )
     parser.add_argument("--plot", type=writable_path, metavar="FILE.png", help="draw the rates")
     parser.add_argument("--seeds", type=int, default=3, help="training runs for each trainer")
     parser.add_argument("--seconds", type=float, default=90, help="for today's trainer")
@@ -99,6 +120,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.only in (None, "engine"):
         measure_engine(arguments.quick, arguments.plot)
+    if arguments.only in (None, "history"):
+        measure_history(*((10, 1, False) if arguments.quick else (600, 9, True)))
     if arguments.only in (None, "workers"):
         measure_workers(*((1, 1) if arguments.quick else (30, 3)))
     if arguments.only in (None, "learning"):

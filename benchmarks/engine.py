@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from typing import Any
 
 import tenpennies_env as tp
 from benchmarks.timing import Burst, timed
@@ -50,11 +51,11 @@ def aec_loop_of_agents(name: str, games: int) -> Burst:
 
 
 def batch_loop(
-    name: str, steps: int, tables: int = 1024, players: int = 2, threads: int = 1
+    name: str, steps: int, tables: int = 1024, players: int = 2, threads: int = 1, **history: Any
 ) -> Burst:
     """An agent chooses, and the batch steps. Checks, deals and new arrays are all part of it."""
     batch, agent = (
-        tp.BatchEnv(tables, players, seed=0, threads=threads),
+        tp.BatchEnv(tables, players, seed=0, threads=threads, **history),
         tp.load_agent(name, seed=0),
     )
     latest = [batch.reset()]
@@ -62,6 +63,8 @@ def batch_loop(
     def play() -> int:
         step = latest.pop()
         for _ in range(steps):
+            if history:
+                batch.history()
             step = batch.step(agent.act_batch(step.observation, step.action_mask))
         latest.append(step)
         return steps * tables

@@ -1,10 +1,8 @@
 """Time to win 65% against `expert`: today's trainer beside release 1's, each on one core."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import tenpennies_env as tp
+from benchmarks.releases import code_of_release
 
-RELEASE_1 = "062331b"
 _TASK = "--opponents expert --teacher expert --late-starts 0.35 --games 0"
 _QUICK_UPDATES = (
     "--tables 256 --rollout 8192 --entropy 0.015 --final-entropy 0.002 --no-critic-sees-hands"
@@ -44,15 +42,7 @@ TODAY = Trainer("today's trainer", _QUICK_UPDATES)
 
 @contextmanager
 def release_1() -> Iterator[Trainer]:
-    """Its code from this clone's history, with the best settings that were found for it."""
-    root = Path(__file__).parents[1]
-    archive = subprocess.check_output(["git", "archive", RELEASE_1], cwd=root)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        tarfile.open(fileobj=io.BytesIO(archive)) as files,
-    ):
-        files.extractall(folder, filter="data")
-        for part in ("training", "models"):
-            Path(folder, part).rename(Path(folder, "tenpennies_env", part))
+    """With the best settings that were found for it."""
+    with code_of_release(1) as folder:
         flags = f"{_QUICK_UPDATES} --batch 512 --rank-width 64 --table-width 128 --gae-lambda 0.85"
-        yield Trainer("release 1's trainer", flags, Path(folder))
+        yield Trainer("release 1's trainer", flags, folder)

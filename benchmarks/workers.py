@@ -35,7 +35,7 @@ class _Stopwatch(BaseCallback):
     def _timed(self, part: str, work: Callable[..., Any]) -> Callable[..., Any]:
         def timed(*arguments: Any) -> Any:
             start, result = time.perf_counter(), work(*arguments)
-            self.seconds.update({part: (time.perf_counter() - start) * (self.updates >= 0)})  # type: ignore[dict-item]
+            self.seconds.update({part: (time.perf_counter() - start) * (self.updates >= 0)})
             self.updates += part == "update"
             return result
 

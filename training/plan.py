@@ -18,7 +18,7 @@ from tenpennies_env.training.compute.process_group import ProcessGroup
 from tenpennies_env.training.league.opponents import League
 from tenpennies_env.training.league.table_mix import table_mix
 from tenpennies_env.training.networks.architecture import Architecture
-from tenpennies_env.training.ppo.learner import LazyBuffer, Learner
+from tenpennies_env.training.ppo.learner import LazyBuffer, LazyDictBuffer, Learner
 from tenpennies_env.training.ppo.optimizers import load_optimizer_arrays, optimizer_options
 from tenpennies_env.training.ppo.policy import RankPolicy
 from tenpennies_env.training.ppo.rollouts import Collector, Teacher
@@ -67,7 +67,10 @@ def build_learner(plan: Plan, group: ProcessGroup) -> tuple[Learner, League]:
     tables = group.own_share(table_mix(settings, np.random.default_rng(deal_seed)))
     league = League(settings, plan.agents.__getitem__, plan.architecture.agent)
     arena = Arena(tables, reward_kind(settings.reward), league)
-    env = ArenaVecEnv(arena, deal_seed)
+    history = plan.architecture.history
+    env = ArenaVecEnv(arena, deal_seed, history=history)
+    # The teacher sits down at games that have begun.
+    arena.tables.keep_history(plan.agents[settings.teacher].history if settings.teacher else 0)
     hardware.seed_torch(device, settings.seed)
     learner = Learner(
         RankPolicy,
@@ -81,7 +84,7 @@ def build_learner(plan: Plan, group: ProcessGroup) -> tuple[Learner, League]:
         clip_range=settings.clip,
         ent_coef=settings.entropy,
         vf_coef=settings.value_weight,
-        rollout_buffer_class=LazyBuffer,
+        rollout_buffer_class=LazyDictBuffer if history else LazyBuffer,
         policy_kwargs={
             "network": plan.architecture.source,
             **optimizer_options(settings.optimizer, settings.weight_decay, device),

@@ -14,6 +14,7 @@ from tenpennies_env.agents.resolver import Opponents, as_given, resolve_all
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import observe_one
 from tenpennies_env.core.observation.layout import OBS, check_observation_version
+from tenpennies_env.core.observation.logs import checked_history
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.rules.refusals import IllegalActionError
@@ -24,7 +25,7 @@ from tenpennies_env.envs.arena import LEARNER, Arena, Pool
 from tenpennies_env.envs.batch import MAX_TABLES, require_room
 from tenpennies_env.envs.outer_wrappers import heed_wrappers, with_maskable_hint
 from tenpennies_env.envs.single_game import ignored_option, position_option
-from tenpennies_env.envs.spaces import INT8, checked_dtype, vector_space
+from tenpennies_env.envs.spaces import INT8, checked_dtype, one_seat_space
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.older_releases import Upgradable
 
@@ -35,6 +36,7 @@ _ARGUMENTS = (
     "reward",
     "on_illegal",
     "observation_dtype",
+    "history",
     "render_mode",
 )
 
@@ -42,13 +44,18 @@ _ARGUMENTS = (
 class ArenaVecEnv(Upgradable, VecEnv):
     """Shows an arena's learner one decision a table, playing everyone else in between."""
 
-    def __init__(self, arena: Arena, seed: int | None, dtype: np.dtype[Any] = INT8) -> None:
-        self._arena, self._dtype = arena, dtype
+    _history = 0
+
+    def __init__(
+        self, arena: Arena, seed: int | None, dtype: np.dtype[Any] = INT8, history: int = 0
+    ) -> None:
+        self._arena, self._dtype, self._history = arena, dtype, history
+        arena.tables.keep_history(history)
         self._opponents: Opponents = ()
         self._episodes: Floats | None = None
         self._first_seed = None if seed is None else whole_number("seed", seed, 0)
         self.render_mode = None
-        super().__init__(len(arena.games), vector_space(dtype), spaces.Discrete(ACTIONS))
+        super().__init__(len(arena.games), one_seat_space(dtype, history), spaces.Discrete(ACTIONS))
 
     @property
     def opponents(self) -> Opponents:
@@ -84,7 +91,7 @@ class ArenaVecEnv(Upgradable, VecEnv):
                 starts[table] = game.states
         return starts
 
-    def reset(self) -> NDArray[Any]:
+    def reset(self) -> Any:
         heed_wrappers(self)
         seed, self._first_seed = self._first_seed, None
         self._arena.reset(
@@ -94,7 +101,22 @@ class ArenaVecEnv(Upgradable, VecEnv):
         self._reset_options()
         self._unreported, self._episodes = np.zeros(self.num_envs), None
         self._play_to_learner(None)
-        return self._arena.now.observation.astype(self._dtype)
+        return self._observed()
+
+    def _observed(self) -> Any:
+        vectors = self._arena.now.observation.astype(self._dtype)
+        if not self._history:
+            return vectors
+        return {"observation": vectors, "history": self._arena.tables.histories(self._history)}
+
+    def _last_seen(self, table: int, seat: int) -> Any:
+        observed = np.empty(1, OBS)
+        observe_one(self._arena.endings()[table : table + 1], seat, observed)
+        vector = observed.view(np.int8).astype(self._dtype)
+        if not self._history:
+            return vector
+        history = self._arena.tables.ended_history(self._history, table, seat)[0]
+        return {"observation": vector, "history": history}
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = np.asarray(actions)
@@ -114,7 +136,7 @@ class ArenaVecEnv(Upgradable, VecEnv):
             seconds = round(time.time() - self._first_step_at, 6)
             infos[table]["episode"] = {"r": round(paid, 6), "l": int(steps), "t": seconds}
             self._episodes[:, table] = 0
-        return self._arena.now.observation.astype(self._dtype), rewards, done, infos
+        return self._observed(), rewards, done, infos
 
     def _started(self) -> Arena:
         if not self._arena.has_started:
@@ -129,7 +151,8 @@ class ArenaVecEnv(Upgradable, VecEnv):
         self, actions: NDArray[Any] | None
     ) -> tuple[NDArray[np.float32], NDArray[np.bool_], list[dict[str, Any]]]:
         arena = self._arena
-        has_acted, endings = actions is not None, arena.endings()
+        has_acted = actions is not None
+        arena.endings()  # so that they are kept
         if has_acted and np.count_nonzero(arena.seating == LEARNER) > self.num_envs:
             raise BadValueError(
                 "the learner has several seats at these tables, which only its own `learn` can "
@@ -142,16 +165,15 @@ class ArenaVecEnv(Upgradable, VecEnv):
             is_learner = arena.step(actions) == LEARNER
             actions = None
             self._unreported += (arena.now.rewards * is_learner).sum(axis=1)
-            for table in np.flatnonzero(arena.now.done):
+            for table in np.flatnonzero(arena.now.done).tolist():
                 # A short game can end before the learner has acted in it. That one is dropped.
                 if has_acted and not done[table]:
                     rewards[table], done[table] = self._unreported[table], True
-                    seat, last_seen = int(is_learner[table].argmax()), np.empty(1, OBS)
-                    observe_one(endings[table : table + 1], seat, last_seen)
+                    seat = int(is_learner[table].argmax())
                     infos[table] = {
                         "seat": seat,
                         "scores": arena.now.final_scores[table].tolist(),
-                        "terminal_observation": last_seen.view(np.int8).astype(self._dtype),
+                        "terminal_observation": self._last_seen(table, seat),
                         "TimeLimit.truncated": False,
                     }
                 self._unreported[table] = 0
@@ -211,6 +233,7 @@ class TableVecEnv(ArenaVecEnv):
         seed: Decides deals and seats, unless the model has a seed of its own.
         reward: `"win"`, `"score"` or `"money"`.
         observation_version, observation_dtype: As for `env`.
+        history: As for `SoloEnv`.
         options: The other arguments of `Options`.
     """
 
@@ -224,6 +247,7 @@ class TableVecEnv(ArenaVecEnv):
         reward: str = "win",
         observation_version: int = 1,
         observation_dtype: DTypeLike = "int8",
+        history: int | None = None,
         **options: Any,
     ) -> None:
         check_observation_version(observation_version)
@@ -233,5 +257,7 @@ class TableVecEnv(ArenaVecEnv):
         require_room(tables, dtype, keeps_a_second_game=True)
         table_options = [Options(players, **options)] * tables
         pool = Pool(resolve_all(opponents))
-        super().__init__(Arena(table_options, reward_kind(reward), pool), seed, dtype)
+        super().__init__(
+            Arena(table_options, reward_kind(reward), pool), seed, dtype, checked_history(history)
+        )
         self._opponents = as_given(opponents)

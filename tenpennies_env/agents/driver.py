@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Driver:
             time, but shifts the agents' random numbers, so it is part of what a seed means.
         stand_in: If there is one, an illegal move is no error.
         seats: By table and seat. In a batch, only those who remember need one.
-        chronicles: By table, where an agent takes views. Whoever steps a table keeps it up.
+        chronicles: By table, where a seat takes views or a history. Whoever steps it keeps it up.
     """
 
     games: Game | Tables
@@ -95,6 +95,7 @@ class Driver:
         for number, seed in seeds.items():
             if not self.entrants[number].remembers:
                 self._reset(self.entrants[number], seed, 0)
+                cast(Tables, self.games).keep_history(self.entrants[number].history)
 
     def seat_entrants(
         self, table: int, seating: Sequence[int], new_seed: Callable[[], int]
@@ -109,7 +110,7 @@ class Driver:
 
     def begin_history(self, table: int) -> None:
         self.chronicles.pop(table, None)
-        if any(takes_views(seat.agent) for seat in self.seats.get(table, {}).values()):
+        if any(s.history or takes_views(s.agent) for s in self.seats.get(table, {}).values()):
             self.chronicles[table] = Chronicle(Game.at_table(self.games.states[table]))
 
     def note(self, actions: Integers) -> None:
@@ -145,8 +146,9 @@ class Driver:
     def _move(self, who: Seat, table: int, seat: int, observation: Bytes, mask: Bytes) -> int:
         if self.skip_forced and isinstance(who.agent, BuiltInAgent) and np.count_nonzero(mask) == 1:
             return int(mask.argmax())
+        history = self.chronicles[table].history(seat, who.history)[None] if who.history else None
         decision = Decisions(
-            observation[None], mask[None], lambda: self.chronicles[table].view(seat)
+            observation[None], mask[None], lambda: self.chronicles[table].view(seat), history
         )
         try:
             answer = answers_of(who.agent, decision)[0]
@@ -155,11 +157,16 @@ class Driver:
         return self._legal(who, table, answer)
 
     def _moves(self, who: Entrant, tables: Integers, step: BatchStep) -> Integers:
-        everywhere = Decisions(step.observation, step.action_mask)
+        def decisions_at(some: Integers) -> Decisions:
+            histories = (
+                cast(Tables, self.games).histories(who.history, some) if who.history else None
+            )
+            return Decisions(step.observation[some], step.action_mask[some], None, histories)
+
         try:
-            answers = np.asarray(answers_of(who.agent, everywhere.rows(tables)))
+            answers = np.asarray(answers_of(who.agent, decisions_at(tables)))
         except AGENT_FAILURES as error:
-            table = _first_to_raise(who.agent, everywhere, tables)
+            table = _first_to_raise(who.agent, decisions_at, tables)
             raise self._blame(exception_error, who, error, table) from error
         if answers.shape != tables.shape or answers.dtype.kind not in "iu":
             fault = TypeError(
@@ -196,11 +203,13 @@ class Driver:
         return kind(who.name, error, seed, self.games.states[table])
 
 
-def _first_to_raise(agent: Agent, everywhere: Decisions, tables: Integers) -> int:
+def _first_to_raise(
+    agent: Agent, decisions_at: Callable[[Integers], Decisions], tables: Integers
+) -> int:
     """The first table that fails when it is asked about alone, or else the batch's first."""
     for table in tables.tolist() if len(tables) > 1 else ():
         try:
-            answers_of(agent, everywhere.rows(np.array([table])))
+            answers_of(agent, decisions_at(np.array([table])))
         except AGENT_FAILURES:
             return int(table)
     return int(tables[0])

@@ -61,6 +61,11 @@ class GrandmasterAgent(BuiltInAgent):
                 f"the grandmaster needs a network with assess(observations, masks), and "
                 f"{entrant.name!r} has none"
             )
+        if entrant.history:
+            raise BadValueError(
+                f"the grandmaster cannot search with {entrant.name!r}, which reads a history: the "
+                "worlds that it guesses have none"
+            )
         self._network: Any = entrant.agent
         self._network_version = entrant.version
         if network is not None:

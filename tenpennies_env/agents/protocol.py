@@ -1,14 +1,17 @@
 """What an agent is, and the base of the built-in ones."""
 
+import inspect
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, OBSERVATION_SIZE, Observation
+from tenpennies_env.core.observation.logs import COLUMN_LIMITS, MAX_HISTORY, Histories, shortened
 from tenpennies_env.core.observation.reading import NOT_A_MASK, first_fault, keep_to_masks
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.refusals import IllegalActionError
@@ -25,6 +28,9 @@ class Agent(Protocol):
     - `reset(seed)` is called before each game.
     - `act_batch(observations, masks)` returns an action for each row. The rows come from many
       games at once, so such an agent keeps no memory of a game, and is reset once for the batch.
+
+    With a whole number as its attribute `history`, it is given so many rows of its seat's latest
+    events: as `obs["history"]`, and as the third argument of `act_batch`.
     """
 
     def act(self, obs: Observation, /) -> int:
@@ -45,14 +51,29 @@ class Decisions(NamedTuple):
 
     Attributes:
         view: For a game that is asked about alone, what gives its seat's view. None in a batch.
+        histories: For an agent that asks for them.
     """
 
     observations: Bytes
     masks: Bytes
     view: Callable[[], View] | None = None
+    histories: Histories | None = None
 
     def rows(self, chosen: Integers) -> "Decisions":
-        return self._replace(observations=self.observations[chosen], masks=self.masks[chosen])
+        histories = None if self.histories is None else self.histories[chosen]
+        return Decisions(self.observations[chosen], self.masks[chosen], self.view, histories)
+
+    def recalling(self, length: int) -> "Decisions":
+        """For an agent with a shorter history, or none."""
+        if self.histories is None or not length:
+            return self._replace(histories=None)
+        return self._replace(histories=shortened(self.histories, length))
+
+    def obs(self, row: int) -> Observation:
+        seen: Observation = {"observation": self.observations[row], "action_mask": self.masks[row]}
+        if self.histories is not None:
+            seen["history"] = self.histories[row]
+        return seen
 
 
 class Team(ABC):
@@ -77,6 +98,28 @@ def takes_views(agent: object) -> bool:
     return any(not hasattr(each, "act") and hasattr(each, "choose") for each in members_of(agent))
 
 
+def history_of(agent: object) -> int:
+    length = history_length(getattr(agent, "history", 0))
+    if length and hasattr(agent, "act_batch"):
+        return length * _takes_histories(agent.act_batch)
+    return length
+
+
+def history_length(attribute: Any) -> int:
+    """Many agents and networks have a `history` of their own, which is no number of rows."""
+    if isinstance(attribute, bool) or not isinstance(attribute, Integral) or attribute < 1:
+        return 0
+    return whole_number("history", attribute, 1, MAX_HISTORY)
+
+
+def _takes_histories(act_batch: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(act_batch).bind("observations", "masks", "histories")
+    except TypeError:
+        return False
+    return True
+
+
 def runs_users_code(agent: object) -> bool:
     return any(not isinstance(m, BuiltInAgent) or m._runs_users_code() for m in members_of(agent))
 
@@ -88,15 +131,16 @@ def reset_agent(agent: object, seed: int) -> None:
 
 def answers_of(agent: Any, decisions: Decisions) -> Any:
     """What an agent plays in each row, unchecked. For words that are no move, their refusal."""
-    observations, masks, view = decisions
+    observations, masks, view, histories = decisions
+    asked_for: list[Any] = [] if histories is None else [histories]
     if isinstance(agent, BuiltInAgent):
-        return agent._choose(observations, masks)
+        return agent._choose(observations, masks, *asked_for)
     if isinstance(agent, Team):
         return agent.answers(decisions)
-    if view is None:
-        return agent.act_batch(observations, masks)
-    if hasattr(agent, "act"):
-        return [agent.act({"observation": observations[0], "action_mask": masks[0]})]
+    if view is not None and hasattr(agent, "act"):
+        return [agent.act(decisions.obs(0))]
+    if view is None or not hasattr(agent, "choose"):
+        return agent.act_batch(observations, masks, *asked_for)
     seen, answer = view(), None
     try:
         answer = agent.choose(seen)
@@ -129,6 +173,23 @@ def _as_bytes(given: NDArray[Any], fault: str) -> Bytes:
     return np.ascontiguousarray(cast)
 
 
+def checked_histories(histories: ArrayLike | None, rows: int, length: int) -> list[Any]:
+    """As the further arguments of an agent that takes that length: one array, or none."""
+    if not length:
+        return []
+    if histories is None:
+        raise BadValueError(
+            f"this network reads its seat's history: make the environment with history={length}, "
+            "and pass on obs['history'], or the batch's history()"
+        )
+    given = np.asarray(histories)
+    if given.ndim != 3 or (len(given), given.shape[2]) != (rows, 4) or given.shape[1] < length:
+        raise BadValueError(f"the histories must be [{rows}, {length}, 4], not {list(given.shape)}")
+    if not ((given >= 0) & (given <= COLUMN_LIMITS) & (given % 1 == 0)).all():
+        raise BadValueError("a history holds small whole numbers: pass it on unscaled")
+    return [shortened(given.astype(np.int16), length)]
+
+
 def checked_row(obs: Mapping[str, Any]) -> tuple[Bytes, Bytes]:
     """One observation and its mask, as a checked batch of one."""
     try:
@@ -143,10 +204,12 @@ class BuiltInAgent(ABC):
 
     Attributes:
         name: In results.
+        history: If it is not 0, `_choose` takes histories of that length too.
         gains_from_batches: False if many rows at once are no quicker than one by one.
     """
 
     name: str
+    history = 0
     gains_from_batches = True
 
     def __init_subclass__(cls) -> None:
@@ -178,28 +241,38 @@ class BuiltInAgent(ABC):
         observations, masks = checked_row(obs)
         if observations[0, GAME_OVER_AT]:
             return int(masks.argmax())
-        action = self._choose(observations, masks)[0]
+        action = self._choose(observations, masks, *self._history_in(obs))[0]
         # A caller may have narrowed the mask past what a script would play.
         return int(action if masks[0, action] else masks.argmax())
 
-    def act_batch(self, observations: ArrayLike, masks: ArrayLike) -> Integers:
+    def _history_in(self, obs: Mapping[str, Any]) -> list[Any]:
+        if not self.history:
+            return []
+        return checked_histories([obs["history"]] if "history" in obs else None, 1, self.history)
+
+    def act_batch(
+        self, observations: ArrayLike, masks: ArrayLike, histories: ArrayLike | None = None
+    ) -> Integers:
         """Choose a legal action for each row, and 0 for a game that is over.
 
         Gymnasium's vectors show a finished game for one step, and ignore the action for it.
         """
         rows, legal = checked_rows(observations, masks)
+        past = checked_histories(histories, len(rows), self.history)
         if not np.count_nonzero(rows[:, GAME_OVER_AT]):  # `any` takes four times as long
-            actions = self._choose(rows, legal)
+            actions = self._choose(rows, legal, *past)
         else:
             actions, playing = np.zeros(len(rows), np.int64), rows[:, GAME_OVER_AT] == 0
-            actions[playing] = self._choose(rows[playing], legal[playing])
+            actions[playing] = self._choose(*(part[playing] for part in (rows, legal, *past)))
         keep_to_masks(legal, actions)
         return actions
 
     if TYPE_CHECKING:  # networks have these, and only a name tells which agent `load_agent` gives
 
         def probabilities(self, obs: Observation, *, spread: bool = False) -> Floats: ...
-        def assess(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Floats]: ...
+        def assess(
+            self, observations: ArrayLike, masks: ArrayLike, histories: ArrayLike | None = None
+        ) -> tuple[Floats, Floats]: ...
 
     @abstractmethod
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:

@@ -145,7 +145,7 @@ def _is_factory(source: object) -> bool:
 
 
 def _plays(source: object) -> bool:
-    return any(callable(getattr(source, method, None)) for method in ("act", "choose"))
+    return any(callable(getattr(source, method, None)) for method in ("act", "choose", "act_batch"))
 
 
 def _made_by(factory: Any) -> Agent:

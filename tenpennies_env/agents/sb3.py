@@ -3,7 +3,7 @@
 import re
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tenpennies_env.agents.global_generators import generators_kept
 from tenpennies_env.agents.importing import ALLOW_CODE
 from tenpennies_env.agents.protocol import BuiltInAgent
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
+from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.checks import true_or_false
@@ -50,7 +51,8 @@ class SB3Agent(BuiltInAgent):
             getattr(getattr(model, "policy", None), "action_dist", None), "apply_masking"
         ):
             raise BadTypeError(f"SB3Agent takes a MaskablePPO model, not {type(model).__name__}")
-        shapes = (model.observation_space.shape, getattr(model.action_space, "n", None))
+        space, self.history = parts_of_space(model.observation_space)
+        shapes = (space.shape, getattr(model.action_space, "n", None))
         if shapes != ((OBSERVATION_SIZE,), ACTIONS):
             raise BadValueError(
                 f"this model was trained on another environment: it takes observations of shape "
@@ -61,18 +63,21 @@ class SB3Agent(BuiltInAgent):
         self._deterministic = true_or_false("deterministic", deterministic)
         self._scaling = _scaling_of(model, vec_normalize)
 
-    def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
+    def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
         import torch
 
         from tenpennies_env.agents.torch_networks.runner import evaluation_mode
 
-        inputs: Any = observations
-        if self._scaling:
-            seen, epsilon, limit = self._scaling
-            scaled = (observations - seen.mean) / np.sqrt(seen.var + epsilon)
-            inputs = scaled.clip(-limit, limit).astype(np.float32)
+        inputs = dict(zip(("observation", "history"), (observations, *histories), strict=False))
+        for key, seen in self._statistics().items():
+            _, epsilon, limit = cast(Any, self._scaling)
+            scaled = (inputs[key] - seen.mean) / np.sqrt(seen.var + epsilon)
+            inputs[key] = scaled.clip(-limit, limit).astype(np.float32)
         with evaluation_mode(self._policy):
-            tensor = torch.as_tensor(inputs, device=self._policy.device)
+            tensors = {
+                key: torch.as_tensor(inputs[key], device=self._policy.device) for key in inputs
+            }
+            tensor = tensors if histories else tensors["observation"]
             chances = self._policy.get_distribution(tensor, masks != 0).distribution
             logits = chances.logits.float().cpu().numpy()
         if not self._deterministic:
@@ -80,13 +85,17 @@ class SB3Agent(BuiltInAgent):
         actions: Integers = np.where(masks, logits, -np.inf).argmax(axis=1)
         return actions
 
+    def _statistics(self) -> dict[str, Any]:
+        seen = self._scaling[0] if self._scaling else {}
+        return seen if isinstance(seen, dict) else {"observation": seen}
+
     def _runs_users_code(self) -> bool:
         return True
 
     def _what_decides(self) -> list[Any]:
         from tenpennies_env.agents.torch_networks.building import weights_of
 
-        scaling = [self._scaling[0].mean, self._scaling[0].var] if self._scaling else []
+        scaling = [part for seen in self._statistics().values() for part in (seen.mean, seen.var)]
         return [self._deterministic, *scaling, *weights_of(self._policy).values()]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -95,16 +104,24 @@ class SB3Agent(BuiltInAgent):
         return vars(self)
 
 
+def parts_of_space(space: Any) -> tuple[Any, int]:
+    """That of the plain observation, and the length of the history beside it, or 0."""
+    if getattr(space, "spaces", None) and set(space.spaces) == {"observation", "history"}:
+        return space["observation"], space["history"].shape[0]
+    return space, 0
+
+
 def _scaling_of(model: Any, given: Any) -> tuple[Any, float, float] | None:
     if given is not None and not hasattr(given, "norm_obs"):
         raise BadTypeError(f"vec_normalize must be a VecNormalize, not {type(given).__name__}")
     normaliser = model.get_vec_normalize_env() if given is None else given
     if normaliser is not None and normaliser.norm_obs:
-        if model.observation_space.dtype == np.int8:
+        if parts_of_space(model.observation_space)[0].dtype == np.int8:
             warnings.warn(INT8_AND_VEC_NORMALIZE, stacklevel=3)
         return normaliser.obs_rms, normaliser.epsilon, normaliser.clip_obs
     # An archive keeps no statistics, but it does keep the last inputs that the model was given.
     last = getattr(model, "_last_obs", None)
+    last = last["observation"] if isinstance(last, dict) else last
     if last is not None and not np.array_equal(last, np.round(last)):
         raise BadValueError(
             "this model learned from scaled observations, and would play wrongly on plain ones. "

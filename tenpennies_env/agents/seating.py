@@ -18,7 +18,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tenpennies_env.agents.copying import copies_share_only_weights, copy_for_another_seat
-from tenpennies_env.agents.protocol import Agent, BuiltInAgent, remembers, runs_users_code
+from tenpennies_env.agents.protocol import (
+    Agent,
+    BuiltInAgent,
+    history_of,
+    remembers,
+    runs_users_code,
+)
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import file_digest
@@ -47,6 +53,10 @@ class Entrant:
     @functools.cached_property
     def remembers(self) -> bool:
         return remembers(self.agent)
+
+    @functools.cached_property
+    def history(self) -> int:
+        return history_of(self.agent)
 
     @property
     def can_travel(self) -> bool:
@@ -85,9 +95,11 @@ class Entrant:
 class Seat:
     """An agent in one game. It has left when nothing refers to the seat any more."""
 
+    history = 0
+
     def __init__(self, entrant: Entrant, share_tables: bool = True) -> None:
         """Take an object that is free. Failing that, its last seat plays on with a copy of it."""
-        self.name, self.agent = entrant.name, entrant.agent
+        self.name, self.agent, self.history = entrant.name, entrant.agent, entrant.history
         if entrant.remembers:
             free = itertools.filterfalse(lambda agent: id(agent) in _SEAT_OF, entrant.objects())
             self.agent = next(free, entrant.agent)

@@ -34,6 +34,8 @@ def taken_over(agent: Entrant, reference: Entrant, part: str) -> Entrant:
 class _TakenOver(Team):
     def __init__(self, agent: Entrant, reference: Entrant, part: str) -> None:
         self.members, self._part = (agent.agent, reference.agent), part
+        self._lengths = agent.history, reference.history
+        self.history = max(self._lengths)
 
     def reset(self, seed: int) -> None:
         """As evaluation would for each of the two alone."""
@@ -45,8 +47,9 @@ class _TakenOver(Team):
         agent, reference = self._playing
         is_theirs = self._in_question(decisions)
         needs_both = self._part in KINDS[1:]
-        own = _asked(agent, decisions, ~is_theirs | needs_both | (decisions.view is None))
-        theirs = _asked(reference, decisions, is_theirs)
+        to_agent, to_reference = map(decisions.recalling, self._lengths)
+        own = _asked(agent, to_agent, ~is_theirs | needs_both | (decisions.view is None))
+        theirs = _asked(reference, to_reference, is_theirs)
         if needs_both:
             # If either would lay, the decision is one of laying. If neither would, of discarding.
             # An illegal answer of the agent's is of whichever kind the reference's is.

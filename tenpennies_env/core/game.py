@@ -1,13 +1,14 @@
 """One game, for Python code: the checked edge of the compiled engine."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tenpennies_env.core import kernels
 from tenpennies_env.core.observation.layout import OBS, Observation
+from tenpennies_env.core.observation.logs import Logs, new_logs
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position, read_position, write_position
@@ -27,7 +28,7 @@ from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.runtime.compiling import for_arguments_like
 from tenpennies_env.core.tables import full_states
-from tenpennies_env.exceptions import BadTypeError
+from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 
 @functools.cache
@@ -35,6 +36,12 @@ def _step_one() -> Callable[..., int]:
     """Telling the types of two arrays of records would take longer than the move."""
     examples = np.empty(1, STATE), 0, np.empty(1, OBS), 0, np.empty(1)
     return for_arguments_like(kernels.step_one, *examples)
+
+
+@functools.cache
+def _retell() -> Callable[..., int]:
+    examples = np.empty(1, STATE), np.empty(1, np.int64), new_logs((1,), 1), np.empty(1, OBS)
+    return for_arguments_like(kernels.retell, *examples)
 
 
 class Game:
@@ -124,6 +131,14 @@ class Game:
         self.over = bool(self._record["phase"] == OVER)
         rewards: list[float] = self._rewards.tolist()
         return rewards
+
+    def retell(self, moves: Sequence[int], logs: Logs) -> int:
+        """Play moves that were played before, and write their events. Returns how many had room."""
+        played = _retell()(self._games, np.array(moves, np.int64), logs, self._observed)
+        if played == kernels.ILLEGAL:
+            raise BadValueError("these moves are not those of this game")
+        self.actor, self.over = int(self._record["actor"]), bool(self._record["phase"] == OVER)
+        return played
 
     def forfeit(self) -> list[float]:
         """End the game against the actor, and return each seat's reward."""

@@ -4,6 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tenpennies_env.core.observation.layout import ObsRows
+from tenpennies_env.core.observation.logs import Logs
+from tenpennies_env.core.observation.telling import (
+    MOST_ROWS_AT_ONCE,
+    apply_and_tell,
+    begin_logs,
+    forfeit_and_tell,
+)
 from tenpennies_env.core.observation.writing import observe, reveal
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.cards import CARDS
@@ -16,6 +23,8 @@ from tenpennies_env.core.runtime.intrinsics import copy_to, prefetch
 ILLEGAL = -1
 # In place of an action: leave this table as it is.
 WAIT = -1
+# In place of a game's last move.
+FORFEIT = -1
 # `step_one` returns the next actor, plus this if a round ended.
 ROUND_ENDED = 16
 
@@ -52,6 +61,31 @@ def step_one(
     return int(game.actor)
 
 
+@exclusive_kernel
+def retell(games: States, moves: Integers, logs: Logs, observed: ObsRows) -> int:
+    """Play moves while the logs have room. Returns how many, or ILLEGAL. Empty logs are begun."""
+    game, played = games[0], 0
+    if logs[-1, -1] == 0:
+        begin_logs(game, logs)
+    while played < len(moves) and logs[-1, -1] + MOST_ROWS_AT_ONCE < logs.shape[1]:
+        action = moves[played]
+        if action == FORFEIT:
+            forfeit_and_tell(game, logs)
+        elif 0 <= action < ACTIONS and game.legal[action]:
+            apply_and_tell(game, action, logs)
+        else:
+            return ILLEGAL
+        played += 1
+    observe(game, game.actor, observed[0])
+    return played
+
+
+@kernel
+def begin_all_logs(games: States, logs: Logs) -> None:
+    for table in range(len(games)):
+        begin_logs(games[table], logs[table, : games[table].players])
+
+
 @kernel
 def first_illegal(games: States, actions: Integers, may_wait: bool) -> int:
     """The first table whose action is illegal, or -1."""
@@ -70,6 +104,8 @@ def step_many(
     reward_kind: int,
     restart: bool,
     endings: States,
+    logs: Logs | None,
+    ended_logs: Logs | None,
     observed: ObsRows,
     masks: Bytes,
     seats: Integers,
@@ -81,7 +117,8 @@ def step_many(
 ) -> None:
     """Play checked actions at one thread's tables.
 
-    Unless `endings` is empty, it gets each game that ends, as it ended.
+    Unless `endings` is empty, it gets each game that ends, as it ended, and so does `ended_logs`.
+    Without logs, numba compiles a version that has none of the lines for them.
     """
     for table in range(start, stop):
         # A large batch does not fit in the cache. A later game is fetched in three parts, because
@@ -93,7 +130,12 @@ def step_many(
         done[table] = False
         for seat in range(rewards.shape[1]):
             rewards[table, seat] = final_scores[table, seat] = 0
-        ended_round = 0 if actions[table] == WAIT else apply(game, actions[table])
+        if actions[table] == WAIT:
+            ended_round = 0
+        elif logs is None:
+            ended_round = apply(game, actions[table])
+        else:
+            ended_round = apply_and_tell(game, actions[table], logs[table, : game.players])
         if ended_round:
             pay_rewards(game, ended_round, reward_kind, rewards[table])
             if game.phase == OVER:
@@ -102,9 +144,13 @@ def step_many(
                     final_scores[table, seat] = game.scores[seat]
                 if len(endings):
                     copy_to(endings[table], game)
+                    if logs is not None and ended_logs is not None:
+                        copy_to(ended_logs[table], logs[table])
                 if restart:
                     game.game_number += 1
                     start_game(game)
+                    if logs is not None:
+                        begin_logs(game, logs[table, : game.players])
         prefetch(later.paid, _COUNTS_BYTES)
         observe(game, game.actor, observed[table])
         _fetch_two_hands(later)

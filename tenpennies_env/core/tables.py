@@ -1,13 +1,21 @@
 """Many games stepped in one compiled call: the checked edge under every batch."""
 
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tenpennies_env.core import kernels
 from tenpennies_env.core.observation.layout import HIDDEN, OBS, OBSERVATION_SIZE
+from tenpennies_env.core.observation.logs import (
+    Histories,
+    Logs,
+    bytes_of_history,
+    histories_of,
+    new_logs,
+    widened,
+)
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import MAX_PLAYERS
@@ -15,6 +23,7 @@ from tenpennies_env.core.rules.refusals import illegal_action
 from tenpennies_env.core.rules.state import STATE, Bytes, Floats, Integers, States
 from tenpennies_env.core.runtime.threads import Workers
 from tenpennies_env.exceptions import BadTypeError, BadValueError
+from tenpennies_env.machine import require_memory
 
 # A game, and one step's arrays.
 BYTES_PER_TABLE = STATE.itemsize + OBSERVATION_SIZE + ACTIONS + 2 * 8 * MAX_PLAYERS
@@ -59,9 +68,13 @@ class Tables:
 
     Attributes:
         endings: After `keep_endings`, each table's last finished game.
+        history_kept: How many of each seat's latest rows of events can be read.
     """
 
     endings: States = np.empty(0, STATE)
+    history_kept = 0
+    _logs: Logs | None = None
+    _ended_logs: Logs | None = None
 
     def __init__(
         self,
@@ -91,15 +104,43 @@ class Tables:
 
     def keep_endings(self) -> None:
         self.endings = np.zeros_like(self.games)
+        self._ended_logs = None if self._logs is None else self._logs.copy()
+
+    def keep_history(self, length: int) -> None:
+        """At least so many rows. A game that is under way has them only from now on."""
+        if length <= self.history_kept:
+            return
+        needed = 2 * len(self.games) * bytes_of_history(length, self._seats)
+        require_memory(needed, f"a history of {length:,} at {len(self.games):,} tables", "use less")
+        with self.lock:
+            if self._logs is None:
+                self._logs = new_logs((len(self.games), self._seats), length)
+                kernels.begin_all_logs(self.games, self._logs)
+            self._logs, self.history_kept = widened(self._logs, length), length
+            self._ended_logs = self._logs.copy() if len(self.endings) else None
+
+    def histories(self, length: int, tables: Integers | None = None) -> Histories:
+        """Of the seat that is to act, at some tables or at all."""
+        tables = np.arange(len(self.games)) if tables is None else tables
+        with self.lock:
+            self.keep_history(length)
+            return histories_of(cast(Logs, self._logs), tables, self.games["actor"][tables], length)
+
+    def ended_history(self, length: int, table: int, seat: int) -> Histories:
+        """Of the game in `endings`."""
+        logs = cast(Logs, self._ended_logs)
+        return histories_of(logs, np.array([table]), np.array([seat]), length)
 
     def start(self) -> BatchStep:
         """Deal each table's game."""
         with self.lock:
             kernels.start_games(self.games)
-            return self.look()
+            return self.take_up()
 
-    def look(self) -> BatchStep:
-        """The tables as they stand."""
+    def take_up(self) -> BatchStep:
+        """Start from whatever has been put in `games`."""
+        if self._logs is not None:
+            kernels.begin_all_logs(self.games, self._logs)
         return self._advance(np.full(len(self.games), kernels.WAIT))
 
     def step(self, actions: ArrayLike, *, may_wait: bool = False) -> BatchStep:
@@ -140,5 +181,6 @@ class Tables:
         step = self._reused or self._new_arrays()
         observed = by_block(step.observation)
         given = (self.games, actions, self.reward_kind, self._restart, self.endings)
-        self._workers.run(kernels.step_many, (*given, observed, *step[1:]), len(self.games))
+        written = (self._logs, self._ended_logs, observed, *step[1:])
+        self._workers.run(kernels.step_many, (*given, *written), len(self.games))
         return step

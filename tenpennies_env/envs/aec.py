@@ -9,6 +9,7 @@ from pettingzoo import AECEnv
 
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import Observation, check_observation_version
+from tenpennies_env.core.observation.logs import checked_history
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position
@@ -30,7 +31,10 @@ class TenPenniesEnv(Upgradable, AECEnv):  # type: ignore[misc]
         render_view: Whose cards are shown: `"all"`, `"actor"` (the seat to act) or a seat's number.
         observation_version: The observation's layout. The default will always be 1.
         observation_dtype: `"int8"` or `"float32"`, for observations and `state()`.
+        history: Up to 65,536. Each observation then has the seat's `view.array(history)` too.
     """
+
+    _history = 0
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "tenpennies_v0",
@@ -54,10 +58,12 @@ class TenPenniesEnv(Upgradable, AECEnv):  # type: ignore[misc]
         render_view: str | int = "all",
         observation_version: int = 1,
         observation_dtype: DTypeLike = "int8",
+        history: int | None = None,
     ) -> None:
         super().__init__()
         check_observation_version(observation_version)
         self._dtype = checked_dtype(observation_dtype)
+        self._history = checked_history(history)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
         self._single = SingleGame(options, reward, on_illegal, render_mode, render_view)
         self._calls = 0
@@ -65,7 +71,7 @@ class TenPenniesEnv(Upgradable, AECEnv):  # type: ignore[misc]
         self.possible_agents = [f"player_{seat}" for seat in range(options.players)]
         self.agents: list[str] = []
         self.observation_spaces = {
-            name: masked_vector_space(self._dtype) for name in self.possible_agents
+            name: masked_vector_space(self._dtype, self._history) for name in self.possible_agents
         }
         self.action_spaces = {name: spaces.Discrete(ACTIONS) for name in self.possible_agents}
         self.state_space = state_space(self._dtype)
@@ -134,6 +140,8 @@ class TenPenniesEnv(Upgradable, AECEnv):  # type: ignore[misc]
         obs = game.observe(None if agent == self.possible_agents[game.actor] else self._seat(agent))
         if self._dtype is not INT8:
             obs["observation"] = obs["observation"].astype(self._dtype)
+        if self._history:
+            obs["history"] = self._single.chronicle.history(self._seat(agent), self._history)
         return obs
 
     def last(

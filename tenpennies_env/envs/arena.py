@@ -100,7 +100,7 @@ class Arena(Upgradable):
                 start[field] = self.games[field][table]
             self.games[table] = start[0]
         if starts:
-            self.now = self.tables.look()
+            self.now = self.tables.take_up()
         self._driver.reset_entrants({number: self._new_seed() for number in self.pool.entrants})
         for table in range(len(self.games)):
             self._take_seats(table)

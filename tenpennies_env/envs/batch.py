@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE, check_observation_version
+from tenpennies_env.core.observation.logs import Histories, checked_history
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position, write_position
 from tenpennies_env.core.rules.scoring import reward_kind
@@ -42,6 +43,7 @@ class BatchEnv:
         threads: How many threads share a step. The results do not depend on it.
         reuse_arrays: False returns new arrays, which are yours to keep. True overwrites the same
             arrays at each step.
+        history: How many rows `history()` gives for each table, up to 65,536.
 
     The other arguments are those of `env`.
     """
@@ -67,6 +69,7 @@ class BatchEnv:
         reuse_arrays: bool = False,
         observation_version: int = 1,
         observation_dtype: DTypeLike = "int8",
+        history: int | None = None,
     ) -> None:
         check_observation_version(observation_version)
         self._dtype = checked_dtype(observation_dtype)
@@ -83,14 +86,18 @@ class BatchEnv:
         )
         if reuse_arrays and self._dtype != INT8:
             self._reused = np.empty((self.tables, OBSERVATION_SIZE), self._dtype)
+        self._tables.keep_history(checked_history(history))
         self._started = False
 
     @classmethod
-    def from_games(cls, games: Sequence[Game], *, reward: str | None = None) -> "BatchEnv":
+    def from_games(
+        cls, games: Sequence[Game], *, reward: str | None = None, history: int | None = None
+    ) -> "BatchEnv":
         """A table for a copy of each game. `reset()` brings every table back to its game.
 
         The games must have one table size, and may differ in their other options. `options` is then
-        the first one's. They pay their own reward, unless `reward` names another.
+        the first one's. They pay their own reward, unless `reward` names another. A game has no
+        past, so its history opens as that of a position does.
         """
         if not isinstance(games, Sequence) or not all(isinstance(game, Game) for game in games):
             raise BadTypeError("from_games takes a list of tp.Game, such as env.game")
@@ -102,7 +109,9 @@ class BatchEnv:
         if reward is None and len({game.reward for game in games}) > 1:
             raise BadValueError("the games pay different rewards: choose one with reward=")
         states = np.frombuffer(bytearray().join(game.states.tobytes() for game in games), STATE)
-        return cls._starting_from(states, games[0].options, reward or games[0].reward)
+        batch = cls._starting_from(states, games[0].options, reward or games[0].reward)
+        batch._tables.keep_history(checked_history(history))
+        return batch
 
     @classmethod
     def _starting_from(cls, starts: States, options: Options, reward: str) -> "BatchEnv":
@@ -128,7 +137,7 @@ class BatchEnv:
                 if keys is not None:
                     self._starts["seed_key"] = keys
                 _as_bytes(games)[:] = _as_bytes(self._starts)
-                return self._tables.look()
+                return self._tables.take_up()
             if keys is not None:
                 games["seed_key"], games["game_number"] = keys, 0
             elif self._started:
@@ -141,6 +150,13 @@ class BatchEnv:
         """Play one action at each table. If any is illegal, raise and change no table."""
         self._started_games()
         return self._shown(self._tables.step(actions))
+
+    def history(self) -> Histories:
+        """int16 `[tables, history, 4]`: the `view.array` of each table's seat to act."""
+        if not self._tables.history_kept:
+            raise BadValueError("this batch keeps no history: make it with history=64, or so")
+        self._started_games()
+        return self._tables.histories(self._tables.history_kept)
 
     def state(self) -> NDArray[Any]:
         """Each table's whole game as one vector, for centralised critics."""

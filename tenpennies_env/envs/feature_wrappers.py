@@ -13,12 +13,13 @@ from pettingzoo.utils import BaseWrapper
 from tenpennies_env.agents.network.choices import CHOICES, UNAVAILABLE, Choices
 from tenpennies_env.agents.network.inputs import FEATURES
 from tenpennies_env.agents.protocol import checked_rows
+from tenpennies_env.agents.sb3 import parts_of_space
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.aec import TenPenniesEnv
 from tenpennies_env.envs.solo import SoloEnv
-from tenpennies_env.envs.spaces import mask_space, vector_space
+from tenpennies_env.envs.spaces import history_space, mask_space, vector_space
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 
@@ -27,9 +28,13 @@ def with_features(env: Any) -> Any:
 
     The actions are the 114 choices of `features`. A `SoloEnv` then shows a dict of `ranks`, `table`
     and `action_mask`. A `tp.env` has the first two under `observation`, as is usual there.
+    A `history` stays beside `action_mask`.
     """
     inner = getattr(env, "unwrapped", None)
-    if isinstance(inner, SoloEnv) and env.observation_space.shape == vector_space().shape:
+    if (
+        isinstance(inner, SoloEnv)
+        and parts_of_space(env.observation_space)[0].shape == vector_space().shape
+    ):
         return _SoloFeatures(env)
     if isinstance(inner, TenPenniesEnv) and env.action_space("player_0").n == ACTIONS:
         return _AECFeatures(env)
@@ -63,8 +68,9 @@ class _SoloFeatures(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         RecordConstructorArgs.__init__(self)  # so that `gymnasium.make(env.spec)` wraps it again
         super().__init__(env)
+        history = history_space(parts_of_space(env.observation_space)[1])
         self.observation_space = spaces.Dict(
-            _feature_spaces() | {"action_mask": mask_space(CHOICES)}
+            _feature_spaces() | {"action_mask": mask_space(CHOICES)} | history
         )
         self.action_space = spaces.Discrete(CHOICES)
         self._actions: Choices | None = None
@@ -92,8 +98,9 @@ class _SoloFeatures(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
 
     def _shown(self, vector: Any, info: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         self._legal = info["action_mask"]
-        seen, mask, self._actions = _describe(vector, self._legal)
-        return seen | {"action_mask": mask}, info | {"action_mask": mask.copy()}
+        others = dict(vector) if isinstance(vector, dict) else {"observation": vector}
+        seen, mask, self._actions = _describe(others.pop("observation"), self._legal)
+        return seen | {"action_mask": mask} | others, info | {"action_mask": mask.copy()}
 
 
 class _AECFeatures(BaseWrapper):  # type: ignore[misc]
@@ -102,7 +109,11 @@ class _AECFeatures(BaseWrapper):  # type: ignore[misc]
         self.action_spaces = {name: spaces.Discrete(CHOICES) for name in env.possible_agents}
         self.observation_spaces = {
             name: spaces.Dict(
-                {"observation": spaces.Dict(_feature_spaces()), "action_mask": mask_space(CHOICES)}
+                env.observation_space(name).spaces
+                | {
+                    "observation": spaces.Dict(_feature_spaces()),
+                    "action_mask": mask_space(CHOICES),
+                }
             )
             for name in env.possible_agents
         }
@@ -116,7 +127,7 @@ class _AECFeatures(BaseWrapper):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Any]:
         obs = self.env.observe(agent)
         seen, mask, _ = _describe(obs["observation"], obs["action_mask"])
-        return {"observation": seen, "action_mask": mask}
+        return {**obs, "observation": seen, "action_mask": mask}
 
     def step(self, action: Any) -> None:
         if action is not None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tenpennies_env.agents.resolver import as_given
-from tenpennies_env.agents.sb3 import INT8_AND_VEC_NORMALIZE
+from tenpennies_env.agents.sb3 import INT8_AND_VEC_NORMALIZE, parts_of_space
 from tenpennies_env.core.rules.refusals import IllegalActionError
 
 _PASSED_ON = ("reset", "step", "step_wait", "env_reset_passive_checker")
@@ -20,7 +20,8 @@ def heed_wrappers(env: Any) -> None:
     while frame and (frame := frame.f_back) and frame.f_code.co_name in _PASSED_ON:
         wrapper: Any = frame.f_locals.get("self")
         if wrapper is not env and hasattr(type(wrapper), "unwrapped"):
-            if vars(wrapper).get("norm_obs") and wrapper.observation_space.dtype == np.int8:
+            scales = vars(wrapper).get("norm_obs")
+            if scales and parts_of_space(wrapper.observation_space)[0].dtype == np.int8:
                 warnings.warn(INT8_AND_VEC_NORMALIZE, stacklevel=1)
             if "opponents" in vars(wrapper):
                 _pass_opponents_on(wrapper, env)

@@ -8,13 +8,14 @@ import gymnasium
 import numpy as np
 
 from tenpennies_env.core.game import Game
+from tenpennies_env.core.kernels import FORFEIT
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import one_of, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.older_releases import Upgradable
-from tenpennies_env.records.chronicle import FORFEIT, Chronicle
+from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.render.scene import scene_of
 from tenpennies_env.render.text import Style, scene_text, terminal_style
 

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from tenpennies_env.agents.driver import Driver
 from tenpennies_env.agents.resolver import Opponents, as_given, resolve_all
 from tenpennies_env.core.observation.layout import check_observation_version
+from tenpennies_env.core.observation.logs import checked_history
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position
@@ -17,13 +18,13 @@ from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.outer_wrappers import heed_wrappers, with_maskable_hint
 from tenpennies_env.envs.single_game import RENDER_MODES, SingleGame, position_option
-from tenpennies_env.envs.spaces import checked_dtype, state_space, vector_space
+from tenpennies_env.envs.spaces import checked_dtype, one_seat_space, state_space
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.older_releases import Upgradable
 from tenpennies_env.records.view import View
 
 
-class SoloEnv(Upgradable, gymnasium.Env[NDArray[Any], Any]):
+class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
     """Ten Pennies for one learner. A step's reward is all that it was paid since it last acted.
 
     `info` holds the learner's `seat` and `action_mask`, and at a game's end everyone's `scores`.
@@ -32,11 +33,13 @@ class SoloEnv(Upgradable, gymnasium.Env[NDArray[Any], Any]):
         opponents: An agent, or anything that `load_agent` takes, or a list of these: a pool,
             drawn from for each seat and game.
         seat: The learner's seat. None draws it anew for each game.
+        history: With one, an observation is a dict of `observation` and `history`.
 
     The other arguments are those of `env`. `render_view="actor"` is the learner's view.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+    _history = 0
 
     def __init__(
         self,
@@ -55,15 +58,17 @@ class SoloEnv(Upgradable, gymnasium.Env[NDArray[Any], Any]):
         render_view: str | int = "all",
         observation_version: int = 1,
         observation_dtype: DTypeLike = "int8",
+        history: int | None = None,
     ) -> None:
         check_observation_version(observation_version)
         self._dtype = checked_dtype(observation_dtype)
+        self._history = checked_history(history)
         options = Options(players, rounds, pennies, reshuffles, decks, buy_own_discard)
         self._single = SingleGame(options, reward, on_illegal, render_mode, render_view)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, players - 1)
         self.set_opponents(opponents)
         self.render_mode = render_mode
-        self.observation_space = vector_space(self._dtype)
+        self.observation_space = one_seat_space(self._dtype, self._history)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.state_space = state_space(self._dtype)
         self.seat = self._fixed_seat or 0
@@ -90,7 +95,7 @@ class SoloEnv(Upgradable, gymnasium.Env[NDArray[Any], Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[NDArray[Any], dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Start a game, from the deal or `options["position"]`, and play up to the learner."""
         position = position_option(options)
         heed_wrappers(self)
@@ -109,7 +114,7 @@ class SoloEnv(Upgradable, gymnasium.Env[NDArray[Any], Any]):
             self.render()
         return self._shown()
 
-    def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the others' up to its next decision."""
         game = self._single.started_game()
         if game.over or game.actor != self.seat:
@@ -176,10 +181,14 @@ class SoloEnv(Upgradable, gymnasium.Env[NDArray[Any], Any]):
         if rewards is not None:
             self._unreported_reward += rewards[self.seat]
 
-    def _shown(self) -> tuple[NDArray[Any], dict[str, Any]]:
+    def _shown(self) -> tuple[Any, dict[str, Any]]:
         game = self._single.game
         obs = game.observe(self.seat if game.over else None)
         info: dict[str, Any] = {"seat": self.seat, "action_mask": obs["action_mask"]}
         if game.over:
             info["scores"] = game.scores
-        return obs["observation"].astype(self._dtype, copy=False), info
+        vector = obs["observation"].astype(self._dtype, copy=False)
+        if not self._history:
+            return vector, info
+        history = self._single.chronicle.history(self.seat, self._history)
+        return {"observation": vector, "history": history}, info

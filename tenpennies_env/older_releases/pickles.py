@@ -10,10 +10,11 @@ from tenpennies_env.agents.driver import Driver
 from tenpennies_env.agents.resolver import as_given, resolve, resolve_all
 from tenpennies_env.agents.seating import Entrant, Seat
 from tenpennies_env.core.game import Game
+from tenpennies_env.core.observation.logs import new_logs
 from tenpennies_env.core.rules.cards import CARD_NAMES
 from tenpennies_env.envs.spaces import INT8
 from tenpennies_env.records.chronicle import Chronicle
-from tenpennies_env.records.events import Event
+from tenpennies_env.records.events import Event, rows_of
 
 Attributes: TypeAlias = dict[str, Any]
 
@@ -51,12 +52,25 @@ def _renamed(state: Attributes, **new_names: str) -> Attributes:
 
 
 def _chronicle(state: Attributes) -> Attributes:
-    if "offender" not in state:
+    if "offender" in state:  # release 1, which kept no deals
+        events = [event.converted() for event in state["events"]]
+        state = {"_game": state["game"], "moves": [], "_told": 0, "_events": events}
+    if "_events" not in state:
         return state
-    # Release 1 kept no deals, and shared its game with the environment.
-    events = [event.converted() for event in state["events"]]
-    told = {"_position": state["position"], "_sheet": state["sheet"], "_events": events}
-    return vars(Chronicle(state["game"])) | told
+    upgrade = vars(Chronicle(state["_game"], state["moves"])) | {"_told": state["_told"]}
+    if not state["_events"]:
+        return upgrade
+    players = state["_game"].options.players
+    seen = [[_as_seen_by(event, seat) for event in state["_events"]] for seat in range(players)]
+    rows = [rows_of(each, seat, players) for seat, each in enumerate([*seen, state["_events"]])]
+    logs = new_logs((players + 1,), len(rows[-1]))
+    for log, own in zip(logs, rows, strict=True):
+        log[: len(own)], log[-1] = own, len(own)
+    return upgrade | {"_logs": logs}
+
+
+def _as_seen_by(event: Event, seat: int) -> Event:
+    return event if event.seat == seat else event._replace(drawn=(None,) * len(event.drawn))
 
 
 def _single_game(state: Attributes) -> Attributes:

@@ -22,7 +22,8 @@ RELEASE_1_DEFAULTS: dict[str, Any] = {
 
 def stored_settings(stored: dict[str, Any], run_format: int) -> dict[str, Any]:
     """They lack the later settings, and mean what they meant then."""
-    return (RELEASE_1_DEFAULTS if run_format == 1 else {}) | {"critic_warmup": 0} | stored
+    no_warmup = {"critic_warmup": 0} if stored.get("init") else {}
+    return (RELEASE_1_DEFAULTS if run_format == 1 else {}) | no_warmup | stored
 
 
 def pickled_settings(state: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tenpennies_env.core.game import Game
+from tenpennies_env.core.observation.logs import checked_history
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
@@ -43,7 +44,7 @@ class Dataset(IterableDataset[Rows]):
         files: Every record in the folder. A row's `games` is a place in this list.
     """
 
-    _splits = 0
+    _splits = _history = 0
 
     def __init__(
         self,
@@ -56,6 +57,7 @@ class Dataset(IterableDataset[Rows]):
         shuffle: bool = True,
         buffer: int = 32_768,
         seed: int | None = None,
+        history: int | None = None,
     ) -> None:
         """Read a folder of records, with its subfolders.
 
@@ -67,6 +69,7 @@ class Dataset(IterableDataset[Rows]):
             shuffle: False gives the games and their moves in order.
             buffer: About how many rows are held and shuffled together, at 1.4 KB each.
             seed: Decides the order of each pass. None takes a fresh one.
+            history: Give `histories` too: the mover's `view.array(history)`, at 8 bytes a row.
         """
         reward_kind(reward)
         if not isinstance(agent, str | None):
@@ -77,6 +80,7 @@ class Dataset(IterableDataset[Rows]):
         self._skip_forced = true_or_false("skip_forced", skip_forced)
         self._shuffle = true_or_false("shuffle", shuffle)
         self._buffer = whole_number("buffer", buffer, 1, MAX_BUFFER)
+        self._history = checked_history(history)
         given = None if seed is None else whole_number("seed", seed, 0)
         self._seed, self._passes = int(np.random.default_rng(given).integers(2**63)), 0
         self.files = _record_files(folder)
@@ -145,7 +149,7 @@ class Dataset(IterableDataset[Rows]):
         record = load_record(file.path)
         seats = [seat for seat, name in enumerate(record.names) if self._agent in (None, name)]
         start = Game(record.options, record.seed, record.position, self._reward)
-        rows = move_rows(start, record.moves, seats, self._skip_forced)
+        rows = move_rows(start, record.moves, seats, self._skip_forced, self._history)
         count = len(rows["actions"])
         return rows | {"games": np.full(count, file.game), "deals": np.full(count, file.deal)}
 

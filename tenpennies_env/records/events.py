@@ -1,19 +1,22 @@
-"""What happens in a game, as events, and as an array of them for sequence models."""
+"""What happens in a game, as events. The engine writes them as rows, and they are read here."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tenpennies_env.core.rules.cards import card_id
-
-# An array holds a kind as its place here, from 1. So new kinds go at the end.
-KINDS = (
-    *("round", "deal", "pass", "buy", "draw", "meld", "lay off", "discard"),
-    *("reshuffle", "out", "blocked", "score", "forfeit"),
+from tenpennies_env.core.observation.logs import (
+    BEGINS_EVENT,
+    FACE_DOWN,
+    KINDS,
+    NO_CARD,
+    NOBODY,
+    row_of,
 )
-_KIND_NUMBERS = {kind: number for number, kind in enumerate(KINDS, start=1)}
+from tenpennies_env.core.rules.cards import CARD_NAMES, card_id
+from tenpennies_env.core.rules.state import Integers
+
+_HAVE_A_NUMBER = ("round", "meld", "lay off", "out", "blocked", "score")
 
 
 class Event(NamedTuple):
@@ -34,33 +37,62 @@ class Event(NamedTuple):
     number: int | None = None
 
 
-def as_seen_by(event: Event, seat: int | None) -> Event:
-    if not event.drawn or seat in (None, event.seat):
-        return event
-    return event._replace(drawn=(None,) * len(event.drawn))
+class Recall:
+    """One observer's rows, which only grow, so that all its views of a game can share them."""
+
+    def __init__(self, observer: int, players: int) -> None:
+        self._observer, self._players = observer, players
+        self._rows: Integers = np.empty(0, np.int64)
+        self._count = 0
+        self._read: tuple[int, list[Event]] = 0, []
+
+    def following(self, rows: Integers) -> Integers:
+        """A copy of all its rows so far, for which only the new ones are copied."""
+        if len(rows) > len(self._rows):
+            self._rows = np.pad(self._rows, (0, len(rows)))
+        self._rows[self._count : len(rows)] = rows[self._count :]
+        self._count = len(rows)
+        return self._rows[: len(rows)]
+
+    def events(self, rows: Integers) -> list[Event]:
+        """Those of its first rows. Each is read once."""
+        count, events = self._read
+        if count < len(rows):
+            events = events + _events_of(rows[count:], self._observer, self._players)
+            self._read = len(rows), events
+        return events[: np.count_nonzero(rows & BEGINS_EVENT)]
 
 
-def event_array(events: Iterable[Event], observer: int, players: int) -> NDArray[np.int16]:
-    """Rows of kind, seat, card and number. The first three count from 1, and 0 is none."""
+def _events_of(rows: Integers, observer: int, players: int) -> list[Event]:
+    events: list[list[Any]] = []
+    for marked, place, card, number in rows.view(np.int16).reshape(-1, 4).tolist():
+        if marked & BEGINS_EVENT:
+            kind = KINDS[marked % BEGINS_EVENT - 1]
+            seat = (observer + place - 1) % players if place else None
+            events.append([kind, seat, (), (), number if kind in _HAVE_A_NUMBER else None])
+        if marked & FACE_DOWN:
+            events[-1][3] += (CARD_NAMES[card - 1],) if card else (None,) * number
+        elif card:
+            events[-1][2] += (CARD_NAMES[card - 1],)
+    return list(map(Event._make, events))
+
+
+def rows_of(events: Iterable[Event], observer: int, players: int) -> Integers:
+    """For events that have come without their rows, as in a pickle."""
     rows = [
-        (
-            _KIND_NUMBERS[kind],
-            0 if event.seat is None else 1 + (event.seat - observer) % players,
-            0 if card is None else 1 + card_id(card),
-            number,
-        )
+        row_of(kind, NOBODY if event.seat is None else event.seat, card, number, observer, players)
+        | BEGINS_EVENT * (place == 0)
         for event in events
-        for kind, card, number in _rows(event)
+        for place, (kind, card, number) in enumerate(_parts(event))
     ]
-    return np.array(rows, np.int16).reshape(-1, 4)
+    return np.array(rows, np.int64)
 
 
-def _rows(event: Event) -> Iterator[tuple[str, str | None, int]]:
-    """A row for each card that was seen, and one that counts those that were not."""
-    for card in event.cards or [None] * (not event.drawn):
-        yield event.kind, card, event.number or 0
-    taking = "deal" if event.kind == "deal" else "draw"
+def _parts(event: Event) -> Iterator[tuple[int, int, int]]:
+    kind = 1 + KINDS.index(event.kind)
+    for card in [*map(card_id, event.cards)] or [NO_CARD] * (not event.drawn):
+        yield kind, card, event.number or 0
+    taking = FACE_DOWN | (kind if event.kind == "deal" else 1 + KINDS.index("draw"))
     if None in event.drawn:
-        yield taking, None, len(event.drawn)
-    else:
-        yield from ((taking, card, 0) for card in event.drawn)
+        yield taking, NO_CARD, len(event.drawn)
+    yield from ((taking, card_id(card), 0) for card in event.drawn if card)

@@ -10,11 +10,14 @@ from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.records.chronicle import Chronicle
 
 Rows: TypeAlias = dict[str, NDArray[Any]]
 
 
-def move_rows(game: Game, moves: Sequence[int], seats: Collection[int], skip_forced: bool) -> Rows:
+def move_rows(
+    game: Game, moves: Sequence[int], seats: Collection[int], skip_forced: bool, history: int = 0
+) -> Rows:
     """Play the moves, and keep those of some seats.
 
     A move's reward is all that its seat is paid until its next move that is kept.
@@ -23,10 +26,14 @@ def move_rows(game: Game, moves: Sequence[int], seats: Collection[int], skip_for
     masks = np.empty((len(moves), ACTIONS), np.int8)
     movers = np.empty(len(moves), np.int64)
     paid = np.zeros((len(moves), game.options.players))
+    histories, chronicle = np.empty((len(moves), history, 4), np.int16), Chronicle(game)
     for row, action in enumerate(moves):
         seen = game.observe()
         observations[row], masks[row] = seen["observation"], seen["action_mask"]
         movers[row] = game.actor
+        if history:
+            histories[row] = chronicle.history(game.actor, history)
+            chronicle.moves.append(action)
         if rewards := game.step(action):
             paid[row] = rewards
     is_kept = np.isin(movers, list(seats)) & (masks.sum(axis=1) > int(skip_forced))
@@ -43,5 +50,6 @@ def move_rows(game: Game, moves: Sequence[int], seats: Collection[int], skip_for
         "rewards": until_next,
         "dones": is_last,
         "rounds": by_block(observations)["round"].argmax(axis=1) + 1,
+        **({"histories": histories} if history else {}),
     }
     return {key: column[is_kept] for key, column in rows.items()}

@@ -1,27 +1,50 @@
 """`tp.View`: all that one seat has seen. Agents, text and pictures are given nothing else."""
 
 import dataclasses
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tenpennies_env.core.observation.logs import as_array
 from tenpennies_env.core.rules.actions import action_name
 from tenpennies_env.core.rules.refusals import IllegalActionError
+from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.sampling import sample_world
 from tenpennies_env.exceptions import BadTypeError, BadValueError
-from tenpennies_env.records.events import event_array
+from tenpennies_env.records.events import Recall, rows_of
 from tenpennies_env.records.prompt import prompt
 from tenpennies_env.records.replies import read_reply
-from tenpennies_env.records.view_fields import ViewFields
+from tenpennies_env.records.view_fields import ViewFields, table_fields
 
 VIEW_FORMAT = 1
 MAX_ARRAY_LENGTH = 10_000_000
+_FIELDS = tuple(part.name for part in dataclasses.fields(ViewFields))
 
 
 class View(ViewFields):
     """One seat's perfect recall of a game. It is a snapshot, and holds no hidden card."""
+
+    # The engine's views work out their other fields from these, when they are first asked for.
+    _snapshot: Bytes
+    _recall: Recall
+    _rows: Integers
+
+    if not TYPE_CHECKING:  # which would let any name pass
+
+        def __getattr__(self, name: str) -> Any:
+            held = vars(self)
+            if name == "events" and "_recall" in held:
+                held[name] = self._recall.events(self._rows)
+            elif name in _FIELDS and "_snapshot" in held:
+                held.update(table_fields(self._snapshot, self.seat))
+            elif name == "_rows":
+                return rows_of(self.events, self.seat or 0, self.options.players)
+            return object.__getattribute__(self, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _FIELDS}
 
     def parse(self, text: str) -> int:
         """The legal action that some words mean, such as `"Discard the king of spades."`
@@ -56,15 +79,17 @@ class View(ViewFields):
 
         The columns are kind, seat, card and number.
         """
-        if length is None:
-            return event_array(self.events, self.observer, self.options.players)
-        length = whole_number("length", length, 1, MAX_ARRAY_LENGTH)
-        rows = event_array(self.events[-length:], self.observer, self.options.players)[-length:]
-        return np.pad(rows, ((0, length - len(rows)), (0, 0)))
+        if length is not None:
+            length = whole_number("length", length, 1, MAX_ARRAY_LENGTH)
+        array = as_array(self._rows, length or len(self._rows))
+        if self.seat is None:
+            seats = array[:, 1]
+            seats[:] = (1 + (seats - 1 - self.actor) % self.options.players) * (seats > 0)
+        return array
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON data: every attribute but `obs`."""
-        names = [part.name for part in dataclasses.fields(self) if part.name != "obs"]
+        names = [name for name in _FIELDS if name != "obs"]
         return {"format": VIEW_FORMAT} | {name: _plain(getattr(self, name)) for name in names}
 
 

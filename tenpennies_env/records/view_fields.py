@@ -1,10 +1,14 @@
 """The table as one seat sees it, as plain data. `View` adds the ways to use it."""
 
+import functools
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import Observation
-from tenpennies_env.core.rules.actions import meld_cards
+from tenpennies_env.core.rules.actions import action_name, meld_cards
 from tenpennies_env.core.rules.cards import card_id
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
@@ -13,7 +17,16 @@ from tenpennies_env.core.rules.contracts import (
     wilds_to_spend,
 )
 from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.position import write_position
+from tenpennies_env.core.rules.state import STATE, Bytes
 from tenpennies_env.records.events import Event
+
+_PUBLIC = (
+    *("players", "penny_limit", "reshuffle_limit", "round", "phase", "dealer", "turn", "actor"),
+    *("stock_size", "discards_size", "reshuffles_used", "hand_size", "pennies", "paid", "scores"),
+    *("known", "discards", "set_count", "set_rank", "set_suits", "set_owner", "set_wild_count"),
+    *("set_wilds", "round_points", "round_out", "round_blocked"),
+)
 
 
 class LaidSet(NamedTuple):
@@ -68,6 +81,45 @@ class ViewFields:
     @property
     def hand(self) -> tuple[str, ...]:
         return self.hands[self.observer]
+
+
+def snapshot(game: Game, seat: int | None) -> Bytes:
+    """The game's bytes, with zeros for all that a view does not show."""
+    shown: Bytes = game.states.view(np.int8) & _shown_to(seat, seat in (None, game.actor))
+    return shown
+
+
+@functools.cache
+def _shown_to(seat: int | None, is_to_act: bool) -> Bytes:
+    mask = np.zeros(1, STATE)
+    for name in (*_PUBLIC, *["legal"] * is_to_act):
+        mask[name] = -1
+    mask["hands"][0, seat] = -1
+    return mask.view(np.int8)
+
+
+def table_fields(shown: Bytes, seat: int | None) -> dict[str, Any]:
+    """The fields that a snapshot holds."""
+    game = shown.view(STATE)[0]
+    position, players = write_position(game), int(game["players"])
+    hands = (
+        position["hands" if seat in (None, each) else "known"][each] for each in range(players)
+    )
+    ended = np.flatnonzero(game["round_blocked"] | game["round_out"].any(axis=1)).tolist()
+    return {
+        **{key: position[key] for key in ("round", "phase", "dealer", "turn", "actor")},
+        "hands": tuple(map(tuple, hands)),
+        "hand_sizes": tuple(game["hand_size"][:players].tolist()),
+        "sets": tuple(LaidSet(laid["owner"], tuple(laid["cards"])) for laid in position["sets"]),
+        "discards": tuple(position["discards"]),
+        "stock_size": int(game["stock_size"]),
+        "reshuffles_left": int(game["reshuffle_limit"] - game["reshuffles_used"]),
+        "pennies": None if position["pennies"] is None else tuple(position["pennies"]),
+        "pot": sum(position["paid"]),
+        "scores": tuple(position["scores"]),
+        "sheet": {row + 1: tuple(game["round_points"][row, :players].tolist()) for row in ended},
+        "moves": [action_name(action) for action in np.flatnonzero(game["legal"]).tolist()],
+    }
 
 
 def is_down(view: ViewFields, seat: int) -> bool:

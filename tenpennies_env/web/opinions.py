@@ -45,7 +45,7 @@ def opinions(
     )
     masters, win_chances = adviser().assess(observations, masks)
     chances = [
-        _probabilities(entrant, record, numbers, observations, masks)
+        _probabilities(entrant, record, numbers, observations, masks, seats)
         if hasattr(entrant.agent, "probabilities")
         else np.eye(ACTIONS)[_picks(entrant, record, seats, numbers[-1] + 1)[numbers]]
         for entrant in entrants
@@ -78,12 +78,20 @@ def _opinion(played: int, kinds: Integers, chances: Floats, win_chance: float) -
 
 
 def _probabilities(
-    entrant: Entrant, record: Record, numbers: Sequence[int], observations: Bytes, masks: Bytes
+    entrant: Entrant,
+    record: Record,
+    numbers: Sequence[int],
+    observations: Bytes,
+    masks: Bytes,
+    seats: Integers,
 ) -> Floats:
     agent: Any = entrant.agent
-    chances = np.empty(masks.shape)
+    chances, chronicle = np.empty(masks.shape), Chronicle(record.game(0))
     for row, number in enumerate(numbers):
         obs = {"observation": observations[row].copy(), "action_mask": masks[row].copy()}
+        if entrant.history:
+            chronicle.moves += record.moves[len(chronicle.moves) : number]
+            obs["history"] = chronicle.history(int(seats[row]), entrant.history)
         try:
             given = np.asarray(agent.probabilities(obs), np.float64)
         except AGENT_FAILURES as error:

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 import tenpennies_env as tp
+from tenpennies_env.core.observation.logs import KINDS
+from tenpennies_env.core.rules.state import STATE
 from tenpennies_env.records.chronicle import Chronicle
-from tenpennies_env.records.events import KINDS
 
 RECORDS = Path(__file__).parents[1] / "releases" / "1" / "records"
 SHORT = tp.Record(tp.Options(players=2), 7, ["buy", "discard QS", "buy"])
@@ -61,6 +62,10 @@ def test_cards_that_a_seat_never_saw_change_nothing_in_its_view(players):
         for move in (0, count // 2, count):
             ours, theirs = record.view(seat, move), twin.view(seat, move)
             assert all_that_it_shows(ours) == all_that_it_shows(theirs)
+        batch = tp.BatchEnv.from_games([record.game(0), twin.game(0)], history=256)
+        for move in moves[:count]:
+            if batch.step([move, move]).seat[0] == seat:
+                assert np.array_equal(*batch.history())
 
 
 def test_a_view_holds_only_plain_data():
@@ -75,6 +80,14 @@ def test_a_view_holds_only_plain_data():
         Spy(nowhere).dump(SHORT.view(0))
     assert "Event" in found
     assert not found & {"Game", "Chronicle", "Record", "void", "method"}
+
+
+def test_what_a_view_keeps_for_later_has_no_hidden_card():
+    view = SHORT.view(1 - SHORT.game().actor)
+    game = view._snapshot.view(STATE)[0]
+    assert game["hands"].sum() == len(view.hand)
+    assert not any(game[name].any() for name in ("stock", "seed_key", "stream", "legal"))
+    assert view._rows.base.ndim == 1
 
 
 @pytest.mark.parametrize("name", ["heads_up", "from_position"])

@@ -70,6 +70,7 @@ class Architecture:
     takes_hidden: bool
     stored_bytes: int
     bytes_in_batch: int
+    history: int
 
     def stored(self, network: nn.Module) -> StoredModel:
         return stored_model(network, self.source, self.shape is not None)
@@ -126,6 +127,7 @@ def try_out(source: NetworkSource, device: torch.device, bf16: bool) -> Architec
     except Exception as error:
         problem = f"{error}" if isinstance(error, RefusalError) else f"it {describe_failure(error)}"
         advice = " If it cannot run in bf16, set precision to fp32." * ("BFloat16" in problem)
+        advice += " Give it an attribute such as history = 64." * ("argument: 'history'" in problem)
         raise BadValueError(f"network {name!r} cannot be trained: {problem}{advice}") from error
 
 
@@ -174,7 +176,9 @@ def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Archit
     stored += MAX_PLAYERS * CARDS * has_extra_loss(network)
     in_batch = 2 * max(0, sum(activations) - weights) // len(actions)
     shape = cast(RankNetwork, unwrapped(network)).shape if is_unmodified(network) else None
-    return Architecture(source, runner.device, shape, runner.takes_hidden, stored, in_batch)
+    return Architecture(
+        source, runner.device, shape, runner.takes_hidden, stored, in_batch, runner.history
+    )
 
 
 def _trial_losses(network: nn.Module, found: Pass, actions: Choices) -> Mapping[str, torch.Tensor]:

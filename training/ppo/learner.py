@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableRolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv
@@ -28,6 +28,7 @@ from tenpennies_env.training.ppo.extra_loss import MEASURES, Minibatch, extra_lo
 from tenpennies_env.training.ppo.policy import RankPolicy, entropy_of, masked_log_chances
 from tenpennies_env.training.ppo.rollout_buffer import Trajectories
 from tenpennies_env.training.ppo.rollouts import SIZE_STEP, Collector
+from tenpennies_env.training.vec_env import ArenaVecEnv
 
 # While the critic warms up, the weight of keeping the policy where it was.
 _HOLD = 10.0
@@ -41,6 +42,10 @@ class LazyBuffer(MaskableRolloutBuffer):
         if hasattr(self, "_is_made"):
             super().reset()
         self._is_made = True
+
+
+class LazyDictBuffer(LazyBuffer, MaskableDictRolloutBuffer):  # type: ignore[misc]
+    """The same, for observations with a history."""
 
 
 class Learner(MaskablePPO):
@@ -70,7 +75,7 @@ class Learner(MaskablePPO):
     def take_seat(self, collector: Collector, group: ProcessGroup) -> None:
         self.collector, self._group, self._own_env = collector, group, self.env
         # With this set, `learn` leaves the tables as they are.
-        self._last_obs = collector.arena.now.observation.copy()
+        self._last_obs = cast(ArenaVecEnv, self.env)._observed()
 
     def begin(self, total_timesteps: int, callbacks: list[BaseCallback]) -> BaseCallback:
         """What `learn` does before its loop, for a run that has a loop of its own."""
@@ -109,9 +114,9 @@ class Learner(MaskablePPO):
         # A worker has only its share of the `n_envs` tables.
         size, buffer = self.n_steps * len(arena.games), self._trajectories
         if buffer is None or buffer.size != size:
-            inputs = self.collector.runner.inputs
+            runner, keeps_hands = self.collector.runner, self.collector.keeps_hands
             buffer = self._trajectories = Trajectories(
-                size, arena.seating.shape, inputs, self.collector.keeps_hands
+                size, arena.seating.shape, runner.inputs, keeps_hands, runner.history
             )
         buffer.reset()
         self.collector.take_weights()

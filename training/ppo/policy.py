@@ -15,12 +15,12 @@ from torch import Tensor
 
 from tenpennies_env.agents.network.choices import Choices
 from tenpennies_env.agents.network.model import Shape
-from tenpennies_env.agents.protocol import checked_rows
+from tenpennies_env.agents.protocol import checked_histories, checked_rows
+from tenpennies_env.agents.sb3 import parts_of_space
 from tenpennies_env.agents.torch_networks.building import NetworkSource, make_network
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.rules.actions import ACTIONS
-from tenpennies_env.core.rules.state import Bytes
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.ppo.soap import Soap
@@ -70,10 +70,8 @@ class RankPolicy(MaskableActorCriticPolicy):
                 f"RankPolicy has no use for {', '.join(others)}. To change its network, pass "
                 'policy_kwargs={"network": a class or function that makes one}.'
             )
-        if (observation_space.shape, getattr(action_space, "n", 0)) != (
-            (OBSERVATION_SIZE,),
-            ACTIONS,
-        ):
+        vector_space = parts_of_space(observation_space)[0]
+        if (vector_space.shape, getattr(action_space, "n", 0)) != ((OBSERVATION_SIZE,), ACTIONS):
             raise BadValueError(
                 "RankPolicy needs a SoloEnv or a TableVecEnv, with plain observations"
             )
@@ -88,6 +86,15 @@ class RankPolicy(MaskableActorCriticPolicy):
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.network = make_network(self._source)
+        wanted, given = (
+            NetworkRunner(self.network).history,
+            parts_of_space(self.observation_space)[1],
+        )
+        if wanted != given:
+            raise BadValueError(
+                f"the network reads a history of {wanted} rows, and the environment gives {given}: "
+                f"make it with history={wanted or None}"
+            )
         arguments = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **arguments)
 
@@ -105,10 +112,10 @@ class RankPolicy(MaskableActorCriticPolicy):
         )
         return {name: usual[name] for name in kept} | network
 
-    def _outputs(self, rows: tuple[Bytes, Bytes]) -> tuple[Tensor, Tensor, Tensor]:
+    def _outputs(self, rows: tuple[Any, ...]) -> tuple[Tensor, Tensor, Tensor]:
         """Each choice's log-probability and action, and the values."""
         runner = NetworkRunner(self.network)
-        parts, actions = runner.inputs.encode(*rows)
+        parts, actions = runner.encode(rows[0], rows[1], None, *rows[2:])
         logits, values = runner(parts)
         behind = self._tensor(actions)
         return masked_log_chances(logits, behind), behind, values[:, None]
@@ -132,7 +139,7 @@ class RankPolicy(MaskableActorCriticPolicy):
         """Any legal action gets the chance of its choice, so an expert's moves can be imitated."""
         rows = _checked(obs, action_masks)
         log_chances, _, values = self._outputs(rows)
-        choices = self._tensor(NetworkRunner(self.network).inputs.choices_of(*rows))
+        choices = self._tensor(NetworkRunner(self.network).inputs.choices_of(*rows[:2]))
         picks = choices.gather(1, actions.long().view(-1, 1))
         chosen = log_chances.gather(1, picks.clamp(min=0)).masked_fill(picks < 0, IMPOSSIBLE)
         return values, chosen[:, 0], entropy_of(log_chances)
@@ -161,6 +168,11 @@ def entropy_of(log_chances: Tensor) -> Tensor:
     return -(log_chances.softmax(1) * log_chances).sum(1)
 
 
-def _checked(obs: Any, masks: Any) -> tuple[Bytes, Bytes]:
-    masks = torch.ones(len(obs), ACTIONS) if masks is None else torch.as_tensor(masks)
-    return checked_rows(obs.cpu().numpy(), masks.cpu().reshape(-1, ACTIONS).numpy())
+def _checked(obs: Any, masks: Any) -> tuple[Any, ...]:
+    """The observations, the masks, and any histories."""
+    vectors, past = obs, []
+    if isinstance(obs, dict):
+        vectors, histories = obs["observation"], obs["history"].cpu().numpy()
+        past = checked_histories(histories, *histories.shape[:2])
+    masks = torch.ones(len(vectors), ACTIONS) if masks is None else torch.as_tensor(masks)
+    return *checked_rows(vectors.cpu().numpy(), masks.cpu().reshape(-1, ACTIONS).numpy()), *past

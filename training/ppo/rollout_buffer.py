@@ -1,6 +1,6 @@
 """A lean rollout buffer in which each seat has its own trajectory.
 
-Experience are stored in the order that they were made, and each points to the same seat's next.
+Decisions are stored in the order that they were made, and each points to the same seat's next.
 """
 
 from collections.abc import Sequence
@@ -38,12 +38,18 @@ class Experience(NamedTuple):
 
 class Trajectories:
     def __init__(
-        self, size: int, shape: tuple[int, ...], inputs: Inputs, keeps_hands: bool = False
+        self,
+        size: int,
+        shape: tuple[int, ...],
+        inputs: Inputs,
+        keeps_hands: bool = False,
+        history: int = 0,
     ) -> None:
         self.size, (tables, seats) = size, shape
         # The step that fills the buffer may bring a decision from every table.
         capacity = size + tables
-        self.inputs = [np.empty((capacity, *shape), np.int8) for shape in inputs.shapes]
+        shapes = *inputs.shapes, *[(history, 4)] * (history > 0)
+        self.inputs = [np.empty((capacity, *shape), np.int8) for shape in shapes]
         self.decisions = Experience(
             choices=np.empty((capacity, inputs.choices), np.int16),
             hidden=np.empty((capacity, HIDDEN_FEATURES), np.int8),

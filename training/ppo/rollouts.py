@@ -106,7 +106,9 @@ class Collector:
 
     def _decide(self, tables: Integers, buffer: Trajectories) -> Integers:
         now, inputs = self.arena.now, self.runner.inputs
-        parts, choices = inputs.encode(now.observation, now.action_mask, tables)
+        length = self.runner.history
+        histories = [self.arena.tables.histories(length, tables)] if length else []
+        parts, choices = self.runner.encode(now.observation, now.action_mask, tables, *histories)
         actions: Integers = choices.max(axis=1).astype(np.int64)
         # A forced move teaches nothing, so the network never sees it.
         free = (choices != UNAVAILABLE).sum(axis=1, dtype=np.int16) > 1

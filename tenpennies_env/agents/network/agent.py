@@ -21,8 +21,14 @@ from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import pack
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.agents.network.win_chances import as_win_chances, self_play_inputs
-from tenpennies_env.agents.protocol import BuiltInAgent, checked_row, checked_rows
+from tenpennies_env.agents.protocol import (
+    BuiltInAgent,
+    checked_histories,
+    checked_row,
+    checked_rows,
+)
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
+from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
@@ -47,7 +53,7 @@ class PolicyAgent(BuiltInAgent):
 
     @abstractmethod
     def _run(
-        self, observations: Bytes, masks: Bytes, hidden: Bytes | None = None
+        self, observations: Bytes, masks: Bytes, *histories: Histories, hidden: Bytes | None = None
     ) -> tuple[Logits, Choices, Logits]:
         """A logit for each choice, the action behind it, and with `hidden` each row's value."""
 
@@ -57,7 +63,7 @@ class PolicyAgent(BuiltInAgent):
         Of actions that differ only in suit it plays one. `spread` shares the chance among them.
         """
         observations, masks = _of_games_in_play(*checked_row(obs))
-        logits, actions, _ = self._run(observations, masks)
+        logits, actions, _ = self._run(observations, masks, *self._history_in(obs))
         chances: Floats = _by_action(logits, actions)[0]
         if spread:
             by_choice = np.where(actions == UNAVAILABLE, 0, chances[actions])
@@ -66,10 +72,12 @@ class PolicyAgent(BuiltInAgent):
             ]
         return chances
 
-    def assess(self, observations: ArrayLike, masks: ArrayLike) -> tuple[Floats, Floats]:
+    def assess(
+        self, observations: ArrayLike, masks: ArrayLike, histories: ArrayLike | None = None
+    ) -> tuple[Floats, Floats]:
         """Each row's `probabilities`, and its observer's chance of winning, with a tie as a share.
 
-        That chance is from the observation alone, if everyone plays as this agent does.
+        That chance is from what the seat has seen, if everyone plays as this agent does.
 
         Raises:
             ValueError: The agent's critic has not learned such a chance.
@@ -81,10 +89,11 @@ class PolicyAgent(BuiltInAgent):
                 "tenpennies train --init IT --assess --out NEW"
             )
         rows, legal = _of_games_in_play(*checked_rows(observations, masks))
+        seen: list[Any] = [rows, legal, *checked_histories(histories, len(rows), self.history)]
         chances, wins = np.empty(legal.shape), np.empty(len(rows))
         for block in self._blocks(len(rows)):
             logits, actions, values = self._run(
-                rows[block], legal[block], self_play_inputs(rows[block])
+                *(part[block] for part in seen), hidden=self_play_inputs(rows[block])
             )
             chances[block], wins[block] = (
                 _by_action(logits, actions),
@@ -97,10 +106,11 @@ class PolicyAgent(BuiltInAgent):
             slice(start, start + self._BLOCK_ROWS) for start in range(0, rows, self._BLOCK_ROWS)
         ]
 
-    def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
+    def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
         actions = np.empty(len(masks), np.int64)
+        seen: list[Any] = [observations, masks, *histories]
         for block in self._blocks(len(masks)):
-            logits, behind, _ = self._run(observations[block], masks[block])
+            logits, behind, _ = self._run(*(part[block] for part in seen))
             if self._deterministic:
                 picks = np.where(behind == UNAVAILABLE, -np.inf, logits).argmax(axis=1)
                 actions[block] = behind[np.arange(len(picks)), picks]
@@ -148,13 +158,13 @@ class NetworkAgent(PolicyAgent):
         return twin
 
     def _run(
-        self, observations: Bytes, masks: Bytes, hidden: Bytes | None = None
+        self, observations: Bytes, masks: Bytes, *histories: Histories, hidden: Bytes | None = None
     ) -> tuple[Logits, Choices, Logits]:
         encoded = encode(observations, masks)
         logits, values = forward(self._packed, encoded, hidden)
         return logits, encoded.choices, values
 
-    def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
+    def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
         if self._deterministic:
             return super()._choose(observations, masks)
         actions, uniforms = np.empty(len(masks), np.int64), self._random.random(len(masks))

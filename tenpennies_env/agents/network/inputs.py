@@ -15,6 +15,7 @@ from tenpennies_env.agents.network.choices import (
 from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, encode
 from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
+from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.checks import one_of
@@ -76,6 +77,19 @@ class _Observation(Inputs):
 
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         return np.where(masks, np.arange(ACTIONS, dtype=np.int16), np.int16(UNAVAILABLE))
+
+
+def packed_histories(histories: Histories) -> Bytes:
+    """Four bytes a row, in place of eight. A kind and a seat share one."""
+    kind, seat, card, number = np.moveaxis(histories.astype(np.int32), -1, 0)
+    packed: Bytes = (kind | seat << 4 | card << 8 | number << 16)[..., None].view(np.int8)
+    return packed
+
+
+def unpacked_histories(packed: Bytes) -> Integers:
+    histories: Integers = packed.view(np.int32) >> np.array([0, 4, 8, 16])
+    histories &= np.array([15, 15, 255, 2**15 - 1])
+    return histories
 
 
 FEATURES = _Features()

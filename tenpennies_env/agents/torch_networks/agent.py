@@ -13,6 +13,7 @@ from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.agents.torch_networks.building import NetworkSource, network_with, weights_of
 from tenpennies_env.agents.torch_networks.probes import require_same_play
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
+from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.state import Bytes
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.older_releases import Upgradable
@@ -34,6 +35,7 @@ class TorchAgent(Upgradable, PolicyAgent):
     ) -> None:
         super().__init__(seed, deterministic)
         self._runner = NetworkRunner(network)
+        self.history = self._runner.history
         self.name = type(unwrapped(network)).__name__
 
     @property
@@ -47,9 +49,9 @@ class TorchAgent(Upgradable, PolicyAgent):
         return [self._deterministic, *weights_of(self._runner.network).values()]
 
     def _run(
-        self, observations: Bytes, masks: Bytes, hidden: Bytes | None = None
+        self, observations: Bytes, masks: Bytes, *histories: Histories, hidden: Bytes | None = None
     ) -> tuple[Logits, Choices, Logits]:
-        parts, actions = self._inputs.encode(observations, masks)
+        parts, actions = self._runner.encode(observations, masks, None, *histories)
         with evaluation_mode(self._runner.network):
             outputs = self._runner(parts, hidden)
         logits, values = (np.ascontiguousarray(output.cpu().numpy()) for output in outputs)

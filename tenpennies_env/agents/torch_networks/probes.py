@@ -19,6 +19,7 @@ from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.state import Bytes
 from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.records.chronicle import Chronicle
 
 # Stored models hold their outputs on these, so they never change.
 _GAMES = (Options(2), Options(5, rounds=(2, 5)))
@@ -28,22 +29,30 @@ _TOLERANCE, _TOLERANCE_IN_16_BITS = 2e-4, 5e-2
 
 
 @functools.cache
-def fixed_games() -> list[Game]:
-    """From every round, and with more than one choice each."""
-    greedy, games, moves = GreedyAgent(), [], itertools.count()
+def _fixed_decisions() -> list[tuple[Game, Game, list[int]]]:
+    """From every round, and with more than one choice each: the game, its start, and its moves."""
+    greedy, decisions, count = GreedyAgent(), [], itertools.count()
     for options in _GAMES:
-        game = Game(options, seed=0)
+        start, game, moves = Game(options, seed=0), Game(options, seed=0), list[int]()
         while not game.over:
-            if next(moves) % _EVERY == 0 and len(game.legal_actions()) > 1:
-                games.append(game.copy())
-            game.step(greedy.act(game.observe()))
-    return games
+            if next(count) % _EVERY == 0 and len(game.legal_actions()) > 1:
+                decisions.append((game.copy(), start, moves.copy()))
+            moves.append(greedy.act(game.observe()))
+            game.step(moves[-1])
+    return decisions
+
+
+def fixed_games() -> list[Game]:
+    return [game for game, _, _ in _fixed_decisions()]
 
 
 def fixed_inputs(runner: NetworkRunner) -> tuple[tuple[Bytes, ...], Choices]:
     seen = [game.observe() for game in fixed_games()]
-    observations, masks = (np.array([obs[key] for obs in seen]) for key in seen[0])
-    return runner.inputs.encode(observations, masks)
+    for obs, (game, start, moves) in zip(seen, _fixed_decisions(), strict=True):
+        if runner.history:
+            obs["history"] = Chronicle(start, moves).history(game.actor, runner.history)
+    observations, masks, *histories = (np.array([obs[key] for obs in seen]) for key in seen[0])
+    return runner.encode(observations, masks, None, *histories)
 
 
 def outputs_of(network: nn.Module) -> Outputs:

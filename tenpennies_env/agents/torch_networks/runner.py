@@ -11,8 +11,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES, Inputs, inputs_named
-from tenpennies_env.core.rules.state import Bytes
+from tenpennies_env.agents.network.choices import Choices
+from tenpennies_env.agents.network.inputs import (
+    FEATURES,
+    HIDDEN_FEATURES,
+    Inputs,
+    inputs_named,
+    packed_histories,
+    unpacked_histories,
+)
+from tenpennies_env.agents.protocol import history_length
+from tenpennies_env.core.observation.logs import Histories
+from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 _PARALLEL = (nn.DataParallel, nn.parallel.DistributedDataParallel)
@@ -53,14 +63,30 @@ class Pass(NamedTuple):
 
 
 class NetworkRunner:
-    """Calls a network on stored bytes, in the way that its `inputs` and signature ask for."""
+    """Calls a network on stored bytes, in the way that its `inputs` and signature ask for.
+
+    Attributes:
+        history: How many rows it reads. They are then the last part of its inputs.
+    """
+
+    history = 0
 
     def __init__(self, network: nn.Module) -> None:
         if not isinstance(network, nn.Module):
             raise BadTypeError(f"a network is a torch.nn.Module, not {reprlib.repr(network)}")
         self.network = network
         self.inputs: Inputs = inputs_named(declared(network, "inputs", "features"))
-        self.takes_hidden = "hidden" in _parameters_of(unwrapped(network).forward)
+        parameters = _parameters_of(unwrapped(network).forward)
+        self.takes_hidden, self._names_history = "hidden" in parameters, "history" in parameters
+        if len({*parameters} - {"self", "hidden"}) > len(self.inputs.shapes):
+            self.history = history_length(declared(network, "history", 0))
+
+    def encode(
+        self, observations: Bytes, masks: Bytes, rows: Integers | None, *histories: Histories
+    ) -> tuple[tuple[Bytes, ...], Choices]:
+        """As `Inputs.encode`. The histories are of those rows only."""
+        parts, actions = self.inputs.encode(observations, masks, rows)
+        return (*parts, *map(packed_histories, histories)), actions
 
     @property
     def device(self) -> torch.device:
@@ -74,12 +100,16 @@ class NetworkRunner:
     def run(self, parts: Sequence[Bytes], hidden: Bytes | None = None) -> Pass:
         """Without `hidden`, a critic that takes it gets zeros."""
         rows, device = len(parts[0]), self.device
-        given = tuple(torch.from_numpy(self.inputs.as_floats(part)).to(device) for part in parts)
+        floats = map(self.inputs.as_floats, parts[: len(self.inputs.shapes)])
+        arrays = *floats, *map(unpacked_histories, parts[len(self.inputs.shapes) :])
+        given = by_place = tuple(torch.from_numpy(array).to(device) for array in arrays)
         extra = {}
+        if self.history and self._names_history:
+            by_place, extra["history"] = given[:-1], given[-1]
         if self.takes_hidden:
             hidden = np.zeros((rows, HIDDEN_FEATURES), np.int8) if hidden is None else hidden
             extra["hidden"] = torch.from_numpy(FEATURES.as_floats(hidden)).to(device)
-        outputs = self.network(*given, **extra)
+        outputs = self.network(*by_place, **extra)
         wanted = [(rows, self.inputs.choices), (rows,)]
         is_pair = isinstance(outputs, tuple | list)
         found = [getattr(each, "shape", each) for each in (outputs if is_pair else [outputs])]

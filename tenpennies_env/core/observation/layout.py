@@ -23,7 +23,7 @@ OBSERVATION_VERSION = 1
 
 Obs: TypeAlias = Any
 ObsRows: TypeAlias = NDArray[Any]
-Observation: TypeAlias = dict[str, Bytes]
+Observation: TypeAlias = dict[str, NDArray[Any]]
 
 
 class Block(NamedTuple):

@@ -45,13 +45,19 @@ def apply(game: State, action: int) -> int:
     if not play_in_round(game, action):
         ended = game.round
         score_round(game)
-        if _next_round(game):
-            game.dealer = left_of(game, game.dealer)
-            _start_round(game, _next_round(game))
-        else:
-            game.phase = OVER
+        move_on(game)
     list_legal(game)
     return ended
+
+
+@inlined
+def move_on(game: State) -> None:
+    """After a round has been scored, deal the next one, or end the game."""
+    if _next_round(game):
+        game.dealer = left_of(game, game.dealer)
+        _start_round(game, _next_round(game))
+    else:
+        game.phase = OVER
 
 
 @compiled
@@ -65,7 +71,7 @@ def play_in_round(game: State, action: int) -> bool:
     if action < LAY_OFF:
         _meld(game, *meld_parts(action))
     elif action < DISCARD:
-        _lay_off(game, action - LAY_OFF)
+        _lay(game, set_for(game, action - LAY_OFF), action - LAY_OFF)
     else:
         _discard(game, action - DISCARD)
     if game.hand_size[game.turn] == 0:
@@ -167,11 +173,12 @@ def _set_takes(game: State, index: int, card: int) -> bool:
 
 
 @compiled
-def _lay_off(game: State, card: int) -> None:
-    for index in range(game.set_count):
-        if _set_takes(game, index, card):
-            _lay(game, index, card)
-            return
+def set_for(game: State, card: int) -> int:
+    """A card that is laid off goes to the oldest set that takes it."""
+    index = 0
+    while index < game.set_count - 1 and not _set_takes(game, index, card):
+        index += 1
+    return index
 
 
 @inlined

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from tenpennies_env.agents.copying import fresh_agent
 from tenpennies_env.agents.global_generators import generators_kept
 from tenpennies_env.agents.protocol import BuiltInAgent, members_of
@@ -91,7 +93,7 @@ class Job(NamedTuple):
         for agent in {type(a): a for a in agents if isinstance(a, BuiltInAgent)}.values():
             twin = copy.copy(agent)
             twin.reset(0)
-            twin.act(game.observe())
+            twin.act(game.observe() | {"history": np.zeros((twin.history, 4), np.int16)})
 
 
 def lineup(entrants: Sequence[Entrant]) -> Lineup:
