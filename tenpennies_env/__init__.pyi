@@ -29,6 +29,8 @@ from .evaluation.diagnosis import Diagnosis as Diagnosis
 from .evaluation.diagnosis import diagnose as diagnose
 from .evaluation.matches import compare as compare
 from .evaluation.matches import evaluate as evaluate
+from .evaluation.move_costs import Review as Review
+from .evaluation.move_costs import review as review
 from .evaluation.results import Comparison as Comparison
 from .evaluation.results import Evaluation as Evaluation
 from .evaluation.results import Tournament as Tournament

@@ -7,15 +7,25 @@ from typing import Any
 from tenpennies_env.agents.catalogue import BUILT_IN, PAST, SELF
 from tenpennies_env.agents.names import model_path
 from tenpennies_env.agents.network.tensor_files import read_header
+from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.exceptions import RefusalError
 
 _SLOWEST, _FASTEST = 1e-4, 3e-4
+# A longer run has time to make up for the noise of faster learning, and gains by it.
+_SHORT_RUN, _MOST_SPEED_UP = 7_500_000, 4
 _WARMUP_STEPS, _MOST_OF_THE_RUN = 200_000, 0.25
 FOR_EVER = 10**15
 
 
-def continuing_defaults(init: str, planned_steps: int, assess: bool) -> dict[str, Any]:
+def continuing_defaults(
+    init: str, planned_steps: int, assess: bool, has_sizes: bool
+) -> dict[str, Any]:
+    """`has_sizes`: the user gave tables, rollout or batch, which must then suit each other."""
     own = _trained_with(init)
+    gentle = min(_FASTEST, max(_SLOWEST, own.get("learning_rate", 0) / 2))
+    speed_up = min(_MOST_SPEED_UP, max(1, planned_steps / _SHORT_RUN))
+    # Learning from part of a rollout is quicker, but would cost a critic its chances of winning.
+    is_choosy = speed_up > 1 and not assess and why_no_win_chances(own, True)
     # A name from a file may run no code, and a path in it means little here.
     opponents = [
         name if name in (*BUILT_IN, PAST) else SELF for name in own.get("opponents", [SELF])
@@ -23,10 +33,12 @@ def continuing_defaults(init: str, planned_steps: int, assess: bool) -> dict[str
     defaults = {
         "reward": own.get("final_reward") or own.get("reward", "score"),
         "opponents": opponents,
-        "learning_rate": min(_FASTEST, max(_SLOWEST, own.get("learning_rate", 0) / 2)),
+        "learning_rate": float(f"{gentle * speed_up:.2g}"),
         "critic_warmup": min(_WARMUP_STEPS, int(_MOST_OF_THE_RUN * planned_steps)),
         "entropy": 0.0,
-        "learn_from": 1.0,
+        "learn_from": 0.3 if is_choosy else 1.0,
+        "value_lambda": own.get("value_lambda") or 0.9,
+        **({} if has_sizes else {"rollout": 32_768, "batch": 1024}),
     }
     if not assess:
         return defaults

@@ -250,9 +250,10 @@ class Settings(_Remembering):
         return self.steps or math.ceil(_USUAL_STEPS_A_MINUTE * (self.minutes or 0))
 
     def _safe_defaults(self) -> dict[str, Any]:
-        return (
-            continuing_defaults(self.init, self._planned_steps(), self.assess) if self.init else {}
-        )
+        if not self.init:
+            return {}
+        has_sizes = bool(self._given & {"tables", "rollout", "batch"})
+        return continuing_defaults(self.init, self._planned_steps(), self.assess, has_sizes)
 
     def _is_evaluated(self) -> bool:
         return self.eval_every is not None or self.init is not None

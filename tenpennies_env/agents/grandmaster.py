@@ -6,17 +6,14 @@ from typing import Any
 import numpy as np
 
 from tenpennies_env.agents.advice import adviser
+from tenpennies_env.agents.playing_on import play_on
 from tenpennies_env.agents.protocol import BuiltInAgent, runs_users_code
 from tenpennies_env.agents.resolver import AgentSource, resolve
 from tenpennies_env.agents.scripted.guessed_games import worlds_of
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.observation.reading import by_block
-from tenpennies_env.core.rules.actions import BUY, DISCARD, MELD
-from tenpennies_env.core.rules.scoring import WIN
-from tenpennies_env.core.rules.state import STATE, Bytes, Floats, Integers, States
+from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import whole_number
-from tenpennies_env.core.tables import Tables
 from tenpennies_env.exceptions import BadValueError
 
 DEFAULT_POSITIONS = 2000
@@ -106,31 +103,8 @@ class GrandmasterAgent(BuiltInAgent):
         for done in range(0, worlds, _WORLDS_AT_ONCE):
             count, seed = min(_WORLDS_AT_ONCE, worlds - done), int(self._random.integers(1 << 63))
             guesses = worlds_of(observation, count, seed, likely=True)
-            wins.append(self._play_on(guesses, moves, turns))
+            wins.append(play_on(self._assess, guesses, moves, turns))
         return np.hstack(wins)
-
-    def _play_on(self, worlds: States, moves: Integers, turns: int) -> Floats:
-        """Seat 0's chance of winning after each move in each world, as `[moves, worlds]`.
-
-        Everyone plays their likeliest move until seat 0 has taken its cards in `turns` more turns.
-        The critic's errors differ through a turn, so all lines are judged at that one point.
-        """
-        lines = Tables(np.tile(worlds.view(np.int8), len(moves)).view(STATE), WIN, restart=False)
-        actions = moves.repeat(len(worlds))
-        wins, turns_left = np.empty(len(actions)), np.full(len(actions), turns)
-        while (actions != WAIT).any():
-            step = lines.step(actions, may_wait=True)
-            players = step.rewards.shape[1]
-            wins[step.done] = (step.rewards[step.done, 0] * (players - 1) + 1) / players
-            actions[step.done] = WAIT
-            going = np.flatnonzero(actions != WAIT)
-            if len(going):
-                masks = step.action_mask[going]
-                chances, wins[going] = self._assess(step.observation[going], masks)
-                is_laying = (actions[going] >= MELD) & (actions[going] < DISCARD)
-                turns_left[going] -= (step.seat[going] == 0) & (masks[:, BUY] == 0) & ~is_laying
-                actions[going] = np.where(turns_left[going], chances.argmax(axis=1), WAIT)
-        return wins.reshape(len(moves), len(worlds))
 
     def _assess(self, observations: Bytes, masks: Bytes) -> tuple[Floats, Floats]:
         chances, wins = (np.asarray(part) for part in self._network.assess(observations, masks))

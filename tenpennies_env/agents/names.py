@@ -7,7 +7,7 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from tenpennies_env.agents.catalogue import BUDGETS, BUILT_IN, TRAINED
+from tenpennies_env.agents.catalogue import BUDGETS, BUILT_IN, PAST, PERSON, SELF, TRAINED
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName, user_path
@@ -76,6 +76,13 @@ def meaning_of(name: PathName) -> Meaning:
         f"unknown agent {text!r}.{suggestion(text, BUILT_IN)} The built-in ones are "
         f"{', '.join(BUILT_IN)}; a model file, a run folder or module:factory also works."
     )
+
+
+def spelled(name: PathName) -> str:
+    """As results show it: `runs/mine/` is `runs/mine`. `master/` is no built-in agent, though."""
+    text = os.fspath(name)
+    bare = text.rstrip(f"/{os.sep}")
+    return bare if bare and bare.lower() not in (*BUILT_IN, SELF, PAST, PERSON) else text
 
 
 def model_path(name: PathName) -> Path:

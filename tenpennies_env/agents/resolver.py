@@ -91,7 +91,7 @@ def resolve(
         factory = functools.partial(_made_by, source) if _is_factory(source) else None
         return Entrant(name_of(agent), agent, factory)
 
-    text = os.fspath(source)
+    text = names.spelled(source)
     trained_name = f"{text} (deterministic)" if deterministic else text
     match names.meaning_of(source):
         case names.Scripted(name, budget):

@@ -30,10 +30,11 @@ COMMANDS = (
     "play",
     "serve",
     "replay",
+    "review",
     "agents",
 )
 # These only show something, so they have lost nothing if their reader goes away.
-_VIEWERS = ("replay", "agents")
+_VIEWERS = ("replay", "review", "agents")
 INTERNAL_ERROR, USER_ERROR = 1, 2
 INTERRUPTED, READER_GONE = 128 + signal.SIGINT, 141
 

@@ -68,14 +68,15 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _write_page(record: "Record", arguments: argparse.Namespace) -> None:
     from tenpennies_env.agents.advice import ADVISER
-    from tenpennies_env.web.review import review_page
+    from tenpennies_env.web.review import costs_for_a_page, review_page
 
     if check_output(arguments.html, arguments.overwrite) == user_path(arguments.record).resolve():
         raise BadValueError("--html names the record itself: choose another file")
     agents = [entrant(name, arguments) for name in arguments.agents or [ADVISER]]
-    page = review_page(record, agents, arguments.seat, arguments.rounds)
+    costs = costs_for_a_page(record, arguments.seat, arguments.rounds, progress=True)
+    page = review_page(record, agents, arguments.seat, arguments.rounds, costs=costs)
     write_outputs({arguments.html: lambda: page}, arguments.overwrite)
-    say(f"Wrote {arguments.html!a}: {len(page) / 1000:,.0f} kB.")
+    say(f"{costs}\n\nWrote {arguments.html!a}: {len(page) / 1000:,.0f} kB.")
 
 
 def _write_gif(shown: "Iterable[Moment]", arguments: argparse.Namespace) -> None:

@@ -2,8 +2,11 @@
 
 import argparse
 import os
-import webbrowser
+import subprocess
+import sys
+from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
 
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, options_for_a_person
@@ -20,8 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="one agent for all other seats, or one for each (default: master). The start screen "
         "offers these and the built-in ones",
     )
+    parser.add_argument("--port", type=int, default=8710, help="0 takes a free one (default: 8710)")
     parser.add_argument(
-        "--port", type=int, default=8710, help="on 127.0.0.1; 0 takes a free one (default: 8710)"
+        "--url",
+        help="the address at which your browser reaches the table through a proxy, as in "
+        "https://hub.example/user/me/proxy/8710/",
+    )
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="where to listen (default: 127.0.0.1). If this or --url is off the loopback, the "
+        "table asks for a token, which it prints",
     )
     parser.add_argument(
         "--folder",
@@ -40,7 +52,8 @@ def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.web.lobby import Lobby
 
     try:
-        from tenpennies_env.web.server import HOST, listen, web_server
+        from tenpennies_env.web.guards import Gate
+        from tenpennies_env.web.server import listen, web_server
     except ModuleNotFoundError as error:
         raise MissingPackageError(
             f'the browser table needs {error.name}: in a clone, run pip install ".[web]"'
@@ -49,17 +62,20 @@ def run(arguments: argparse.Namespace) -> None:
     options, against = options_for_a_person(arguments), arguments.against or [ADVISER]
     folder = _usable_folder(arguments.folder)
     lobby = Lobby(folder, against, options, lambda name: entrant(name, arguments), arguments.seed)
-    with listen(arguments.port) as listener:
+    gate = Gate(arguments.host, arguments.url)
+    with listen(arguments.port, arguments.host) as listener:
         # A bad name or seed is refused now, and the first hint does not wait for the compiler.
         for name in dict.fromkeys(against):
-            lobby.opponent(name)
+            lobby.roster.run(name, partial(lobby.roster.load, name))
         likeliest_moves(Game(options, arguments.seed).observe())
-        address = f"http://{HOST}:{listener.getsockname()[1]}/"
+        address = gate.address(listener.getsockname()[1])
         print(f"Open {address}\nGames are saved in {str(folder)!a}. Ctrl-C stops.", flush=True)
         if arguments.open:
-            webbrowser.open(address)
+            # A text browser would wait for its user. Without a terminal it leaves at once.
+            opener = [sys.executable, "-m", "webbrowser", "-t", address]
+            subprocess.Popen(opener, stdin=DEVNULL, stdout=DEVNULL, start_new_session=True)
         try:
-            web_server(lobby).run([listener])
+            web_server(lobby, gate).run([listener])
         except Terminated:
             raise
         except KeyboardInterrupt:

@@ -22,8 +22,8 @@ RELEASE_1_DEFAULTS: dict[str, Any] = {
 
 def stored_settings(stored: dict[str, Any], run_format: int) -> dict[str, Any]:
     """They lack the later settings, and mean what they meant then."""
-    no_warmup = {"critic_warmup": 0} if stored.get("init") else {}
-    return (RELEASE_1_DEFAULTS if run_format == 1 else {}) | no_warmup | stored
+    as_from_nothing = {"critic_warmup": 0, "value_lambda": None} if stored.get("init") else {}
+    return (RELEASE_1_DEFAULTS if run_format == 1 else {}) | as_from_nothing | stored
 
 
 def pickled_settings(state: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.rules.actions import action_id, action_name
+from tenpennies_env.core.rules.actions import PASS, action_id, action_name
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import suggestion, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
@@ -21,13 +21,14 @@ from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.move_rows import move_rows
 from tenpennies_env.records.view import View
 
-RECORD_FORMAT = 1
+# Format 2 adds `unasked`. A record without any is still written as format 1.
+RECORD_FORMAT = 2
 # Room for about three million moves. A game of eight takes about 5,000.
 MAX_FILE_BYTES = 64 * 2**20
 # Parsing costs time and memory for each item, so a file with too many is refused unread.
 _MOST_MARKS = {b",": 4_000_000, b":": 100_000, b"{": 100_000, b"[": 100_000}
 
-_FIELDS = ("format", "options", "seed", "names", "position", "moves")
+_FIELDS = ("format", "options", "seed", "names", "position", "unasked", "moves")
 
 
 @dataclasses.dataclass(frozen=True, init=False)
@@ -40,6 +41,7 @@ class Record:
         moves: Every seat's actions in order, as ids or names. They are kept as ids.
         names: Who sat in each seat; `player_0` and up by default.
         position: Where the game started, if not at the first deal.
+        unasked: The indices of the passes that the browser table made for its person.
     """
 
     options: Options
@@ -47,6 +49,7 @@ class Record:
     moves: tuple[int, ...] = dataclasses.field(repr=False)
     names: tuple[str, ...]
     position: Mapping[str, Any] | None = dataclasses.field(repr=False, hash=False)
+    unasked: tuple[int, ...] = dataclasses.field(default=(), repr=False)
 
     def __init__(
         self,
@@ -55,6 +58,7 @@ class Record:
         moves: Iterable[int | str] = (),
         names: Sequence[str] | None = None,
         position: Mapping[str, Any] | None = None,
+        unasked: Sequence[int] = (),
     ) -> None:
         seed = whole_number("seed", seed, 0)
         game = Game(options, seed, position)
@@ -67,6 +71,7 @@ class Record:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+        object.__setattr__(self, "unasked", _checked_passes(unasked, self.moves))
 
     def game(self, moves: int | None = None) -> Game:
         """The game after that many moves; after all of them by default."""
@@ -116,11 +121,12 @@ class Record:
 
 def record_json(record: Record) -> bytes:
     head = {
-        "format": RECORD_FORMAT,
+        "format": RECORD_FORMAT if record.unasked else 1,
         "options": dataclasses.asdict(record.options),
         "seed": record.seed,
         "names": record.names,
         "position": record.position,
+        **({"unasked": record.unasked} if record.unasked else {}),
     }
     # A line for each field and each move reads and diffs better than any `indent`.
     fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
@@ -136,6 +142,14 @@ def _checked_names(names: Sequence[str] | None, players: int) -> tuple[str, ...]
     if len(names) != players:
         raise BadValueError(f"names has {len(names)} entries, but there are {players} players")
     return tuple(names)
+
+
+def _checked_passes(indices: Sequence[int], moves: Sequence[int]) -> tuple[int, ...]:
+    """A record that has been cut short or edited keeps those that are still passes."""
+    if not isinstance(indices, list | tuple):
+        raise BadTypeError(f"unasked must be a list of numbers, not {reprlib.repr(indices)}")
+    checked = (whole_number("each of unasked", index, 0) for index in indices)
+    return tuple(index for index in checked if index < len(moves) and moves[index] == PASS)
 
 
 def _play(game: Game, moves: Iterable[int | str]) -> tuple[int, ...]:
@@ -222,8 +236,8 @@ def _check_keys(what: str, fields: Any, known: Sequence[str]) -> None:
 def _from_fields(fields: Any, with_moves: bool) -> Record:
     # A later format may have other fields, so its number is the first thing to report.
     version = fields.get("format", RECORD_FORMAT) if isinstance(fields, dict) else RECORD_FORMAT
-    if whole_number("format", version, 0) != RECORD_FORMAT:
-        raise BadValueError(f"it has format {version}; this release reads format {RECORD_FORMAT}")
+    if not 1 <= whole_number("format", version, 0) <= RECORD_FORMAT:
+        raise BadValueError(f"it has format {version}; this release reads up to {RECORD_FORMAT}")
     _check_keys("a record", fields, _FIELDS)
     if fields.get("position") is not None:
         fields.setdefault("seed", 0)

@@ -1,6 +1,7 @@
 """The table as one seat sees it, as plain data. `View` adds the ways to use it."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,11 +10,13 @@ import numpy as np
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import Observation
 from tenpennies_env.core.rules.actions import action_name, meld_cards
-from tenpennies_env.core.rules.cards import card_id
+from tenpennies_env.core.rules.cards import ALL_SUITS, SUITS, card_id, cards_of
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
     SMALLEST_SET,
+    WILD_LIMIT,
+    is_wild_in,
     wilds_to_spend,
 )
 from tenpennies_env.core.rules.options import Options
@@ -126,8 +129,29 @@ def is_down(view: ViewFields, seat: int) -> bool:
     return bool(sum(laid.owner == seat for laid in view.sets) >= CONTRACT_SETS[view.round])
 
 
+def open_places(cards: Sequence[int], round_number: int) -> tuple[list[int], int]:
+    """The natural cards that a laid set still takes, and how many more wilds."""
+    naturals = [card for card in cards if not is_wild_in(round_number, card)]
+    missing = [card for card in cards_of(naturals[0] // SUITS, ALL_SUITS) if card not in naturals]
+    return missing, int(WILD_LIMIT[round_number]) - len(cards) + len(naturals)
+
+
+def sets_that_take(view: ViewFields, card: int) -> list[int]:
+    """Their places in `sets`. The rules lay the card on the first."""
+    places = (open_places([*map(card_id, laid.cards)], view.round) for laid in view.sets)
+    is_wild = is_wild_in(view.round, card)
+    return [
+        at
+        for at, (naturals, wilds) in enumerate(places)
+        if (wilds if is_wild else card in naturals)
+    ]
+
+
+def new_set_size(view: ViewFields) -> int:
+    return SMALLEST_SET if is_down(view, view.observer) else int(CONTRACT_SIZE[view.round])
+
+
 def wilds_of_meld(view: ViewFields, action: int) -> list[int]:
     """Those with which the rules fill up the observer's new set."""
-    size = SMALLEST_SET if is_down(view, view.observer) else CONTRACT_SIZE[view.round]
     wilds = wilds_to_spend([card_id(card) for card in view.hand], view.round)
-    return wilds[: size - len(meld_cards(action))]
+    return wilds[: new_set_size(view) - len(meld_cards(action))]

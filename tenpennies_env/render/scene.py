@@ -64,12 +64,24 @@ class Scene:
 
 def display_names(names: Sequence[str]) -> list[str]:
     """Users' names made short, distinct and free of control characters."""
-    shown = []
-    for name in names:
-        letters = (c if c.isprintable() else "?" for c in name.removesuffix(".safetensors"))
-        text = "".join(letters).strip() or "?"
-        shown.append(text if len(text) <= LONGEST_NAME else ".." + text[2 - LONGEST_NAME :])
+    bare = (name.rstrip("/").removesuffix(".safetensors") for name in names)
+    whole = ["".join(c if c.isprintable() else "?" for c in name).strip() or "?" for name in bare]
+    shown = [_shortened(name, {*whole} - {name}) for name in whole]
     return [f"{name} {seat}" if shown.count(name) > 1 else name for seat, name in enumerate(shown)]
+
+
+def _shortened(name: str, others: set[str]) -> str:
+    """Its end, or else the last part of it that tells it from the others."""
+    end, width = name[2 - LONGEST_NAME :], LONGEST_NAME - 4
+    if len(name) <= LONGEST_NAME:
+        return name
+    if not any(other.endswith(end) for other in others):
+        return f"..{end}"
+    parts = [name[at : at + width] for at in range(len(name) - width + 1)]
+    own = [part for part in parts if not any(part in other for other in others)][-width:]
+    # The middle one has the difference in its middle.
+    part = own[len(own) // 2] if own else end
+    return f"{'..' * (not name.startswith(part))}{part}{'..' * (not name.endswith(part))}"
 
 
 def move_phrase(action: int) -> Phrase:

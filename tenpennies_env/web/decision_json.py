@@ -1,6 +1,11 @@
 """What the page asks of the person who is to act, and the advice that it can give."""
 
-from tenpennies_env.agents.advice import adviser, likeliest_moves
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from tenpennies_env.agents.advice import adviser, chances_after, cost_between, likeliest_moves
+from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.actions import (
     BUY,
     DISCARD,
@@ -11,16 +16,18 @@ from tenpennies_env.core.rules.actions import (
     action_name,
     meld_cards,
 )
-from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS, card_id
+from tenpennies_env.core.rules.cards import CARD_NAMES, RANK_LABELS, SUITS, card_id
 from tenpennies_env.core.rules.contracts import contract_name, is_wild_in
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.view import View
-from tenpennies_env.records.view_fields import is_down, wilds_of_meld
-from tenpennies_env.render.scene import Phrase, move_phrase
-from tenpennies_env.web.table_json import Json, open_places, phrase_json
+from tenpennies_env.records.view_fields import is_down, sets_that_take
+from tenpennies_env.render.scene import Phrase
+from tenpennies_env.web.selection import plan_for, why_not
+from tenpennies_env.web.table_json import Json, move_json, phrase_json
 
 # How much an offered card has to do with the hand. The page can pass the dull ones unasked.
 UNRELATED, MATCHES, HELPS = range(3)
+_WORLDS_FOR_A_HINT = 256
 
 
 def decision_json(view: View) -> Json | None:
@@ -45,23 +52,55 @@ def decision_json(view: View) -> Json | None:
 
 
 def hint_json(view: View) -> Json:
+    """The master's few likeliest moves, with what each costs beside its first."""
     if not view.moves:
         raise BadValueError("a hint is for your own decisions")
     _, (win_chance,) = adviser().assess([view.obs["observation"]], [view.obs["action_mask"]])
+    moves = [move for move, _ in likeliest_moves(view.obs, least=0)]
+    chances = chances_after(view.obs, moves, _WORLDS_FOR_A_HINT, seed=0)
+    costs = [cost_between(chances[0], each) for each in chances]
     return {
         "moves": [
-            _move(move, view) | {"chance": chance} for move, chance in likeliest_moves(view.obs)
+            _move(move, view) | {"cost": cost.mean if cost.is_mistake else 0}
+            for move, cost in zip(moves, costs, strict=True)
         ],
         "winChance": float(win_chance),
     }
 
 
+def plan_json(game: Game, view: View, selected: Any, melds: bool) -> Json:
+    """The moves for some selected cards. With a `warning`, the person must see them first."""
+    if not isinstance(selected, list) or Counter(map(str, selected)) - Counter(view.hand):
+        raise BadValueError("select cards from your hand")
+    cards = [card_id(name) for name in selected]
+    plan = plan_for(game, view, cards, melds)
+    warning = None
+    if plan.unselected:
+        warning = "The rules fill a set with your costliest wilds, so this would be laid:"
+    # The page has marked the set for the first move only.
+    elif any(len(sets_that_take(*lay)) > 1 for lay in _lay_offs(plan.moves[1:])):
+        warning = "A card goes to the oldest set that takes it, so this would be laid:"
+    remark = None
+    if left := sorted(plan.left.elements()):
+        reason = why_not(plan.view, left, melds=False)
+        remark = phrase_json(("Not laid:", *left, f"({reason})"))
+    moves = [_move(action, before) for before, action in plan.moves]
+    return {"moves": moves, "warning": warning, "remark": remark}
+
+
+def _lay_offs(moves: Sequence[tuple[View, int]]) -> list[tuple[View, int]]:
+    return [(view, action - LAY_OFF) for view, action in moves if action >= LAY_OFF]
+
+
 def _move(action: int, view: View) -> Json:
-    """A meld's name leaves out its wilds, and its button should not."""
-    phrase = move_phrase(action)
-    if MELD <= action < LAY_OFF:
-        phrase = (*phrase, *wilds_of_meld(view, action))
-    return {"move": action_name(action), "phrase": phrase_json(phrase)}
+    move: Json = {"move": action_name(action), "phrase": move_json(view, action)}
+    if LAY_OFF <= action < DISCARD:
+        card = action - LAY_OFF
+        first, *others = sets_that_take(view, card)
+        move |= {"card": CARD_NAMES[card], "set": first}
+        # A hand may have a dozen of these, and most have only one set to go to.
+        move["phrase"] = move["phrase"] if others else move["phrase"][:2]
+    return move
 
 
 def _sets_laid(view: View) -> int:
@@ -93,10 +132,9 @@ def _interest(view: View) -> int:
     last = next(event for event in reversed(view.events) if event.kind != "pass")
     if last.kind == "discard" and last.seat == view.seat:
         return UNRELATED
-    sets = [
-        [card_id(name) for name in laid.cards] for laid in view.sets if is_down(view, view.observer)
-    ]
-    if is_wild_in(view.round, card) or any(card in open_places(s, view.round)[0] for s in sets):
+    if is_wild_in(view.round, card) or (
+        is_down(view, view.observer) and sets_that_take(view, card)
+    ):
         return HELPS
     held = {each for each in map(card_id, view.hand) if each // SUITS == card // SUITS}
     return UNRELATED if card in held else min(len(held), HELPS)

@@ -1,27 +1,30 @@
 """One person's game on the server. Its file is the truth: a move counts once it is saved."""
 
+import contextlib
 import dataclasses
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tenpennies_env.agents.catalogue import PERSON
 from tenpennies_env.agents.driver import Driver
 from tenpennies_env.agents.errors import (
-    AGENT_FAILURES,
     AgentError,
     IllegalMoveError,
     describe_failure,
 )
-from tenpennies_env.agents.seating import Entrant, opponent_seeds
-from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.agents.seating import opponent_seeds
+from tenpennies_env.exceptions import BadValueError, RefusalError
 from tenpennies_env.progress import notice
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import load_record
 from tenpennies_env.records.view import View
-from tenpennies_env.web.decision_json import decision_json
+from tenpennies_env.web.decision_json import decision_json, plan_json
+from tenpennies_env.web.review_job import ReviewJob
+from tenpennies_env.web.roster import Roster
 from tenpennies_env.web.table_json import Json, table_json
 
 # A page that is further behind than this jumps to the present.
@@ -40,6 +43,7 @@ class _Shown(NamedTuple):
     view: View
     decision: Json | None
     frames: tuple[Json, ...]
+    last_ending: Json | None
     since: float
 
 
@@ -50,8 +54,8 @@ class HostedGame:
         record: As it is saved.
     """
 
-    def __init__(self, path: Path, load_opponent: Callable[[str], Entrant]) -> None:
-        self._path, self._load_opponent = path, load_opponent
+    def __init__(self, path: Path, roster: Roster) -> None:
+        self._path, self._roster = path, roster
         self._stamp = _stamp_of(path)
         self.record = load_record(path)
         if PERSON not in self.record.names:
@@ -61,13 +65,19 @@ class HostedGame:
         self._seat = self.record.names.index(PERSON)
         self._game = self.record.game()
         self._chronicle = Chronicle(self.record.game(0), self.record.moves)
-        self._driver = Driver(self._game, chronicles={0: self._chronicle})
+        self._drivers: dict[str, Driver] = {}
+        self._review: ReviewJob | None = None
         # Whoever plays holds the first, and the second is held between a save and its stamp.
         self._playing, self._saving = threading.Lock(), threading.Lock()
         self._problem: str | None = None
         view = self._chronicle.view(self._seat)
         self._shown = _Shown(
-            len(self.record.moves), view, decision_json(view), (), time.monotonic()
+            len(self.record.moves),
+            view,
+            decision_json(view),
+            (),
+            self._last_ending(),
+            time.monotonic(),
         )
 
     @property
@@ -95,23 +105,40 @@ class HostedGame:
             "options": dataclasses.asdict(self.record.options),
             "isJump": not goes_on,
             "frames": frames if goes_on else [self._frame(shown.view, shown.moves, None)],
+            "lastEnding": None if goes_on else shown.last_ending,
             "decision": shown.decision,
             "secondsWaited": int(time.monotonic() - shown.since),
             "problem": self._problem,
             "isOver": shown.view.over,
         }
 
-    def move(self, after: int, text: str) -> None:
-        """Play the person's move, if the game still has `after` moves. So none is played twice."""
+    def plan(self, after: int, cards: Any, melds: bool) -> Json:
+        with self._turn(after):
+            return plan_json(self._game, self.view, cards, melds)
+
+    def move(self, after: int, texts: Sequence[str], is_unasked: bool = False) -> None:
+        """Play the person's moves, which may be several that lay cards."""
+        with self._turn(after):
+            for text in texts:
+                self._play(self.view.parse(text), is_unasked)
+
+    @contextlib.contextmanager
+    def _turn(self, after: int) -> Iterator[None]:
+        """Only if the game still has `after` moves. So none is played twice."""
         is_due = self._shown.moves == after and self._shown.decision is not None
         if not (is_due and self._playing.acquire(timeout=_SECONDS_TO_HAND_OVER)):
             raise StaleError("the game has moved on")
         try:
             if self._shown.moves != after:
                 raise StaleError("the game has moved on")
-            self._play(self.view.parse(text))
+            yield
         finally:
             self._playing.release()
+
+    def review(self) -> ReviewJob:
+        """Of the person's moves, once the game is over."""
+        self._review = self._review or ReviewJob(self.record, self._seat)
+        return self._review
 
     def retry(self) -> None:
         self._problem, self._shown = None, self._shown._replace(since=time.monotonic())
@@ -122,22 +149,32 @@ class HostedGame:
             threading.Thread(target=self._play_agents, daemon=True).start()
 
     def _play_agents(self) -> None:
+        names, name = self.record.names, None
         try:
-            if not self._driver.seats:
-                others = [seat for seat in range(len(self.record.names)) if seat != self._seat]
-                names = {seat: self.record.names[seat] for seat in others}
-                loaded = {name: self._load_opponent(name) for name in set(names.values())}
-                seeds = opponent_seeds(self.record.seed, len(self.record.moves), others)
-                self._driver.seat({seat: loaded[name] for seat, name in names.items()}, seeds)
-            self._driver.play(self._game, self._play)
-        except AGENT_FAILURES as error:
-            self._driver.seats = {}
-            self._problem = _without_cards(error)
+            for name in dict.fromkeys(names[: self._seat] + names[self._seat + 1 :]):
+                if name not in self._drivers:
+                    self._drivers[name] = self._roster.run(name, partial(self._seated, name))
+            while not self._game.over and self._game.actor != self._seat:
+                name = names[self._game.actor]
+                self._roster.run(name, partial(self._drivers[name].play, self._game, self._play))
+        except BaseException as error:  # such as asyncio's CancelledError
+            self._drivers.clear()
+            self._problem = _without_cards(error, name)
         finally:
             self._playing.release()
 
-    def _play(self, action: int) -> None:
-        record = dataclasses.replace(self.record, moves=(*self.record.moves, action))
+    def _seated(self, name: str) -> Driver:
+        others = [seat for seat in range(len(self.record.names)) if seat != self._seat]
+        seeds = opponent_seeds(self.record.seed, len(self.record.moves), others)
+        seeds = {seat: seeds[seat] for seat in others if self.record.names[seat] == name}
+        driver = Driver(self._game, chronicles={0: self._chronicle})
+        driver.seat(dict.fromkeys(seeds, self._roster.load(name)), seeds)
+        return driver
+
+    def _play(self, action: int, is_unasked: bool = False) -> None:
+        moves, unasked = self.record.moves, self.record.unasked
+        unasked += (len(moves),) * is_unasked
+        record = dataclasses.replace(self.record, moves=(*moves, action), unasked=unasked)
         with self._saving:
             if _stamp_of(self._path) != self._stamp:
                 raise StaleError("another program has changed this game's file")
@@ -145,12 +182,19 @@ class HostedGame:
             self.record, self._stamp = record, _stamp_of(self._path)
         self._game.step(action)
         self._chronicle.moves.append(action)
-        moves, told, frames = len(record.moves), len(self.view.events), [*self._shown.frames]
+        count, told, frames = len(record.moves), len(self.view.events), [*self._shown.frames]
+        ending = self._shown.last_ending
         for view in self._chronicle.latest_views(self._seat):
-            frames.append(self._frame(view, moves, told))
-            told = len(view.events)
+            frames.append(self._frame(view, count, told))
+            ending, told = frames[-1] if view.phase == "over" else ending, len(view.events)
         kept = tuple(frames[-_FRAMES_KEPT:])
-        self._shown = _Shown(moves, view, decision_json(view), kept, time.monotonic())
+        self._shown = _Shown(count, view, decision_json(view), kept, ending, time.monotonic())
+
+    def _last_ending(self) -> Json | None:
+        game, moves = self.record.game(0), self.record.moves
+        count = max((n for n, move in enumerate(moves, 1) if game.step(move)), default=0)
+        view = Chronicle(self.record.game(0), moves[:count]).closing_view(self._seat)
+        return view and self._frame(view, count, None)
 
     def _frame(self, view: View, moves: int, since: int | None) -> Json:
         return table_json(view, self.record.names, since) | {"moves": moves}
@@ -164,7 +208,7 @@ def _stamp_of(path: Path) -> tuple[int, int] | None:
     return status.st_mtime_ns, status.st_size
 
 
-def _without_cards(error: BaseException) -> str:
+def _without_cards(error: BaseException, name: str | None) -> str:
     """An agent's own words may name its cards, so they go to the server's terminal alone."""
     if isinstance(error, IllegalMoveError):
         notice(f"The agent {error.agent!r} {error.problem}")
@@ -172,5 +216,8 @@ def _without_cards(error: BaseException) -> str:
     if isinstance(error, AgentError):
         notice(f"The agent {error.agent!r} {error.problem}")
         return f"{error.agent} raised an error. The server's terminal has the details."
-    notice(f"The game cannot go on: it {describe_failure(error)}")
-    return f"The game cannot go on: {error}"
+    if isinstance(error, RefusalError | OSError):
+        notice(f"The game cannot go on: {error}")
+        return f"The game cannot go on: {error}"
+    notice(f"The agent {name!r} {describe_failure(error)}")
+    return f"{name} raised an error. The server's terminal has the details."

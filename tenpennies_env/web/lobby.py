@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tenpennies_env.agents.catalogue import BUILT_IN, PERSON
+from tenpennies_env.agents.catalogue import PERSON
+from tenpennies_env.agents.names import spelled
 from tenpennies_env.agents.seating import Entrant, one_for_each_seat
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.exceptions import BadValueError
@@ -17,6 +18,7 @@ from tenpennies_env.files import write_new
 from tenpennies_env.records.record import Record, load_record, record_json
 from tenpennies_env.render.scene import display_names
 from tenpennies_env.web.hosted_game import HostedGame
+from tenpennies_env.web.roster import Roster
 from tenpennies_env.web.table_json import Json
 
 MAX_SAVED_GAMES = 10_000
@@ -26,12 +28,12 @@ _FILE_STEM = re.compile(r"game(-[1-9][0-9]{0,8})?")
 
 
 class Lobby:
-    """Keeps games in a folder. It seats the built-in agents and those of `against`, and no others.
+    """Keeps games in a folder.
 
     Args:
         folder: It is made when the first game starts.
         against, options: What the start screen suggests.
-        load: Makes an entrant of a name. Each game gets its own.
+        load: As for `Roster`.
         seed: Of every new game. None takes a fresh one for each.
     """
 
@@ -43,19 +45,25 @@ class Lobby:
         load: Callable[[str], Entrant],
         seed: int | None = None,
     ) -> None:
-        self._folder, self._options, self._load, self._seed = folder, options, load, seed
-        self._against = one_for_each_seat(against, options.players - 1)
-        self.roster = dict.fromkeys(against, "Named when this server was started.") | BUILT_IN
+        self._folder, self._options, self._seed = folder, options, seed
+        self._against = one_for_each_seat([*map(spelled, against)], options.players - 1)
+        self.roster = Roster(against, load)
         self._open: dict[str, HostedGame] = {}
         self._lock = threading.Lock()
 
     def start_screen(self) -> Json:
         return {
-            "agents": list(self.roster.items()),
+            "agents": list(self.roster.about.items()),
             "against": self._against,
             "options": dataclasses.asdict(self._options),
-            "games": [self._summary(path) for path in self._saved()[:_LISTED_GAMES]],
+            **self.saved_games(0),
         }
+
+    def saved_games(self, first: int) -> Json:
+        """A few at a time, as each is played through for its scores."""
+        paths = self._saved()
+        games = [self._summary(path) for path in paths[first : first + _LISTED_GAMES]]
+        return {"games": games, "count": len(paths)}
 
     def options_from(self, given: Any) -> Options:
         if not isinstance(given, dict) or not given.keys() <= set(OPTION_NAMES):
@@ -67,7 +75,9 @@ class Lobby:
         if not isinstance(against, list):
             raise BadValueError("against must be a list of agents' names")
         chosen = self.options_from(options)
-        names = one_for_each_seat([self._allowed(name) for name in against], chosen.players - 1)
+        names = one_for_each_seat(
+            [self.roster.allowed(name) for name in against], chosen.players - 1
+        )
         # A short seed could be found from the cards that the page shows.
         seed = secrets.randbits(63) if self._seed is None else self._seed
         record = Record(chosen, seed, names=(PERSON, *names))
@@ -89,20 +99,9 @@ class Lobby:
             game = self._open.pop(name, None)
             if game is None or not game.is_current():
                 self._make_room()
-                game = HostedGame(path, self.opponent)
+                game = HostedGame(path, self.roster)
             self._open[name] = game  # the latest to be used comes last
             return game
-
-    def opponent(self, name: str) -> Entrant:
-        return self._load(self._allowed(name))
-
-    def _allowed(self, name: Any) -> str:
-        if not isinstance(name, str) or name not in self.roster:
-            raise BadValueError(
-                f"this server does not seat {reprlib.repr(name)}: start it again, and name that "
-                "agent after --against"
-            )
-        return name
 
     def _make_room(self) -> None:
         if len(self._open) >= MAX_OPEN_GAMES:
@@ -130,4 +129,5 @@ class Lobby:
             "seats": list(zip(display_names(record.names), game.scores, strict=True)),
             "round": game.position()["round"],
             "isOver": game.over,
+            "savedAt": path.stat().st_mtime,
         }

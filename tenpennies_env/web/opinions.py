@@ -25,12 +25,10 @@ class Opinion(NamedTuple):
     Attributes:
         rows: The move that was played and the likeliest others, each with every agent's chance.
         win_chance: The mover's, as the master sees it from that seat.
-        approval: The master's chance of the played move, as a share of its first choice's.
     """
 
     rows: list[tuple[int, list[float]]]
     win_chance: float
-    approval: float
 
 
 def opinions(
@@ -73,8 +71,7 @@ def _opinion(played: int, kinds: Integers, chances: Floats, win_chance: float) -
     others = [a for a in shares if a != played and shares[a][:-1].max(initial=0) >= _LEAST_CHANCE]
     others = sorted(others, key=lambda action: -shares[action][:-1].max())[: _MOST_ROWS - 1]
     rows = [(action, shares[action][:-1].round(3).tolist()) for action in (played, *others)]
-    approval = shares[played][-1] / max(share[-1] for share in shares.values())
-    return Opinion(sorted(rows, key=lambda row: row[1], reverse=True), win_chance, float(approval))
+    return Opinion(sorted(rows, key=lambda row: row[1], reverse=True), win_chance)
 
 
 def _probabilities(

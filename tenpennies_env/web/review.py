@@ -8,17 +8,20 @@ from importlib import resources
 
 import jinja2
 
+from tenpennies_env.agents.catalogue import PERSON
 from tenpennies_env.agents.resolver import Opponents, resolve_all
+from tenpennies_env.core.rules.actions import action_id
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.evaluation.move_costs import Decision, Review, judged, with_progress
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
 from tenpennies_env.records.view import View
 from tenpennies_env.render.moments import views_by_move
-from tenpennies_env.render.scene import display_names, move_phrase, scene_of
+from tenpennies_env.render.scene import display_names, scene_of
 from tenpennies_env.web.opinions import Opinion, opinions
 from tenpennies_env.web.sprites import cards_css
-from tenpennies_env.web.table_json import Json, card_names, phrase_json, table_json
+from tenpennies_env.web.table_json import Json, card_names, move_json, phrase_json, table_json
 
 # A game of eight takes about 5,000.
 MAX_MOVES = 50_000
@@ -31,6 +34,7 @@ def review_page(
     seat: int | None = None,
     rounds: Collection[int] | None = None,
     *,
+    costs: Review | None = None,
     is_served: bool = False,
 ) -> str:
     """With a `seat`, the page holds only what that seat saw."""
@@ -41,15 +45,21 @@ def review_page(
             f"a page holds up to {MAX_MOVES:,} moves, and this game has {len(record.moves):,}"
         )
     entrants = resolve_all(agents)
-    frames = [f for f in _frames(record, seat) if rounds is None or f["round"] in rounds]
-    judged = [f["moves"] for f in frames if "mover" in f and seat in (None, f["mover"])]
-    found = opinions(record, entrants, judged)
-    for frame in frames:
-        if "mover" in frame and frame["moves"] in found:
-            frame["opinion"] = _opinion_json(found[frame["moves"]], record.moves[frame["moves"]])
+    steps = [
+        (f, view) for f, view in _frames(record, seat) if rounds is None or f["round"] in rounds
+    ]
+    frames, deciding = [f for f, _ in steps], {f["moves"]: (f, view) for f, view in steps if view}
+    shown = [number for number, (f, _) in deciding.items() if seat in (None, f["mover"])]
+    for number, opinion in opinions(record, entrants, shown).items():
+        frame, view = deciding[number]
+        frame["opinion"] = _opinion_json(opinion, view, record.moves[number])
+    for decision in (costs or costs_for_a_page(record, seat, rounds)).decisions:
+        frame, view = deciding[decision.move]
+        frame["verdict"] = _verdict_json(decision, view)
     game = {
         "agents": display_names([entrant.name for entrant in entrants]),
         "seat": seat,
+        "judged": _seats_to_judge(record, seat),
         "moves": len(record.moves),
         "frames": frames,
     }
@@ -68,20 +78,35 @@ def review_page(
     )
 
 
+def costs_for_a_page(
+    record: Record, seat: int | None, rounds: Collection[int] | None, progress: bool = False
+) -> Review:
+    decisions = judged(record, _seats_to_judge(record, seat), rounds=rounds)
+    return Review(tuple(with_progress(decisions, len(record.moves), progress)))
+
+
+def _seats_to_judge(record: Record, seat: int | None) -> list[int]:
+    seats = range(len(record.names))
+    own = [each for each in seats if record.names[each] == PERSON] if seat is None else [seat]
+    return own or list(seats)
+
+
 def _text(name: str) -> str:
     return (_FILES / name).read_text(encoding="utf-8")
 
 
-def _frames(record: Record, seat: int | None) -> Iterator[Json]:
-    """The table before each move, and at each round's end."""
+def _frames(record: Record, seat: int | None) -> Iterator[tuple[Json, View | None]]:
+    """The table before each move, with the mover's view, and at each round's end."""
     for moves, view, told, chronicle in views_by_move(record, seat):
         frame = table_json(view, record.names, told) | {"moves": moves}
+        movers = None
         if view.phase != "over" and moves < len(record.moves):
-            frame["mover"] = view.actor
-            frame["played"] = phrase_json(move_phrase(record.moves[moves]))
+            movers = chronicle.view(view.actor)
+            frame |= {"mover": view.actor, "played": move_json(movers, record.moves[moves])}
+            frame["isUnasked"] = moves in record.unasked and seat in (None, view.actor)
         if seat is None:
             _add_what_others_saw(frame, view, told, chronicle, record)
-        yield frame
+        yield frame, movers
 
 
 def _add_what_others_saw(
@@ -104,12 +129,20 @@ def _add_what_others_saw(
     frame["publicNews"] = news[outsiders[0]] if outsiders else []
 
 
-def _opinion_json(opinion: Opinion, played: int) -> Json:
+def _verdict_json(decision: Decision, view: View) -> Json:
+    return {
+        "best": decision.best != decision.played and move_json(view, action_id(decision.best)),
+        "cost": round(decision.cost, 4),
+        "error": round(decision.error, 4),
+        "isMistake": decision.is_mistake,
+    }
+
+
+def _opinion_json(opinion: Opinion, view: View, played: int) -> Json:
     return {
         "rows": [
-            {"phrase": phrase_json(move_phrase(move)), "chances": each, "wasPlayed": move == played}
+            {"phrase": move_json(view, move), "chances": each, "wasPlayed": move == played}
             for move, each in opinion.rows
         ],
         "winChance": round(opinion.win_chance, 3),
-        "approval": float(f"{opinion.approval:.2g}"),
     }

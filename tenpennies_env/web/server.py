@@ -1,7 +1,6 @@
 """The browser table's routes. They are private: only the package's own pages call them."""
 
 import json
-import os
 import socket
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -21,32 +20,33 @@ from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.render.rules_text import rules_sections
 from tenpennies_env.web.decision_json import hint_json
-from tenpennies_env.web.guards import json_body, only_own_pages
+from tenpennies_env.web.guards import LOOPBACK, Gate, json_body
 from tenpennies_env.web.hosted_game import HostedGame, StaleError
 from tenpennies_env.web.lobby import Lobby
 from tenpennies_env.web.review import review_page
 from tenpennies_env.web.sprites import cards_css
 from tenpennies_env.web.table_json import Json
 
-HOST = "127.0.0.1"
 _STATIC = Path(__file__).parent / "static"
 # The system's own table of types is wrong for scripts on some machines.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _STATUSES = {StaleError: 409, FileNotFoundError: 404, OSError: 500, ValueError: 400, TypeError: 400}
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = LOOPBACK) -> socket.socket:
     """Port 0 takes any that is free."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((HOST, whole_number("--port", port, 0, 65535)))
+        return socket.create_server((host, whole_number("--port", port, 0, 65535)), family=family)
     except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else error
-        raise OSError(f"port {port} cannot be used ({reason}): choose another --port") from None
+        reason = str(error.strerror).partition(" (while")[0]
+        advice = "choose another --port" + " or --host" * (host != LOOPBACK)
+        raise OSError(f"port {port} of {host} cannot be used ({reason}): {advice}") from None
 
 
-def web_server(lobby: Lobby) -> uvicorn.Server:
+def web_server(lobby: Lobby, gate: Gate | None = None) -> uvicorn.Server:
     handlers = dict.fromkeys([HTTPException, *_STATUSES], _refusal)
-    guard = Middleware(BaseHTTPMiddleware, dispatch=only_own_pages)
+    guard = Middleware(BaseHTTPMiddleware, dispatch=gate or Gate())
     app = Starlette(routes=_routes(lobby), middleware=[guard], exception_handlers=handlers)
     quiet = uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
     return uvicorn.Server(quiet)
@@ -65,8 +65,18 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
 
     def move(request: Request, sent: Json) -> Json:
         hosted, after = game(request), whole_number("after", sent.get("after"), 0)
-        hosted.move(after, sent.get("move", ""))
+        moves = sent.get("move", "")
+        hosted.move(
+            after, moves if isinstance(moves, list) else [moves], sent.get("isUnasked") is True
+        )
         return hosted.state(after)
+
+    def plan(request: Request, sent: Json) -> Json:
+        after = whole_number("after", sent.get("after"), 0)
+        return game(request).plan(after, sent.get("cards"), sent.get("melds") is True)
+
+    def saved(_: Request, sent: Json) -> Json:
+        return lobby.saved_games(whole_number("first", sent.get("first"), 0))
 
     def retry(request: Request, _: Json) -> Json:
         game(request).retry()
@@ -75,16 +85,21 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
     def rules(_: Request, sent: Json) -> Json:
         return {"sections": list(rules_sections(lobby.options_from(sent)).items())}
 
-    def review(request: Request) -> Response:
-        hosted = game(request)
-        if not hosted.view.over:
+    def finished(request: Request) -> HostedGame:
+        if not (hosted := game(request)).view.over:
             raise HTTPException(403, "a review shows every hand, so it waits for the game's end")
-        names = dict.fromkeys(name for name in hosted.record.names if name in lobby.roster)
-        opponents = [lobby.opponent(name) for name in names if name != ADVISER]
-        # Asking the others for every move again might take as long as the game did.
-        policies = [each for each in opponents if hasattr(each.agent, "probabilities")]
+        return hosted
+
+    def advance_review(request: Request, _: Json) -> Json:
+        return {"done": finished(request).review().advance()}
+
+    def review(request: Request) -> Response:
+        hosted, roster = finished(request), lobby.roster
         try:
-            page = review_page(hosted.record, [ADVISER, *policies], is_served=True)
+            # Asking the others for every move again might take as long as the game did.
+            policies = roster.policies([name for name in hosted.record.names if name != ADVISER])
+            costs = hosted.review().result()
+            page = review_page(hosted.record, [ADVISER, *policies], costs=costs, is_served=True)
         except ValueError as error:
             advice = "For a review with other agents, run: tenpennies replay FILE --html OUT"
             raise BadValueError(f"{error}\n\n{advice}") from None
@@ -98,9 +113,12 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
         Route("/cards.css", lambda _: Response(cards_css(), media_type="text/css")),
         Route("/api/lobby", _api(lambda *_: lobby.start_screen())),
         Route("/api/rules", _api(rules), methods=["POST"]),
+        Route("/api/saved", _api(saved), methods=["POST"]),
         Route("/api/games", _api(start), methods=["POST"]),
         Route("/api/games/{name}", _api(state)),
         Route("/api/games/{name}/moves", _api(move), methods=["POST"]),
+        Route("/api/games/{name}/plan", _api(plan), methods=["POST"]),
+        Route("/api/games/{name}/review", _api(advance_review), methods=["POST"]),
         Route("/api/games/{name}/retry", _api(retry), methods=["POST"]),
         Route("/api/games/{name}/hint", _api(lambda request, _: hint_json(game(request).view))),
         Route("/review/{name}", review),
@@ -125,7 +143,7 @@ def _refusal(request: Request, error: Exception) -> Response:
     else:
         reason = str(error)
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
-    if request.url.path.startswith("/api/"):
+    if request.scope["path"].startswith("/api/"):
         return _json({"error": reason}, status)
     return PlainTextResponse(reason.encode(errors="replace"), status)
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from tenpennies_env.core.rules.cards import ALL_SUITS, CARD_NAMES, SUITS, cards_of
+from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD
+from tenpennies_env.core.rules.cards import CARD_NAMES, card_id
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
     WILD_KINDS,
-    WILD_LIMIT,
     WILD_ORDER,
     contract_name,
-    is_wild_in,
     wilds_rule,
 )
 from tenpennies_env.records.view import View
-from tenpennies_env.render.scene import Phrase, ShownSeat, scene_of
+from tenpennies_env.records.view_fields import open_places, sets_that_take, wilds_of_meld
+from tenpennies_env.render.scene import Phrase, ShownSeat, move_phrase, scene_of
 from tenpennies_env.web.contract_progress import nearest_sets
 
 Json: TypeAlias = dict[str, Any]
@@ -35,6 +35,7 @@ def table_json(view: View, names: Sequence[str], since: int | None) -> Json:
         "reshuffles": view.reshuffles_left,
         "pot": view.pot,
         "seats": [_seat(seat, view.round) for seat in scene.seats],
+        "setOwners": [laid.owner for laid in view.sets],
         "news": [phrase_json(phrase) for phrase in scene.news],
         "isPass": view.events[-1].kind == "pass",
         "status": phrase_json(scene.status),
@@ -52,11 +53,15 @@ def card_names(cards: Iterable[int]) -> list[str]:
     return [CARD_NAMES[card] for card in cards]
 
 
-def open_places(cards: Sequence[int], round_number: int) -> tuple[list[int], int]:
-    """The natural cards that a laid set still takes, and how many more wilds."""
-    naturals = [card for card in cards if not is_wild_in(round_number, card)]
-    missing = [card for card in cards_of(naturals[0] // SUITS, ALL_SUITS) if card not in naturals]
-    return missing, int(WILD_LIMIT[round_number]) - len(cards) + len(naturals)
+def move_json(view: View, action: int) -> list[str | Json]:
+    """A move with its real cards. Its name leaves out a meld's wilds, and a lay-off's set."""
+    phrase = move_phrase(action)
+    if MELD <= action < LAY_OFF:
+        phrase += (*wilds_of_meld(view, action),)
+    elif LAY_OFF <= action < DISCARD:
+        laid = view.sets[sets_that_take(view, action - LAY_OFF)[0]]
+        phrase += ("on", *map(card_id, laid.cards))
+    return phrase_json(phrase)
 
 
 def _seat(seat: ShownSeat, round_number: int) -> Json:

@@ -20,7 +20,8 @@ LAYERS = [
     "records",
     "agents render",
     "envs",
-    "evaluation web",
+    "evaluation",
+    "web",
     "training",
     "cli",
 ]

@@ -1,5 +1,6 @@
 """Records: the stored games that pin the engine, the JSON form, and the export to arrays."""
 
+import dataclasses
 import hashlib
 import json
 import os
@@ -115,3 +116,13 @@ def test_a_failed_save_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch):
         tp.Record(tp.Options(), 0).save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+def test_passes_that_the_page_made_are_kept_in_format_2_and_only_then(tmp_path):
+    stored = Path(__file__).parents[1] / "releases" / "3" / "unasked.json"
+    record = tp.load_record(stored)
+    assert record.unasked == (1,)
+    record.save(tmp_path / "game.json")
+    assert (tmp_path / "game.json").read_text() == stored.read_text()
+    dataclasses.replace(record, moves=record.moves[:1]).save(tmp_path / "game.json")
+    assert '"format": 1' in (tmp_path / "game.json").read_text()

@@ -206,3 +206,8 @@ def test_only_pictures_import_pillow():
         "sys.exit('PIL' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_long_names_are_cut_where_they_differ():
+    names = [f"runs/sweep_lr{rate}_batch512_wide_seed0/" for rate in ("0.001", "0.003")]
+    assert display_names(names) == ["..lr0.001_batch5..", "..lr0.003_batch5.."]

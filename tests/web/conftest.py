@@ -22,7 +22,8 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 class Served:
     """Seats `agents` by their names, beside the built-in ones."""
 
-    def __init__(self, folder, agents=None, seed=7):
+    def __init__(self, folder, agents=None, seed=7, gate=None):
+        self.gate = gate
         self.folder, self.agents, self.seed, self.port = folder, agents or {}, seed, 0
         self.start()
 
@@ -35,7 +36,7 @@ class Served:
             Lobby(self.folder, against, options, load, self.seed),
             listen(self.port),
         )
-        self.port, self.server = listener.getsockname()[1], web_server(self.lobby)
+        self.port, self.server = listener.getsockname()[1], web_server(self.lobby, self.gate)
         self.address = f"http://127.0.0.1:{self.port}"
         self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
         self.thread.start()
@@ -103,9 +104,12 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """A tab that fails its test on a script's error, or on a breach of the page's policy."""
-    context, errors = browser.new_context(reduced_motion="reduce"), []
+    context, errors = (
+        browser.new_context(reduced_motion="reduce", **getattr(request, "param", {})),
+        [],
+    )
     context.set_default_timeout(120_000)
     context.on("weberror", lambda error: errors.append(error.error))
     context.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))

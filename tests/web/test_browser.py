@@ -6,6 +6,7 @@ import threading
 import pytest
 from played_games import played
 from playwright.sync_api import expect
+from web_pages import CORNER, button, select, sit, wait_until_asked
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
@@ -13,30 +14,15 @@ from tenpennies_env.cli import main
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 700}
 SIDEWAYS = {"width": 760, "height": 390}
 MARKUP = "<img src=x id=got>"
-# The left edge of a card always shows.
-CORNER = {"position": {"x": 6, "y": 20}}
 
 
-def sit(page, served, name="game"):
-    """With no pauses, and asked about every offer."""
-    page.context.add_init_script("if (location.port) localStorage.pace = localStorage.offers = 0")
-    page.goto(f"{served.address}/?game={name}")
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def wait_until_asked(page, served, name="game"):
-    """Until the page shows the present position, and asks for its move or shows a result."""
-    moves = served.settled(name)["moves"]
-    page.wait_for_selector(f"#play[data-moves='{moves}']:not([data-asks='']), #sheet[open]")
-
-
-def click_move(page, action):
+def click_move(page, game, action):
     verb, *cards = tp.action_name(action).replace("lay off", "lay").split()
-    for card in cards:
-        page.locator(f"button.slot:has([data-card='{card}'])").first.click(**CORNER)
+    if verb == "meld":  # with the wilds that the rules add
+        game.end_with_this_round()
+        game.step(action)
+        cards = game.position()["sets"][-1]["cards"]
+    select(page, " ".join(cards))
     button(page, {"lay": "Lay off"}.get(verb, verb.capitalize())).click()
 
 
@@ -60,13 +46,13 @@ def test_a_whole_game_by_clicks_from_the_start_screen_to_its_review(serve, page)
             expect(page.get_by_role("table", name="Score sheet")).to_contain_text("expert")
             if button(page, "Next round").is_visible():
                 page.reload()
-                expect(page.get_by_role("table", name="Score sheet")).to_be_visible()
+                expect(page.locator("#sheet-ending")).to_contain_text("went out of round 1")
                 page.keyboard.press("Escape")
         else:
             record = served.record()
             clicked.append(greedy.act(record.game().observe()))
             with page.expect_response("**/moves"):
-                click_move(page, clicked[-1])
+                click_move(page, record.game(), clicked[-1])
 
     record = served.record()
     arrays = record.arrays()
@@ -78,6 +64,11 @@ def test_a_whole_game_by_clicks_from_the_start_screen_to_its_review(serve, page)
     expect(page.locator("#sheet-title")).to_contain_text(f"won with {min(record.game().scores)}")
     page.get_by_role("link", name="Review this game").click()
     expect(page.locator("#place")).to_have_text(f"Move 1 of {len(record.moves)}")
+    expect(page.get_by_label("Show")).to_have_value("0")
+    worst = tp.review(record, [0]).mistakes[0]
+    page.locator("#doubts button").first.click()
+    expect(page.locator("#place")).to_contain_text(f"Move {worst.move + 1} ")
+    expect(page.locator("#move")).to_contain_text(f"This cost {worst.cost:.1%}")
 
 
 def test_keys_hints_refusals_a_second_tab_and_a_restart(serve, page):
@@ -87,7 +78,9 @@ def test_keys_hints_refusals_a_second_tab_and_a_restart(serve, page):
     second.goto(page.url)
     wait_until_asked(page, served)
     page.keyboard.press("h")
-    expect(page.locator("#message")).to_contain_text(re.compile(r"master gives you \d+%.*pass"))
+    expect(page.locator("#message")).to_contain_text(
+        re.compile(r"master gives you \d+%.*its choice")
+    )
     button(page, "Buy").dblclick(delay=150)
     for tab in (page, second):
         expect(tab.locator("#own")).to_contain_text("14 cards")
@@ -207,6 +200,16 @@ def test_a_review_steps_scrubs_jumps_and_hides_hands(page, tmp_path):
     doubt.click()
     number = re.search(r"move (\d+)", doubt.inner_text())[1]
     expect(page.locator("#place")).to_contain_text(f"Move {number} ")
+    page.reload()
+    expect(page.locator("#place")).to_contain_text(f"Move {number} ")
+    expect(page.get_by_label("Show")).to_have_value("0")
+    page.go_back()
+    expect(page.locator("#place")).to_contain_text("Move 3 ")
+    for key, move in [("ArrowUp", 3), ("ArrowLeft", 2), ("Home", 1)]:
+        page.get_by_label("Show").press(key)
+        expect(page.locator("#place")).to_contain_text(re.compile(f"Move [1-{move}] "))
+        expect(page.get_by_label("Show")).to_have_value("0")
+    assert page.locator("#graph polyline").get_attribute("points").split()[-1] in ("1,0", "1,1")
     page.locator("#graph").click(position={"x": 0, "y": 20})
     expect(page.locator("#place")).to_contain_text("Move 1 ")
     scrub = page.get_by_label("Place in the game")
@@ -222,7 +225,23 @@ def test_a_record_shows_its_review_in_a_notebook(page):
     expect(review.locator("#place")).to_contain_text("Move 2 ")
 
 
-def test_a_tournaments_report_has_nothing_to_scroll(page, tmp_path):
+def test_older_games_are_listed_with_their_dates(serve, page):
+    served = serve()
+    for _ in range(14):
+        served.deal()
+    page.goto(served.address)
+    button(page, "Show older games").click()
+    expect(page.locator("#saved li")).to_have_count(14)
+    expect(page.locator("#saved li").last).to_contain_text(re.compile(r"\d{4}, \d+:\d\d"))
+    expect(button(page, "Show older games")).to_be_hidden()
+    page.evaluate("document.getElementById('deal').disabled = true")
+    page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', { persisted: true }))")
+    expect(button(page, "Deal")).to_be_enabled()
+
+
+@pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
+def test_a_tournaments_report_has_nothing_to_scroll(page, tmp_path, size):
+    page.set_viewport_size(size)
     report = tmp_path / "report.html"
     flags = ["greedy", "expert", "random", "--games", "4", "--rounds", "1", "--report", str(report)]
     assert main(["tournament", *flags]) == 0
@@ -233,3 +252,4 @@ def test_a_tournaments_report_has_nothing_to_scroll(page, tmp_path):
                 && getComputedStyle(box).overflowY != "hidden"))"""
     )
     assert set(scrolls) == {False}
+    expect(page.locator("main")).to_contain_text("is not significant")

@@ -1,8 +1,10 @@
 """The server, as its pages and strangers' pages meet it."""
 
+import asyncio
 import json
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -133,6 +135,32 @@ def test_a_failing_agent_is_named_without_its_cards_and_may_try_again(serve, fau
     assert served.settled("game")["decision"]
 
 
+def test_an_agent_is_asked_in_the_thread_that_made_it_and_the_one_that_fails_is_blamed(serve):
+    class Keeper(Viewer):
+        def __init__(self):
+            self.notes = sqlite3.connect(":memory:")
+
+        def choose(self, view):
+            self.notes.execute("select 1")
+            return view.moves[0 if "buy" in view.moves else -1]
+
+    class Cancelled(Viewer):
+        def reset(self, seed):
+            raise asyncio.CancelledError
+
+    served = serve({"keeper": Keeper, "cancelled": Cancelled})
+    served.deal(["keeper/"], players=2)
+    for _ in range(8):
+        play_a_move(served)
+    assert served.settled("game")["problem"] is None
+    assert served.record().names == ("you", "keeper")
+    for against in (["keeper", "cancelled"], ["cancelled", "keeper"]):
+        name = served.deal(against)
+        while not (problem := served.settled(name)["problem"]):
+            play_a_move(served, name)
+        assert problem.startswith("cancelled raised")
+
+
 def test_a_slow_agent_holds_up_nothing_else(serve, monkeypatch):
     may_go = threading.Event()
 
@@ -231,6 +259,7 @@ def test_the_command_prints_its_address_and_stops_on_ctrl_c(tmp_path):
         ("--against nobody", "unknown agent"),
         ("--against greedy expert --players 4", "2 agents for 3"),
         ("--seed -1", "seed"),
+        ("--url hub/table", "--url"),
         ("--port 70000", "--port"),
         ("--port {taken}", "choose another --port"),
         ("--folder {file}/games", "needs a folder"),

@@ -58,6 +58,7 @@ def as_html(result: TournamentFigures[EvaluationFigures]) -> str:
         figures=text.FIGURES,
         conditions=text.conditions(result.matches[0]),
         caption=text.cross_table_caption(result),
+        lead_note=text.lead_note(result),
         sweep_note=text.sweep_note(result),
         illegal_notes=text.illegal_notes(result).splitlines(),
         versions=versions(),

@@ -196,9 +196,22 @@ def _tournament(result: TournamentFigures[EvaluationFigures]) -> list[str]:
         f"Round robin. Each match: {conditions(result.matches[0])}",
         text_table(ladder, text_columns=2),
         f"{cross_table_caption(result)}\n{text_table(cross, text_columns=2)}",
+        lead_note(result),
         sweep_note(result),
         illegal_notes(result),
     ]
+
+
+def lead_note(result: TournamentFigures[EvaluationFigures]) -> str:
+    """The ratings' intervals are from the anchor, and do not say this."""
+    pair = tuple(rating.agent for rating in result.ratings[:2])
+    match = next(match for match in result.matches if (match.agent, match.against) == pair)
+    is_clear = match.win_rate_ci[0] > 1 / result.options.players
+    return printable(
+        f"The lead of {pair[0]} over {pair[1]} is {'' if is_clear else 'not '}significant: it won "
+        f"{match.win_rate:.1%} of their games (95% interval {span(match.win_rate_ci, '.1%')}), "
+        f"where an even share is {1 / result.options.players:.1%}."
+    )
 
 
 def illegal_notes(result: TournamentFigures[EvaluationFigures]) -> str:

@@ -1,7 +1,7 @@
 // The rules and the score sheet, over the table.
 
 import { byId, capitalised, fill, make, phrase, scoreSheet } from "./drawing.js";
-import { ask } from "./requests.js";
+import { ask, reviewing } from "./requests.js";
 
 export async function showRules(options) {
   const { sections } = await ask("rules", options);
@@ -36,7 +36,7 @@ export function showSheet(table, seat, game) {
   fill(byId("sheet-close"), table.isScored && !table.isOver ? "Next round" : "Back to the table");
   byId("sheet-close").classList.toggle("primary", !table.isOver);
   byId("sheet-links").hidden = !table.isOver;
-  byId("sheet-review").href = `/review/${game}`;
+  Object.assign(byId("sheet-review"), { href: `review/${game}`, onclick: reviewing(game) });
   if (!dialog.open) dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
 }

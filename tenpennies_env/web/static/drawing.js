@@ -54,6 +54,13 @@ export function phrase(parts) {
   return parts.map((part) => [part.card ? chip(part.card) : part, " "]);
 }
 
+/** The same for a sentence of the server's, which names cards as in "TH". */
+export function withCards(text) {
+  return text.split(/\b([2-9TJQKA][CDHS]|JK)\b/).map((part, at) => (at % 2 ? chip(part) : part));
+}
+
+export const points = (chance) => `${(100 * chance).toFixed(1)}%`;
+
 export function cardLabel(card, table) {
   return spoken(card) + (table.wilds.includes(card) ? ", wild" : "");
 }
@@ -100,14 +107,14 @@ export function drawPiles(table) {
   byId("discards").classList.toggle("offered", table.isOffer);
 }
 
-function laidSet(set, table) {
+function laidSet(set, table, index) {
   const suits = set.takes.map((card) => SUITS[card[1]][0] + AS_TEXT).join("");
   const places = suits + "★".repeat(set.takesWilds);
   const wilds = set.takesWilds ? [counted(set.takesWilds, "wild")] : [];
   const label = places ? `takes ${[...set.takes.map(spoken), ...wilds].join(", ")}` : "full";
   return make(
     "span.set",
-    { role: "group", "aria-label": "set" },
+    { role: "group", "aria-label": "set", "data-set": index },
     make(
       "span.fan",
       {},
@@ -184,7 +191,9 @@ function hand(seat, table, handle) {
 }
 
 function seatPanel(seat, table, isOwn, handle) {
-  const sets = seat.sets.map((set) => laidSet(set, table));
+  const number = table.seats.indexOf(seat);
+  const indices = table.setOwners.flatMap((owner, index) => (owner === number ? index : []));
+  const sets = seat.sets.map((set, at) => laidSet(set, table, indices[at]));
   const showsProgress = isOwn && seat.progress.length > 0 && !table.isScored;
   return make(
     seat.isActive ? "section.seat.active" : "section.seat",

@@ -33,10 +33,10 @@ export class Feed {
   }
 
   /** The server refuses a move that is meant for an earlier position, so none is played twice. */
-  async send(move) {
+  async send(move, isUnasked = false) {
     const after = this.state.moves;
     try {
-      const state = await ask(`${this.path}/moves`, { after, move });
+      const state = await ask(`${this.path}/moves`, { after, move, isUnasked });
       if (this.state.moves === after) this.#take(state);
     } catch (refusal) {
       if (refusal.status !== 409) throw refusal;
@@ -50,7 +50,8 @@ export class Feed {
   }
 
   #take(state) {
-    if (state.isJump) this.frames = state.frames.map((frame) => ({ ...frame, isJump: true }));
+    const { isJump, lastEnding } = state;
+    if (isJump) this.frames = state.frames.map((frame) => ({ ...frame, isJump, lastEnding }));
     else this.frames.push(...state.frames);
     this.state = state;
     this.trouble = "";

@@ -5,9 +5,13 @@ import { byId, cardLabel, face, make } from "./drawing.js";
 const slots = () => [...byId("own").querySelectorAll("button.slot")];
 const isSelected = (slot) => slot.getAttribute("aria-pressed") === "true";
 const cardOf = (slot) => slot.firstChild.dataset.card;
+const tellOfChange = () => byId("own").dispatchEvent(new Event("change"));
 
 export function selectableCard(card, index, table) {
-  const click = () => slot.setAttribute("aria-pressed", !isSelected(slot));
+  const click = () => {
+    slot.setAttribute("aria-pressed", !isSelected(slot));
+    tellOfChange();
+  };
   const attributes = {
     "aria-label": cardLabel(card, table),
     "aria-pressed": "false",
@@ -22,6 +26,7 @@ export const selectedCards = () => slots().filter(isSelected).map(cardOf);
 
 export function clearSelection() {
   for (const slot of slots()) slot.setAttribute("aria-pressed", "false");
+  tellOfChange();
 }
 
 export function moveFocus(step) {

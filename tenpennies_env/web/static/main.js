@@ -2,6 +2,11 @@ import { capitalised } from "./drawing.js";
 import { showTable } from "./play.js";
 import { showStart } from "./start.js";
 
-const game = new URLSearchParams(location.search).get("game");
+const address = new URL(location);
+// The server has set a cookie for it, and an address is easily passed on.
+address.searchParams.delete("token");
+history.replaceState(history.state, "", address);
+
+const game = address.searchParams.get("game");
 if (game) showTable(game).catch((refusal) => showStart(capitalised(refusal.message)));
 else showStart();

@@ -12,7 +12,10 @@ import {
   newsItem,
   percent,
   phrase,
+  points,
+  withCards,
 } from "./drawing.js";
+import { isEcho, once } from "./echoes.js";
 import { Feed, sleep } from "./feed.js";
 import {
   selectedCards,
@@ -22,6 +25,7 @@ import {
   selectableCard,
 } from "./hand.js";
 import { ask } from "./requests.js";
+import { setting } from "./settings.js";
 
 const NEWS_KEPT = 60;
 const SLOW_SECONDS = 2;
@@ -32,10 +36,19 @@ let decision = null;
 let askedAt = -1;
 let isSending = false;
 let passesUntilOwnTurn = false;
+// The plan that waits for the person's consent, and what to tell them after their moves.
+let previewed = null;
+let remark = null;
 
-const say = (...words) => fill(byId("message"), words);
-const suggestions = () => decision?.lays.map((move) => moveButton(move)) ?? [];
-const refuse = (reason) => say(make("span.refusal", {}, capitalised(reason)), suggestions());
+const suggestions = () => decision?.lays.map((move) => moveButton([move])) ?? [];
+
+function say(...words) {
+  previewed = null;
+  fill(byId("message"), words, suggestions());
+  byId("message").scrollTo(0, 0);
+}
+
+const refuse = (reason) => say(make("span.refusal", {}, withCards(capitalised(reason))));
 
 function drawTable(frame) {
   table = frame;
@@ -51,9 +64,29 @@ function drawTable(frame) {
   news.scrollTop = news.scrollHeight;
 }
 
-function moveButton({ move, phrase: parts }, ...more) {
-  return make("button.suggestion.primary", { click: once(() => send(move)) }, phrase(parts), more);
+function moveButton(moves, { kind = "primary", after = [], then = null } = {}) {
+  const words = moves.map((move, at) => [at > 0 && "and ", phrase(move.phrase)]);
+  const click = once(() =>
+    send(
+      moves.map(({ move }) => move),
+      then,
+    ),
+  );
+  const [pointerenter, pointerleave] = [() => markSets(moves), () => markSets()];
+  const listeners = { click, pointerenter, pointerleave, focus: pointerenter, blur: pointerleave };
+  return make(`button.suggestion.${kind}`, listeners, words.flat(), after);
 }
+
+/** Outline the sets that some lay-offs would go to: by default, those of the selected cards. */
+function markSets(moves = decision?.lays.filter(({ card }) => selectedCards().includes(card))) {
+  for (const set of document.querySelectorAll(".set")) {
+    const isTarget = moves?.some((move) => move.set === Number(set.dataset.set)) ?? false;
+    set.classList.toggle("target", isTarget);
+    if (isTarget && set.closest("#others")) set.scrollIntoView({ block: "nearest" });
+  }
+}
+
+const remarked = (part) => (part.card ? phrase([part]) : [...withCards(part), " "]);
 
 function drawControls(prompt) {
   const kind = decision?.kind;
@@ -70,15 +103,18 @@ function drawControls(prompt) {
   for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
   byId("discard").classList.toggle("primary", !decision?.lays.length);
   fill(byId("prompt"), phrase(prompt));
-  say(suggestions());
+  say(Boolean(decision && remark) && make("span.refusal", {}, remark.map(remarked)));
+  markSets();
   // Its button may have gone, and the keyboard's place with it.
   if (hadFocus) byId("prompt").focus();
   Object.assign(byId("play").dataset, { asks: kind ?? "", moves: table.moves });
 }
 
-async function send(move) {
-  if (!decision || isSending) return;
-  isSending = true;
+/** The server gives the rules' reason against a move at the wrong moment. */
+async function send(move, then = null) {
+  if (!decision) return refuseOutOfTurn();
+  if (isSending) return;
+  [isSending, remark] = [true, then];
   try {
     await feed.send(move);
   } catch (refusal) {
@@ -88,32 +124,56 @@ async function send(move) {
   }
 }
 
-function sendCards(verb) {
+function refuseOutOfTurn() {
+  refuse(table.isOver ? "the game is over" : "wait a moment: it is not your move yet");
+}
+
+/** The selected cards, if this is the moment to play them. */
+function cardsTo(verb) {
   const cards = selectedCards();
-  if (decision?.kind !== "play") return;
-  if (verb === "meld" && !cards.length) return refuse("select the cards of one set first");
-  if (verb !== "meld" && cards.length !== 1) return refuse(`select one card to ${verb}`);
-  send([verb, ...cards].join(" "));
+  if (!decision) return refuseOutOfTurn();
+  if (decision.kind === "draw") return refuse(`draw or buy before you ${verb}`);
+  if (decision.kind === "pass") return refuse(`you can ${verb} only on your turn: buy or pass`);
+  if (verb === "discard" && cards.length !== 1) return refuse("select one card to discard");
+  return cards.length ? cards : refuse(`select the cards to ${verb} first`);
+}
+
+function discard() {
+  const cards = cardsTo("discard");
+  if (cards) send(`discard ${cards[0]}`);
+}
+
+/** Lay the selected cards. If the rules would do otherwise, show that first. */
+async function lay(verb) {
+  const [cards, after, seen] = [cardsTo(verb), askedAt, previewed];
+  if (!cards) return;
+  const plan = await ask(`${feed.path}/plan`, { after, cards, melds: verb === "meld" });
+  if (after !== askedAt) return;
+  const moves = plan.moves.map(({ move }) => move);
+  if (!plan.warning || seen === `${moves}`) return send(moves, plan.remark);
+  const button = moveButton(plan.moves, { kind: "primary.preview", then: plan.remark });
+  say(make("span.note", {}, plan.warning), button);
+  previewed = `${moves}`;
 }
 
 async function hint() {
   const at = askedAt;
-  if (!decision) return;
+  if (!decision) return refuseOutOfTurn();
   const { moves, winChance } = await ask(`${feed.path}/hint`);
-  if (decision && at === askedAt) {
-    const buttons = moves.map((move) => moveButton(move, make("b", {}, percent(move.chance))));
-    say(
-      make("span.note", {}, `The master gives you ${percent(winChance)} to win, and would`),
-      buttons,
-    );
-  }
+  if (!decision || at !== askedAt) return;
+  const verdict = ({ cost }, place) =>
+    cost ? `costs ${points(cost)}` : place ? "about as good" : "its choice";
+  const button = (move, place) =>
+    moveButton([move], { kind: "hinted", after: make("b", {}, verdict(move, place)) });
+  const chance = `The master gives you ${percent(winChance)} to win.`;
+  say(make("span.note", {}, chance), moves.map(button));
 }
 
 function isPassedUnasked(next) {
   if (next.kind !== "pass") passesUntilOwnTurn = false;
   // A tab that nobody is looking at must not decide for one that somebody is.
   if (next.kind !== "pass" || document.hidden) return false;
-  return passesUntilOwnTurn || next.interest < Number(byId("offers").value);
+  return passesUntilOwnTurn || next.interest < setting("offers");
 }
 
 /** All moves have been shown: ask the person, or say what the game is waiting for. */
@@ -125,13 +185,13 @@ async function settle() {
   if (byId("trouble-text").textContent !== trouble) fill(byId("trouble-text"), trouble);
   if (next && askedAt !== moves) {
     askedAt = moves;
-    if (isPassedUnasked(next)) await feed.send("pass").catch(() => {});
+    if (isPassedUnasked(next)) await feed.send("pass", true).catch(() => {});
     if (feed.state.moves !== moves) return;
     decision = next;
     drawControls(decision.prompt);
   } else if (!next && !table.isOver && (problem || secondsWaited >= SLOW_SECONDS)) {
     const { name } = table.seats.find((seat) => seat.isActive);
-    drawControls([problem ? `${name} cannot move.` : `${name} is thinking… ${secondsWaited} s`]);
+    drawControls([problem ? "The game has stopped." : `${name} is thinking… ${secondsWaited} s`]);
   }
 }
 
@@ -148,36 +208,34 @@ async function follow() {
     // The person's own move shows at once, and a pass has nothing to show.
     const isOwn = decision !== null;
     [decision, askedAt] = [null, -1];
-    if (!isOwn && !frame.isPass) await sleep(shownAt + Number(byId("pace").value) - Date.now());
+    if (!isOwn && !frame.isPass) await sleep(shownAt + setting("pace") - Date.now());
     if (!frame.isPass) shownAt = Date.now();
     drawTable(frame);
     drawControls(frame.isOver ? frame.status : ["…"]);
     if (frame.isScored || (frame.isJump && history.state?.isAtSheet)) {
-      await sleep(frame.isJump ? 0 : Number(byId("pace").value));
       // The server has dealt again by now, so only this shows the sheet again after a reload.
       history.replaceState({ isAtSheet: true }, "");
-      await showSheet(frame, feed.state.seat, game);
+      await sleep(frame.isJump ? 0 : setting("pace"));
+      await showSheet(frame.lastEnding ?? frame, feed.state.seat, game);
       history.replaceState(null, "");
-      [shownAt, passesUntilOwnTurn] = [0, false];
+      [shownAt, passesUntilOwnTurn, remark] = [0, false, null];
     }
   }
 }
 
-/** The second click of a double click would fall on the next decision. */
-const once = (action) => (event) => event.detail > 1 || action();
-
-const declining = () => ["draw", "pass"].includes(decision?.kind) && send(decision.kind);
+const declining = () => send(decision?.kind === "draw" ? "draw" : "pass");
 const ACTIONS = {
-  buy: () => decision?.kind !== "play" && send("buy"),
+  buy: () => send("buy"),
   draw: declining,
   pass: declining,
   skip: () => {
     passesUntilOwnTurn = decision?.kind === "pass";
-    if (passesUntilOwnTurn) send("pass");
+    if (passesUntilOwnTurn || !decision) send("pass");
+    else refuse("it is your turn already");
   },
-  meld: () => sendCards("meld"),
-  lay: () => sendCards("lay off"),
-  discard: () => sendCards("discard"),
+  meld: () => lay("meld"),
+  lay: () => lay("lay off"),
+  discard,
   hint,
   retry: () => {
     drawControls(["…"]);
@@ -218,26 +276,22 @@ function listen() {
       once(() => attempt(action)),
     );
   }
-  byId("piles").addEventListener("click", (event) => {
-    if (event.detail > 1) return;
-    if (event.target.closest("#stock") && decision?.kind === "draw") declining();
-    if (event.target.closest("#discards"))
-      (decision?.kind === "play" ? ACTIONS.discard : ACTIONS.buy)();
+  const usePile = ({ target }) => {
+    if (target.closest("#stock") && decision?.kind === "draw") declining();
+    if (target.closest("#discards")) (decision?.kind === "play" ? discard : ACTIONS.buy)();
+  };
+  byId("piles").addEventListener("click", once(usePile));
+  byId("own").addEventListener("change", () => {
+    if (previewed) say();
+    markSets();
   });
   document.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     const isOurs = key in KEYS && !(event.ctrlKey || event.metaKey || event.altKey);
     if (!isOurs || document.querySelector("dialog[open]")) return;
     event.preventDefault();
-    if (!event.repeat || key.startsWith("arrow")) attempt(KEYS[key]);
+    if (!isEcho(event) || key.startsWith("arrow")) attempt(KEYS[key]);
   });
-}
-
-function rememberSettings() {
-  for (const id of ["pace", "offers"]) {
-    byId(id).value = localStorage.getItem(id) ?? byId(id).value;
-    byId(id).addEventListener("change", () => localStorage.setItem(id, byId(id).value));
-  }
 }
 
 export async function showTable(name) {
@@ -245,11 +299,6 @@ export async function showTable(name) {
   feed = new Feed(game);
   await feed.open();
   listen();
-  try {
-    rememberSettings();
-  } catch {
-    // The browser keeps no data for this site, so they last until the page is left.
-  }
   byId("play").hidden = false;
   follow();
 }

@@ -10,6 +10,26 @@ export class Refusal extends Error {
 export const UNREACHABLE =
   "The server does not answer. Your game is saved, and goes on when it is back.";
 
+/** A link to a review, which shows how far the server is with it before it goes there. */
+export function reviewing(game) {
+  return async (event) => {
+    const link = event.currentTarget;
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (link.ariaBusy) return;
+    const words = link.textContent;
+    link.ariaBusy = "true";
+    try {
+      for (let done = 0; done < 1; { done } = await ask(`games/${game}/review`, {}))
+        link.textContent = `Reviewing… ${Math.round(100 * done)}%`;
+    } catch {
+      // The review's own page gives the reason.
+    }
+    [link.textContent, link.ariaBusy] = [words, null];
+    location.assign(link.href);
+  };
+}
+
 /** The server's answer. With a body it is a POST. A refusal with status 0 never reached it. */
 export async function ask(path, body) {
   const post = {
@@ -19,7 +39,7 @@ export async function ask(path, body) {
   };
   let response, text;
   try {
-    response = await fetch(`/api/${path}`, body ? post : {});
+    response = await fetch(`api/${path}`, body ? post : {});
     text = await response.text();
   } catch {
     throw new Refusal(UNREACHABLE, 0);

@@ -10,13 +10,12 @@ import {
   newsItem,
   percent,
   phrase,
+  points,
   scoreSheet,
 } from "./drawing.js";
 
 const NEWS_SHOWN = 4;
 const DOUBTS_SHOWN = 10;
-// A move is a doubt if the master gives it less than this share of its own choice's chance.
-const DOUBTED_BELOW = 0.5;
 const STEP_MILLISECONDS = 700;
 const COLOURS = [
   "#f3c95b",
@@ -40,7 +39,8 @@ const game = await unpacked(byId("game").textContent);
 const names = game.frames[0].seats.map((seat) => seat.name);
 const isMasked = () => viewer !== null && game.seat === null;
 const isViewed = (seat) => viewer === null || viewer === seat;
-let viewer = game.seat;
+const firstViewer = game.judged.length === 1 ? game.judged[0] : null;
+let viewer = firstViewer;
 let place = 0;
 let timer;
 
@@ -93,6 +93,17 @@ function opinionTable({ rows }) {
   );
 }
 
+const unaskedMark = (frame) => frame.isUnasked && make("span.badge", {}, "passed for you");
+
+function verdictOf({ verdict, isUnasked }) {
+  const passed = isUnasked && "The page passed for you, as set under Pace. ";
+  if (!verdict) return passed;
+  const { best, cost, error, isMistake } = verdict;
+  if (!isMistake) return make("p", {}, passed, "No clear cost beside the master's move.");
+  const lost = make("b.cost", {}, `This cost ${points(cost)} ± ${points(error)}. `);
+  return make("p", {}, passed, lost, "The master would ", phrase(best));
+}
+
 function drawMove(frame) {
   const heading = make("h2", {}, phrase(frame.status));
   if (frame.isScored) return fill(byId("move"), heading, scoreSheet(frame));
@@ -102,10 +113,16 @@ function drawMove(frame) {
     return fill(byId("move"), heading, make("p", {}, "Played: ", phrase(frame.played)));
   }
   const chance = `From this seat, the master sees a ${percent(frame.opinion.winChance)} chance of winning.`;
-  fill(byId("move"), heading, opinionTable(frame.opinion), make("p.note", {}, chance));
+  fill(
+    byId("move"),
+    heading,
+    verdictOf(frame),
+    opinionTable(frame.opinion),
+    make("p.note", {}, chance),
+  );
 }
 
-function show(to) {
+function show(to, isJump = false) {
   place = Math.max(0, Math.min(to, game.frames.length - 1));
   const table = seen(game.frames[place]);
   drawContract(table);
@@ -120,6 +137,28 @@ function show(to) {
   byId("scrub").value = place;
   byId("scrub").setAttribute("aria-valuetext", byId("place").value);
   byId("graph").style.setProperty("--place", across(place));
+  keepInAddress(isJump);
+}
+
+const nameOf = (frame) => (frame.isScored ? `end${frame.round}` : `${frame.moves + 1}`);
+
+/** Back undoes a jump, and not every step. */
+function keepInAddress(isJump) {
+  const address = `#move=${nameOf(game.frames[place])}&seat=${viewer ?? "all"}`;
+  try {
+    if (address !== location.hash)
+      history[isJump ? "pushState" : "replaceState"](null, "", address);
+  } catch {
+    // A notebook's frame has no address.
+  }
+}
+
+function followAddress() {
+  const asked = new URLSearchParams(location.hash.slice(1));
+  const seats = game.seat === null ? [null, ...names.keys()] : [];
+  const seat = seats.findIndex((each) => `${each ?? "all"}` === asked.get("seat"));
+  place = game.frames.findIndex((frame) => nameOf(frame) === asked.get("move"));
+  changeViewer(seat < 0 ? firstViewer : seats[seat]);
 }
 
 /** From one seat, the others' passes are not worth a stop. */
@@ -146,8 +185,9 @@ function judged() {
 }
 
 function doubts() {
-  const doubted = judged().filter(({ approval }) => approval < DOUBTED_BELOW);
-  return doubted.sort((one, other) => one.approval - other.approval).slice(0, DOUBTS_SHOWN);
+  const doubted = judged().filter(({ frame }) => frame.verdict?.isMistake);
+  const cost = ({ frame }) => frame.verdict.cost;
+  return doubted.sort((one, other) => cost(other) - cost(one)).slice(0, DOUBTS_SHOWN);
 }
 
 function shape(tag, attributes) {
@@ -161,6 +201,10 @@ function drawGraph() {
   const decisions = judged();
   const line = (seat) => {
     const own = decisions.filter(({ frame }) => frame.mover === seat);
+    const { isOver, seats: all } = game.frames.at(-1);
+    const winners = all.filter(({ badges }) => badges.includes("winner"));
+    const winChance = winners.includes(all[seat]) / winners.length;
+    if (isOver) own.push({ at: game.frames.length - 1, winChance });
     return shape("polyline", {
       stroke: COLOURS[seat],
       points: own.map(({ at, winChance }) => `${across(at)},${1 - winChance}`).join(" "),
@@ -194,27 +238,33 @@ function drawDoubts() {
   const item = ({ frame, at }) => {
     const click = () => {
       run(false);
-      show(at);
-      byId("move").scrollIntoView({ block: "end" });
+      show(at, true);
+      byId("move").scrollIntoView({ block: "nearest" });
     };
-    const where = make("span.note", {}, `round ${frame.round}, move ${frame.moves + 1}`);
+    const place = `Round ${frame.round}, move ${frame.moves + 1}. The master would `;
+    const where = make("span.note", {}, place, phrase(frame.verdict.best));
     return make(
       "li",
       {},
       make(
         "button",
         { click },
-        make("span", {}, `${names[frame.mover]}: `, phrase(frame.played)),
+        make("span", {}, `${names[frame.mover]}: `, phrase(frame.played), unaskedMark(frame)),
+        make("b.cost", {}, `−${points(frame.verdict.cost)}`),
         where,
       ),
     );
   };
   const items = doubts().map(item);
-  fill(byId("doubts"), items.length ? items : make("li.note", {}, "Nowhere by much."));
+  const none = game.judged.some(isViewed)
+    ? "No move was clearly worse than the master's."
+    : "This seat's moves were not measured.";
+  fill(byId("doubts"), items.length ? items : make("li", {}, none));
 }
 
 function changeViewer(seat) {
   viewer = seat;
+  byId("viewer").value = seat ?? "";
   drawGraph();
   drawDoubts();
   show(place);
@@ -230,9 +280,11 @@ fill(
   byId("viewer"),
   game.seat === null ? [make("option", { value: "" }, "all hands"), choices] : choices[game.seat],
 );
-byId("viewer").addEventListener("change", ({ target }) =>
-  changeViewer(target.value === "" ? null : Number(target.value)),
-);
+byId("viewer").addEventListener("change", ({ target }) => {
+  changeViewer(target.value === "" ? null : Number(target.value));
+  // Arrow keys would go on through its views, and could show hidden hands.
+  byId("forward").focus({ preventScroll: true });
+});
 byId("review").style.setProperty("--agents", game.agents.length);
 byId("scrub").max = game.frames.length - 1;
 byId("scrub").addEventListener("input", ({ target }) => show(Number(target.value)));
@@ -248,13 +300,15 @@ document.addEventListener("keydown", (event) => {
     Home: () => show(0),
     End: () => show(Infinity),
   };
-  if (
-    event.key in moves &&
-    !event.target.matches("select") &&
-    !(event.altKey || event.ctrlKey || event.metaKey)
-  ) {
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.target.matches("select") && /^(Arrow|Page|Home|End)/.test(event.key)) {
+    event.preventDefault();
+    byId("forward").focus({ preventScroll: true });
+  }
+  if (event.key in moves) {
     event.preventDefault();
     moves[event.key]();
   }
 });
-changeViewer(viewer);
+addEventListener("hashchange", followAddress);
+followAddress();

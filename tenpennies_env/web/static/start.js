@@ -2,8 +2,9 @@
 
 import { showRules } from "./dialogs.js";
 import { byId, capitalised, fill, make } from "./drawing.js";
-import { ask } from "./requests.js";
+import { ask, reviewing } from "./requests.js";
 
+const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const form = byId("new-game");
 const opponents = () => [...byId("opponents").querySelectorAll("select")].map((each) => each.value);
 const numberOrNull = (input) => (input.value === "" ? null : Number(input.value));
@@ -26,8 +27,8 @@ function savedGame(game) {
   if (game.problem) return make("li", {}, make("span.note", {}, game.problem));
   const scores = game.seats.map(([name, score]) => `${name}: ${score}`).join(" · ");
   const [words, href] = game.isOver
-    ? ["Review", `/review/${game.name}`]
-    : ["Continue", `/?game=${game.name}`];
+    ? ["Review", `review/${game.name}`]
+    : ["Continue", `./?game=${game.name}`];
   return make(
     "li",
     {},
@@ -36,9 +37,27 @@ function savedGame(game) {
       {},
       make("b", {}, `${game.name}, ${game.isOver ? "finished" : `round ${game.round}`}`),
       make("span.note", {}, scores),
+      make("span.note", {}, WHEN.format(1000 * game.savedAt)),
     ),
-    make("a.button", { href, "aria-label": `${words} ${game.name}` }, words),
+    make(
+      "a.button",
+      { href, click: game.isOver && reviewing(game.name), "aria-label": `${words} ${game.name}` },
+      words,
+    ),
   );
+}
+
+function addSaved({ games, count }) {
+  const list = byId("saved-games");
+  list.append(...games.map(savedGame));
+  byId("saved").hidden = count === 0;
+  byId("older").hidden = list.children.length >= count;
+}
+
+async function showOlder() {
+  byId("older").disabled = true;
+  await ask("saved", { first: byId("saved-games").children.length }).then(addSaved, refuse);
+  byId("older").disabled = false;
 }
 
 function chosenOptions() {
@@ -62,7 +81,7 @@ async function deal(event) {
   byId("deal").disabled = true;
   try {
     const { name } = await ask("games", { options, against: opponents() });
-    location.assign(`/?game=${name}`);
+    location.assign(`./?game=${name}`);
   } catch (refusal) {
     refuse(refusal);
     byId("deal").disabled = false;
@@ -72,7 +91,7 @@ async function deal(event) {
 export async function showStart(problem = "") {
   byId("start").hidden = false;
   fill(byId("start-refusal"), problem);
-  const { agents, against, options, games } = await ask("lobby");
+  const { agents, against, options, ...saved } = await ask("lobby");
   const fields = form.elements;
   for (const name of ["players", "pennies", "reshuffles", "decks"])
     fields[name].value = options[name] ?? "";
@@ -90,6 +109,8 @@ export async function showStart(problem = "") {
   form.addEventListener("submit", deal);
   byId("deal").disabled = byId("learn").disabled = false;
   byId("learn").addEventListener("click", () => showRules(chosenOptions()).catch(refuse));
-  byId("saved").hidden = games.length === 0;
-  fill(byId("saved-games"), games.map(savedGame));
+  byId("older").addEventListener("click", showOlder);
+  addSaved(saved);
+  // Back may bring the page back as it was left: dealing, and without the newest game.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 }

@@ -1,0 +1,141 @@
+"""`review`: what each decision of a recorded game cost its seat."""
+
+import reprlib
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tenpennies_env.agents.advice import Cost, adviser, chances_after, cost_between
+from tenpennies_env.agents.network.choices import choices_of_actions
+from tenpennies_env.core.observation.layout import Observation
+from tenpennies_env.core.rules.actions import action_name
+from tenpennies_env.core.runtime.checks import true_or_false, whole_number
+from tenpennies_env.evaluation.reports.text_report import text_table
+from tenpennies_env.exceptions import BadTypeError
+from tenpennies_env.progress import progress_bar
+from tenpennies_env.records.record import Record
+
+# A move is measured again, in more worlds, while it may cost this much and its error is large.
+_WORLDS, _WORTH_ANOTHER_LOOK, _ERRORS_ENOUGH = (32, 192, 640), 0.01, 4
+_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One move beside the master's.
+
+    Attributes:
+        move: Its index in `record.moves`.
+        played, best: Names of moves. `best` is the master's, unless the played one did as well.
+        cost: The chance of winning that was given up, from 0 to 1.
+        error: The standard error of that, from the guesses at the hidden cards.
+    """
+
+    move: int
+    seat: int
+    round: int
+    played: str
+    best: str
+    cost: float
+    error: float
+
+    @property
+    def is_mistake(self) -> bool:
+        """Whether the cost is half a point or more, and clear of the noise."""
+        return Cost(self.cost, self.error).is_mistake
+
+
+@dataclass(frozen=True)
+class Review:
+    """The `decisions` in the order of play. `str()` lists the costliest mistakes."""
+
+    decisions: tuple[Decision, ...]
+
+    @property
+    def mistakes(self) -> list[Decision]:
+        """The costliest first."""
+        return sorted((d for d in self.decisions if d.is_mistake), key=lambda d: -d.cost)
+
+    def __str__(self) -> str:
+        if not (mistakes := self.mistakes):
+            return f"None of {len(self.decisions)} decisions was clearly worse than the master's."
+        rows = [["played", "the master's move", "seat", "round", "move", "cost", "error"]]
+        for each in mistakes[:_SHOWN]:
+            where = (str(number) for number in (each.seat, each.round, each.move + 1))
+            rows.append([each.played, each.best, *where, f"{each.cost:.1%}", f"{each.error:.1%}"])
+        return (
+            f"{len(mistakes)} of {len(self.decisions)} decisions were clearly worse than the "
+            "master's. A cost is the chance of winning that was given up.\n\n"
+            + text_table(rows, text_columns=2)
+        )
+
+
+def review(
+    record: Record, seats: Iterable[int] | None = None, seed: int = 0, *, progress: bool = True
+) -> Review:
+    """Measure each move against the master's, from what its seat had seen, with no hindsight.
+
+    Both are tried in the same guesses at the hidden cards. The master plays on for a few turns in
+    every seat, and then judges the chance of winning.
+
+    Args:
+        record: A game, finished or not.
+        seats: Whose moves to measure. Every seat's by default.
+        seed: Decides the guesses.
+        progress: Show a progress bar on standard error, if it takes over a second.
+    """
+    if not isinstance(record, Record):
+        raise BadTypeError(
+            f"review takes a tp.Record, as from load_record, not {type(record).__name__}"
+        )
+    if not isinstance(seats, Iterable | None):
+        raise BadTypeError(
+            f"seats must be a list of numbers, such as [0], not {reprlib.repr(seats)}"
+        )
+    last = record.options.players - 1
+    chosen = {
+        whole_number("a seat", s, 0, last) for s in (range(last + 1) if seats is None else seats)
+    }
+    decisions = judged(record, chosen, whole_number("seed", seed, 0))
+    return Review(
+        tuple(with_progress(decisions, len(record.moves), true_or_false("progress", progress)))
+    )
+
+
+def with_progress(decisions: Iterable[Decision], moves: int, show: bool) -> Iterator[Decision]:
+    with progress_bar(moves, show, desc="Reviewing", unit=" moves", delay=1, leave=False) as bar:
+        for decision in decisions:
+            bar.update(decision.move + 1 - bar.n)
+            yield decision
+
+
+def judged(
+    record: Record, seats: Collection[int], seed: int = 0, rounds: Collection[int] | None = None
+) -> Iterator[Decision]:
+    game = record.game(0)
+    for move, played in enumerate(record.moves):
+        number = int(game.states[0]["round"])
+        if game.actor in seats and (rounds is None or number in rounds):
+            best, cost = _beside_the_master(
+                game.observe(), played, np.random.default_rng([seed, move])
+            )
+            yield Decision(move, game.actor, number, action_name(played), action_name(best), *cost)
+        game.step(played)
+
+
+def _beside_the_master(
+    obs: Observation, played: int, random: np.random.Generator
+) -> tuple[int, Cost]:
+    masters = int(adviser().probabilities(obs).argmax())
+    (choices,) = choices_of_actions(obs["observation"][None], obs["action_mask"][None])
+    if choices[played] == choices[masters]:
+        return played, Cost(0.0, 0.0)
+    # Of many rough estimates the largest are too large, so a look does not count those before.
+    for worlds in _WORLDS:
+        seed = int(random.integers(2**63))
+        cost = cost_between(*chances_after(obs, [masters, played], worlds, seed))
+        is_clear = worlds > _WORLDS[0] and cost.mean > _ERRORS_ENOUGH * cost.error
+        if is_clear or cost.mean + cost.error < _WORTH_ANOTHER_LOOK:
+            break
+    return (masters, cost) if cost.mean > 0 else (played, Cost(0.0, cost.error))

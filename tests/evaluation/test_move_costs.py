@@ -1,0 +1,74 @@
+"""`tp.review`. benchmarks/review.py checks its costs against games that are played out."""
+
+import dataclasses
+
+import pytest
+from played_games import played
+
+import tenpennies_env as tp
+from tenpennies_env.cli import main
+
+GREEDY, THROW = tp.load_agent("greedy"), tp.action_id("discard JK")
+
+
+@pytest.fixture(scope="module")
+def record():
+    def throw_jokers(game):
+        return THROW if THROW in game.legal_actions() else GREEDY.act(game.observe())
+
+    games = (played(tp.Options(2, rounds=[2]), seed, own_move=throw_jokers) for seed in range(99))
+    return next(game for game in games if THROW in game.moves[:8])
+
+
+def test_a_thrown_joker_is_the_costliest_move(record, tmp_path, capsys):
+    review = tp.review(record, seats=[0])
+    worst = review.mistakes[0]
+    assert (worst.played, worst.seat, worst.round) == ("discard JK", 0, 2)
+    assert record.moves[worst.move] == THROW != tp.action_id(worst.best)
+    assert 3 * worst.error < worst.cost < 1
+    assert all(d.cost >= 0 and (d.cost > 0) == (d.best != d.played) for d in review.decisions)
+    record.save(tmp_path / "game.json")
+    assert main(["review", str(tmp_path / "game.json")]) == 0
+    assert str(review) in capsys.readouterr().out
+
+
+def test_a_cost_knows_neither_later_moves_nor_hidden_cards(record):
+    count = next(n for n in range(99) if record.game(n).position()["phase"] == "play")
+    whole = tp.review(record).decisions
+    assert [decision.move for decision in whole] == list(range(len(record.moves)))
+    assert tp.review(dataclasses.replace(record, moves=record.moves[:9])).decisions == whole[:9]
+
+    game = record.game(count)
+    seat, position = game.actor, game.position()
+    twin = tp.sample_world(game.observe(), 1).position()
+    assert twin["hands"][1] != position["hands"][1 - seat]
+    move = game.legal_actions()[-1]
+    ours, theirs = (
+        tp.review(tp.Record(record.options, seed, [move], position=start)).decisions[0]
+        for seed, start in enumerate((position, twin))
+    )
+    assert ours.error > 0
+    assert (ours.cost, ours.error) == (theirs.cost, theirs.error)
+
+
+def test_the_master_makes_no_mistakes_and_noise_is_not_called_one():
+    master = tp.load_agent("master", deterministic=True)
+    own = played(tp.Options(3, rounds=[1]), own_move=lambda game: master.act(game.observe()))
+    review = tp.review(own, [0])
+    assert {decision.cost for decision in review.decisions} == {0}
+    assert str(review).startswith("None of ")
+    assert not dataclasses.replace(review.decisions[0], cost=0.02, error=0.01).is_mistake
+
+
+@pytest.mark.parametrize(
+    ("named", "reason"),
+    [
+        ({"seats": [2]}, "seat"),
+        ({"seats": 0}, "a list"),
+        ({"seed": -1}, "seed"),
+        ({"record": "game.json"}, "load_record"),
+    ],
+)
+def test_bad_input_is_refused(record, named, reason):
+    with pytest.raises((TypeError, ValueError), match=reason):
+        tp.review(**{"record": record} | named)
