@@ -235,9 +235,11 @@ def _check_keys(what: str, fields: Any, known: Sequence[str]) -> None:
 
 def _from_fields(fields: Any, with_moves: bool) -> Record:
     # A later format may have other fields, so its number is the first thing to report.
-    version = fields.get("format", RECORD_FORMAT) if isinstance(fields, dict) else RECORD_FORMAT
+    version = fields.get("format", 1) if isinstance(fields, dict) else 1
     if not 1 <= whole_number("format", version, 0) <= RECORD_FORMAT:
         raise BadValueError(f"it has format {version}; this release reads up to {RECORD_FORMAT}")
+    if version == 2 and "unasked" not in fields:
+        raise BadValueError("it has format 2, but not the field 'unasked' which that adds")
     _check_keys("a record", fields, _FIELDS)
     if fields.get("position") is not None:
         fields.setdefault("seed", 0)

@@ -78,6 +78,7 @@ def test_the_core_needs_only_numpy_and_numba(imports):
         "numba",
         "llvmlite",
         "files",
+        "machine",
         "exceptions",
     }
 

@@ -123,7 +123,8 @@ def stored_model(network: nn.Module, source: NetworkSource, had_twin: bool) -> S
 
     `had_twin`: it began as ours. It stays so under a hook that only watches it.
     """
-    weights, outputs = weights_of(network), outputs_of(network)
+    outputs = outputs_of(network)  # first, as that makes any lazy layers
+    weights = weights_of(network)
     if not all(np.isfinite(each).all() for each in outputs.values()):
         raise DivergedError("the network's outputs are NaN or infinite")
     for name in (name for name, value in weights.items() if np.isnan(value).any()):
