@@ -101,8 +101,8 @@ def learn(network: nn.Module, optimizer: torch.optim.Optimizer, games: Games) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--games", type=int, default=1000, help="for the closing evaluation")
+    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--games", type=int, default=2000, help="for the closing evaluation")
     parser.add_argument("--out", default="q_lambda.safetensors", help="where the agent is saved")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

@@ -29,9 +29,13 @@ class Cost(NamedTuple):
     error: float
 
     @property
-    def is_mistake(self) -> bool:
+    def is_clear(self) -> bool:
         """Among a game's hundreds of decisions, some lie two errors out by chance."""
-        return self.mean > max(_LEAST_MISTAKE, _LEAST_ERRORS * self.error)
+        return self.mean > _LEAST_ERRORS * self.error
+
+    @property
+    def is_mistake(self) -> bool:
+        return self.is_clear and self.mean >= _LEAST_MISTAKE
 
 
 @functools.cache

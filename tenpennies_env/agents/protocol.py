@@ -2,6 +2,7 @@
 
 import inspect
 import reprlib
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tenpennies_env.agents.errors import AGENT_FAILURES
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, OBSERVATION_SIZE, Observation
 from tenpennies_env.core.observation.logs import COLUMN_LIMITS, MAX_HISTORY, Histories, shortened
 from tenpennies_env.core.observation.reading import NOT_A_MASK, first_fault, keep_to_masks
@@ -99,25 +101,35 @@ def takes_views(agent: object) -> bool:
 
 
 def history_of(agent: object) -> int:
-    length = history_length(getattr(agent, "history", 0))
-    if length and hasattr(agent, "act_batch"):
-        return length * _takes_histories(agent.act_batch)
-    return length
+    """How many rows it asks for. An agent's `history` may also be something else."""
+    try:
+        length = history_length(getattr(agent, "history", 0))
+    except AGENT_FAILURES:
+        return 0
+    if length <= MAX_HISTORY:
+        return length
+    warnings.warn(
+        f"{type(agent).__name__} is given no history, as the limit is {MAX_HISTORY:,} rows",
+        stacklevel=1,
+    )
+    return 0
 
 
 def history_length(attribute: Any) -> int:
-    """Many agents and networks have a `history` of their own, which is no number of rows."""
-    if isinstance(attribute, bool) or not isinstance(attribute, Integral) or attribute < 1:
-        return 0
-    return whole_number("history", attribute, 1, MAX_HISTORY)
+    is_number = isinstance(attribute, Integral) and not isinstance(attribute, bool)
+    return max(0, int(attribute)) if is_number else 0
 
 
 def _takes_histories(act_batch: Callable[..., Any]) -> bool:
-    try:
-        inspect.signature(act_batch).bind("observations", "masks", "histories")
-    except TypeError:
-        return False
-    return True
+    """An optional third parameter may be for something else."""
+    parameters = list(inspect.signature(act_batch).parameters.values())
+    if any(each.kind is each.VAR_POSITIONAL for each in parameters[:3]):
+        return True
+    return any(
+        each.default is each.empty or "histor" in each.name
+        for each in parameters[2:3]
+        if each.kind is not each.VAR_KEYWORD
+    )
 
 
 def runs_users_code(agent: object) -> bool:
@@ -140,7 +152,8 @@ def answers_of(agent: Any, decisions: Decisions) -> Any:
     if view is not None and hasattr(agent, "act"):
         return [agent.act(decisions.obs(0))]
     if view is None or not hasattr(agent, "choose"):
-        return agent.act_batch(observations, masks, *asked_for)
+        is_wanted = bool(asked_for) and _takes_histories(agent.act_batch)
+        return agent.act_batch(observations, masks, *asked_for * is_wanted)
     seen, answer = view(), None
     try:
         answer = agent.choose(seen)

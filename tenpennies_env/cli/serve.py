@@ -4,7 +4,6 @@ import argparse
 import os
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -66,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
     with listen(arguments.port, arguments.host) as listener:
         # A bad name or seed is refused now, and the first hint does not wait for the compiler.
         for name in dict.fromkeys(against):
-            lobby.roster.run(name, partial(lobby.roster.load, name))
+            lobby.opponent(name)
         likeliest_moves(Game(options, arguments.seed).observe())
         address = gate.address(listener.getsockname()[1])
         print(f"Open {address}\nGames are saved in {str(folder)!a}. Ctrl-C stops.", flush=True)

@@ -61,7 +61,7 @@ def hint_json(view: View) -> Json:
     costs = [cost_between(chances[0], each) for each in chances]
     return {
         "moves": [
-            _move(move, view) | {"cost": cost.mean if cost.is_mistake else 0}
+            _move(move, view) | {"cost": round(cost.mean, 3) if cost.is_clear else 0}
             for move, cost in zip(moves, costs, strict=True)
         ],
         "winChance": float(win_chance),
@@ -80,10 +80,13 @@ def plan_json(game: Game, view: View, selected: Any, melds: bool) -> Json:
     # The page has marked the set for the first move only.
     elif any(len(sets_that_take(*lay)) > 1 for lay in _lay_offs(plan.moves[1:])):
         warning = "A card goes to the oldest set that takes it, so this would be laid:"
-    remark = None
+    remark, is_half_down = None, not is_down(plan.view, view.observer)
     if left := sorted(plan.left.elements()):
-        reason = why_not(plan.view, left, melds=False)
+        reason = why_not(plan.view, left, melds=is_half_down)
         remark = phrase_json(("Not laid:", *left, f"({reason})"))
+        # What is left over may have been meant as a set, or as the contract's second.
+        if not warning and (is_half_down or not melds):
+            warning = f"Not all of these can be laid: {reason}. This would be laid:"
     moves = [_move(action, before) for before, action in plan.moves]
     return {"moves": moves, "warning": warning, "remark": remark}
 

@@ -75,7 +75,9 @@ class Gate:
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
         if self.token and "token" in request.query_params:
-            response.set_cookie(self._cookie, self.token, httponly=True)
+            # With no path, the browser keeps it to the prefix, and from other users of the proxy.
+            is_https = str(self._origin).startswith("https:")
+            response.set_cookie(self._cookie, self.token, path=None, secure=is_https, httponly=True)
         return response
 
     def _refusal(self, request: Request, is_start: bool) -> str | None:

@@ -2,10 +2,10 @@
 
 import contextlib
 import dataclasses
+import queue
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from tenpennies_env.agents.errors import (
     IllegalMoveError,
     describe_failure,
 )
-from tenpennies_env.agents.seating import opponent_seeds
+from tenpennies_env.agents.seating import Entrant, opponent_seeds
 from tenpennies_env.exceptions import BadValueError, RefusalError
 from tenpennies_env.progress import notice
 from tenpennies_env.records.chronicle import Chronicle
@@ -24,7 +24,6 @@ from tenpennies_env.records.record import load_record
 from tenpennies_env.records.view import View
 from tenpennies_env.web.decision_json import decision_json, plan_json
 from tenpennies_env.web.review_job import ReviewJob
-from tenpennies_env.web.roster import Roster
 from tenpennies_env.web.table_json import Json, table_json
 
 # A page that is further behind than this jumps to the present.
@@ -50,12 +49,14 @@ class _Shown(NamedTuple):
 class HostedGame:
     """Agents play in a thread of their own, so that a slow one holds up no request.
 
+    They are made in it too, as an sqlite connection, for one, works only where it was opened.
+
     Attributes:
         record: As it is saved.
     """
 
-    def __init__(self, path: Path, roster: Roster) -> None:
-        self._path, self._roster = path, roster
+    def __init__(self, path: Path, load_opponent: Callable[[str], Entrant]) -> None:
+        self._path, self._load_opponent = path, load_opponent
         self._stamp = _stamp_of(path)
         self.record = load_record(path)
         if PERSON not in self.record.names:
@@ -69,6 +70,8 @@ class HostedGame:
         self._review: ReviewJob | None = None
         # Whoever plays holds the first, and the second is held between a save and its stamp.
         self._playing, self._saving = threading.Lock(), threading.Lock()
+        self._calls: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._host_agents, daemon=True)
         self._problem: str | None = None
         view = self._chronicle.view(self._seat)
         self._shown = _Shown(
@@ -146,17 +149,27 @@ class HostedGame:
     def _wake_agents(self) -> None:
         is_due = not (self.view.over or self._shown.decision or self._problem)
         if is_due and self._playing.acquire(blocking=False):
-            threading.Thread(target=self._play_agents, daemon=True).start()
+            self._calls.put(True)
+            if self._thread.ident is None:
+                self._thread.start()
+
+    def close(self) -> None:
+        self._calls.put(False)
+
+    def _host_agents(self) -> None:
+        while self._calls.get():
+            self._play_agents()
+        self._drivers.clear()
 
     def _play_agents(self) -> None:
         names, name = self.record.names, None
         try:
             for name in dict.fromkeys(names[: self._seat] + names[self._seat + 1 :]):
                 if name not in self._drivers:
-                    self._drivers[name] = self._roster.run(name, partial(self._seated, name))
+                    self._drivers[name] = self._seated(name)
             while not self._game.over and self._game.actor != self._seat:
                 name = names[self._game.actor]
-                self._roster.run(name, partial(self._drivers[name].play, self._game, self._play))
+                self._drivers[name].play(self._game, self._play)
         except BaseException as error:  # such as asyncio's CancelledError
             self._drivers.clear()
             self._problem = _without_cards(error, name)
@@ -168,7 +181,7 @@ class HostedGame:
         seeds = opponent_seeds(self.record.seed, len(self.record.moves), others)
         seeds = {seat: seeds[seat] for seat in others if self.record.names[seat] == name}
         driver = Driver(self._game, chronicles={0: self._chronicle})
-        driver.seat(dict.fromkeys(seeds, self._roster.load(name)), seeds)
+        driver.seat(dict.fromkeys(seeds, self._load_opponent(name)), seeds)
         return driver
 
     def _play(self, action: int, is_unasked: bool = False) -> None:

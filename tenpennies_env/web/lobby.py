@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tenpennies_env.agents.catalogue import PERSON
+from tenpennies_env.agents.catalogue import BUILT_IN, PERSON
 from tenpennies_env.agents.names import spelled
 from tenpennies_env.agents.seating import Entrant, one_for_each_seat
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
@@ -18,7 +18,6 @@ from tenpennies_env.files import write_new
 from tenpennies_env.records.record import Record, load_record, record_json
 from tenpennies_env.render.scene import display_names
 from tenpennies_env.web.hosted_game import HostedGame
-from tenpennies_env.web.roster import Roster
 from tenpennies_env.web.table_json import Json
 
 MAX_SAVED_GAMES = 10_000
@@ -28,12 +27,12 @@ _FILE_STEM = re.compile(r"game(-[1-9][0-9]{0,8})?")
 
 
 class Lobby:
-    """Keeps games in a folder.
+    """Keeps games in a folder. It seats the built-in agents and those of `against`, and no others.
 
     Args:
         folder: It is made when the first game starts.
         against, options: What the start screen suggests.
-        load: As for `Roster`.
+        load: Makes an entrant of a name. Each game gets its own.
         seed: Of every new game. None takes a fresh one for each.
     """
 
@@ -45,15 +44,16 @@ class Lobby:
         load: Callable[[str], Entrant],
         seed: int | None = None,
     ) -> None:
-        self._folder, self._options, self._seed = folder, options, seed
+        self._folder, self._options, self._load, self._seed = folder, options, load, seed
         self._against = one_for_each_seat([*map(spelled, against)], options.players - 1)
-        self.roster = Roster(against, load)
+        named = dict.fromkeys(self._against, "Named when this server was started.")
+        self.roster = named | BUILT_IN
         self._open: dict[str, HostedGame] = {}
         self._lock = threading.Lock()
 
     def start_screen(self) -> Json:
         return {
-            "agents": list(self.roster.about.items()),
+            "agents": list(self.roster.items()),
             "against": self._against,
             "options": dataclasses.asdict(self._options),
             **self.saved_games(0),
@@ -75,9 +75,7 @@ class Lobby:
         if not isinstance(against, list):
             raise BadValueError("against must be a list of agents' names")
         chosen = self.options_from(options)
-        names = one_for_each_seat(
-            [self.roster.allowed(name) for name in against], chosen.players - 1
-        )
+        names = one_for_each_seat([self._allowed(name) for name in against], chosen.players - 1)
         # A short seed could be found from the cards that the page shows.
         seed = secrets.randbits(63) if self._seed is None else self._seed
         record = Record(chosen, seed, names=(PERSON, *names))
@@ -98,10 +96,23 @@ class Lobby:
         with self._lock:
             game = self._open.pop(name, None)
             if game is None or not game.is_current():
+                if game is not None:
+                    game.close()
                 self._make_room()
-                game = HostedGame(path, self.roster)
+                game = HostedGame(path, self.opponent)
             self._open[name] = game  # the latest to be used comes last
             return game
+
+    def opponent(self, name: str) -> Entrant:
+        return self._load(self._allowed(name))
+
+    def _allowed(self, name: Any) -> str:
+        if not isinstance(name, str) or spelled(name) not in self.roster:
+            raise BadValueError(
+                f"this server does not seat {reprlib.repr(name)}: start it again, and name that "
+                "agent after --against"
+            )
+        return spelled(name)
 
     def _make_room(self) -> None:
         if len(self._open) >= MAX_OPEN_GAMES:
@@ -110,7 +121,7 @@ class Lobby:
                 raise BadValueError(
                     f"agents are thinking in {MAX_OPEN_GAMES} games, which is the limit"
                 )
-            del self._open[idle]
+            self._open.pop(idle).close()
 
     def _saved(self) -> list[Path]:
         """The latest played comes first."""

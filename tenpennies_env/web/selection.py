@@ -41,6 +41,8 @@ def plan_for(game: Game, view: View, cards: Sequence[int], melds: bool) -> Plan:
     beginnings = _first_sets(start) if melds else [start]
     plans = (_finished(plan, melds) for plan in itertools.islice(beginnings, _MOST_TRIED))
     best = min(plans, key=lambda plan: (plan.left.total(), len(plan.unselected)), default=start)
+    if not best.moves and melds and _possible(start, LAY_OFF, DISCARD):
+        raise IllegalActionError("these make no new set: to add cards to a set, press Lay off")
     if not best.moves:
         raise IllegalActionError(why_not(view, cards, melds))
     return best

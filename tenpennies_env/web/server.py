@@ -16,6 +16,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from tenpennies_env.agents.advice import ADVISER
+from tenpennies_env.agents.names import spelled
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.render.rules_text import rules_sections
@@ -94,10 +95,14 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
         return {"done": finished(request).review().advance()}
 
     def review(request: Request) -> Response:
-        hosted, roster = finished(request), lobby.roster
+        hosted = finished(request)
+        names = dict.fromkeys(
+            name for name in map(spelled, hosted.record.names) if name in lobby.roster
+        )
+        opponents = [lobby.opponent(name) for name in names if name != ADVISER]
+        # Asking the others for every move again might take as long as the game did.
+        policies = [each for each in opponents if hasattr(each.agent, "probabilities")]
         try:
-            # Asking the others for every move again might take as long as the game did.
-            policies = roster.policies([name for name in hosted.record.names if name != ADVISER])
             costs = hosted.review().result()
             page = review_page(hosted.record, [ADVISER, *policies], costs=costs, is_served=True)
         except ValueError as error:

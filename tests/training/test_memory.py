@@ -91,7 +91,8 @@ def test_a_history_of_an_agents_own_is_left_alone(own):
         history = own
         act = staticmethod(GREEDY.act)
 
-        def act_batch(self, observations, masks):
+        def act_batch(self, observations, masks, quietly=True):
+            assert quietly is True
             return GREEDY.act_batch(observations, masks)
 
     assert tp.evaluate(Diarist, games=2, **SHORT).win_rate == 0.5

@@ -100,16 +100,17 @@ def browser():
     # A first use compiles.
     expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        if "firefox" in path:  # a stock one, through WebDriver BiDi
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
 
 
 @pytest.fixture
 def page(browser, request):
     """A tab that fails its test on a script's error, or on a breach of the page's policy."""
-    context, errors = (
-        browser.new_context(reduced_motion="reduce", **getattr(request, "param", {})),
-        [],
-    )
+    named = {"reduced_motion": "reduce", **getattr(request, "param", {})}
+    context, errors = browser.new_context(**named), []
     context.set_default_timeout(120_000)
     context.on("weberror", lambda error: errors.append(error.error))
     context.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))

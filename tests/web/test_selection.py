@@ -76,6 +76,15 @@ def test_cards_beyond_the_set_are_laid_off_or_named(table, page):
     assert laid(served) == [{"7C", "7D", "7H", "7S", "JK"}]
 
 
+def test_half_of_a_selected_contract_is_shown_first_with_the_reason(table, page):
+    served = table("7C 7H 7S 9C 9D KC KD KH 4S")
+    select(page, "7C 7H 7S 9C 9D")
+    button(page, "Meld").click()
+    expect(page.locator("#message")).to_contain_text("would need 1 wild")
+    expect(page.locator(".preview .chip")).to_have_count(3)
+    assert served.record().moves == ()
+
+
 def test_both_sets_of_a_contract_and_several_lay_offs_are_laid(table, page):
     sets = [(1, "3C 3D 3H"), (1, "5C 5D 5H")]
     served = table("7C 7H 7S 9C 9D JK 3S 5S 4C KD", sets=sets)

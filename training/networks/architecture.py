@@ -127,7 +127,6 @@ def try_out(source: NetworkSource, device: torch.device, bf16: bool) -> Architec
     except Exception as error:
         problem = f"{error}" if isinstance(error, RefusalError) else f"it {describe_failure(error)}"
         advice = " If it cannot run in bf16, set precision to fp32." * ("BFloat16" in problem)
-        advice += " Give it an attribute such as history = 64." * ("argument: 'history'" in problem)
         raise BadValueError(f"network {name!r} cannot be trained: {problem}{advice}") from error
 
 

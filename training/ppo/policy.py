@@ -93,7 +93,7 @@ class RankPolicy(MaskableActorCriticPolicy):
         if wanted != given:
             raise BadValueError(
                 f"the network reads a history of {wanted} rows, and the environment gives {given}: "
-                f"make it with history={wanted or None}"
+                f"make it with history={wanted or None}, or name another network in policy_kwargs"
             )
         arguments = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **arguments)

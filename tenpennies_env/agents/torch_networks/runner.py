@@ -21,7 +21,7 @@ from tenpennies_env.agents.network.inputs import (
     unpacked_histories,
 )
 from tenpennies_env.agents.protocol import history_length
-from tenpennies_env.core.observation.logs import Histories
+from tenpennies_env.core.observation.logs import Histories, checked_history
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 
@@ -47,10 +47,12 @@ def declared(network: nn.Module, name: str, default: Any) -> Any:
     return getattr(network, name, partial(inherited, network) if callable(inherited) else inherited)
 
 
-def _parameters_of(forward: Any) -> list[str]:
+def _parameters_of(forward: Any) -> dict[str, bool]:
+    """Whether each must be given."""
     if isinstance(forward, torch.ScriptMethod):
-        return [argument.name for argument in forward.schema.arguments]
-    return list(inspect.signature(forward).parameters)
+        return {each.name: not each.has_default_value() for each in forward.schema.arguments[1:]}
+    parameters = inspect.signature(forward).parameters.values()
+    return {p.name: p.default is p.empty and p.kind is not p.VAR_KEYWORD for p in parameters}
 
 
 class Pass(NamedTuple):
@@ -78,8 +80,13 @@ class NetworkRunner:
         self.inputs: Inputs = inputs_named(declared(network, "inputs", "features"))
         parameters = _parameters_of(unwrapped(network).forward)
         self.takes_hidden, self._names_history = "hidden" in parameters, "history" in parameters
-        if len({*parameters} - {"self", "hidden"}) > len(self.inputs.shapes):
-            self.history = history_length(declared(network, "history", 0))
+        needed = sum(is_needed for name, is_needed in parameters.items() if name != "hidden")
+        if self._names_history or needed > len(self.inputs.shapes):
+            self.history = checked_history(history_length(declared(network, "history", 0)))
+        if parameters.get("history") and not self.history:
+            raise BadValueError(
+                "`forward` takes a history: give the network its length, as in self.history = 64"
+            )
 
     def encode(
         self, observations: Bytes, masks: Bytes, rows: Integers | None, *histories: Histories

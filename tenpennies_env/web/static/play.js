@@ -152,7 +152,7 @@ async function lay(verb) {
   const moves = plan.moves.map(({ move }) => move);
   if (!plan.warning || seen === `${moves}`) return send(moves, plan.remark);
   const button = moveButton(plan.moves, { kind: "primary.preview", then: plan.remark });
-  say(make("span.note", {}, plan.warning), button);
+  say(make("span.note", {}, withCards(plan.warning)), button);
   previewed = `${moves}`;
 }
 
