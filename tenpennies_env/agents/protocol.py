@@ -193,7 +193,7 @@ def checked_histories(histories: ArrayLike | None, rows: int, length: int) -> li
     if histories is None:
         raise BadValueError(
             f"this network reads its seat's history: make the environment with history={length}, "
-            "and pass on obs['history'], or the batch's history()"
+            "and pass on obs['history'], or the batch's history(). Guessed worlds have none."
         )
     given = np.asarray(histories)
     if given.ndim != 3 or (len(given), given.shape[2]) != (rows, 4) or given.shape[1] < length:

@@ -154,7 +154,9 @@ class BatchEnv:
     def history(self) -> Histories:
         """int16 `[tables, history, 4]`: the `view.array` of each table's seat to act."""
         if not self._tables.history_kept:
-            raise BadValueError("this batch keeps no history: make it with history=64, or so")
+            raise BadValueError(
+                "this batch keeps no history: make it with history=N. Guessed worlds have none."
+            )
         self._started_games()
         return self._tables.histories(self._tables.history_kept)
 

@@ -94,6 +94,7 @@ def test_keys_hints_refusals_a_second_tab_and_a_restart(serve, page):
     page.keyboard.press("d")
     expect(page.locator("#own")).to_contain_text("15 cards")
     page.reload()
+    page.bring_to_front()
     wait_until_asked(page, served)
     for key in ["ArrowRight", "Space", "ArrowLeft", "Space", "m"]:
         page.keyboard.press(key)

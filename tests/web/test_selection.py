@@ -125,7 +125,9 @@ def test_a_key_at_the_wrong_moment_gets_a_reason_and_a_doubled_one_counts_once(t
 
 
 @pytest.mark.parametrize("page", [{"has_touch": True}], indirect=True)
-def test_a_double_tap_counts_once(table, page):
+def test_a_double_tap_counts_once(table, page, browser):
+    if browser.browser_type.name == "firefox":
+        pytest.skip("Playwright cannot tap in a stock Firefox")
     served = table("7C 7H 7S 4C 9D", offer=True)
     page.evaluate("Object.defineProperty(Event.prototype, 'timeStamp', { get: () => 0 })")
     page.locator("#discards").tap()
