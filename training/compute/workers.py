@@ -5,6 +5,7 @@ import pickle
 import signal
 import socket
 import tempfile
+import threading
 import time
 import traceback
 import warnings
@@ -18,6 +19,7 @@ from typing import Any, TypeAlias
 
 import cloudpickle
 import torch.distributed as distributed
+from tqdm import tqdm
 
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import write_atomically
@@ -85,6 +87,8 @@ def _leave_signals_to_the_leader() -> None:
     for number in TERMINATIONS:
         signal.signal(number, signal.SIG_IGN)
     warnings.simplefilter("ignore")  # the leader gives the same ones
+    # Its own lock is a semaphore, which would be reported as leaked when this process is ended.
+    tqdm.set_lock(threading.RLock())
 
 
 def _work(packed: bytes, folder: Path, rank: int, size: int, has_callbacks: bool) -> None:
