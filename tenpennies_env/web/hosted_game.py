@@ -207,7 +207,7 @@ class HostedGame:
         game, moves = self.record.game(0), self.record.moves
         count = max((n for n, move in enumerate(moves, 1) if game.step(move)), default=0)
         view = Chronicle(self.record.game(0), moves[:count]).closing_view(self._seat)
-        return view and self._frame(view, count, None)
+        return None if view is None else self._frame(view, count, None)
 
     def _frame(self, view: View, moves: int, since: int | None) -> Json:
         return table_json(view, self.record.names, since) | {"moves": moves}
