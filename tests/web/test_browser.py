@@ -81,7 +81,9 @@ def test_keys_hints_refusals_a_second_tab_and_a_restart(serve, page):
     expect(page.locator("#message")).to_contain_text(
         re.compile(r"master gives you \d+%.*its choice")
     )
-    button(page, "Buy").dblclick(delay=150)
+    # In a stock Firefox, Playwright's double click is two single ones.
+    is_firefox = page.context.browser.browser_type.name == "firefox"
+    button(page, "Buy").click(click_count=1 if is_firefox else 2, delay=150)
     for tab in (page, second):
         expect(tab.locator("#own")).to_contain_text("14 cards")
     wait_until_asked(page, served)
