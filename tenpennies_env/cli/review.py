@@ -2,7 +2,6 @@
 
 import argparse
 
-from tenpennies_env.agents.catalogue import PERSON
 from tenpennies_env.cli.streams import say
 
 
@@ -21,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env import load_record, review
+    from tenpennies_env.evaluation.move_costs import seats_of_interest
 
     record = load_record(arguments.record)
-    own = [seat for seat, name in enumerate(record.names) if name == PERSON]
-    say(str(review(record, arguments.seats or own or None, arguments.seed)))
+    say(str(review(record, arguments.seats or seats_of_interest(record), arguments.seed)))

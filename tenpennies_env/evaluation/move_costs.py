@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tenpennies_env.agents.advice import Cost, adviser, chances_after, cost_between
+from tenpennies_env.agents.catalogue import PERSON
 from tenpennies_env.agents.network.choices import choices_of_actions
 from tenpennies_env.core.observation.layout import Observation
 from tenpennies_env.core.rules.actions import action_name
@@ -101,6 +102,12 @@ def review(
     return Review(
         tuple(with_progress(decisions, len(record.moves), true_or_false("progress", progress)))
     )
+
+
+def seats_of_interest(record: Record) -> list[int]:
+    """The person's, if one played, or else all."""
+    seats = range(len(record.names))
+    return [seat for seat in seats if record.names[seat] == PERSON] or list(seats)
 
 
 def with_progress(decisions: Iterable[Decision], moves: int, show: bool) -> Iterator[Decision]:

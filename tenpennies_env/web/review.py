@@ -8,11 +8,16 @@ from importlib import resources
 
 import jinja2
 
-from tenpennies_env.agents.catalogue import PERSON
 from tenpennies_env.agents.resolver import Opponents, resolve_all
 from tenpennies_env.core.rules.actions import action_id
 from tenpennies_env.core.runtime.checks import whole_number
-from tenpennies_env.evaluation.move_costs import Decision, Review, judged, with_progress
+from tenpennies_env.evaluation.move_costs import (
+    Decision,
+    Review,
+    judged,
+    seats_of_interest,
+    with_progress,
+)
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.chronicle import Chronicle
 from tenpennies_env.records.record import Record
@@ -86,9 +91,7 @@ def costs_for_a_page(
 
 
 def _seats_to_judge(record: Record, seat: int | None) -> list[int]:
-    seats = range(len(record.names))
-    own = [each for each in seats if record.names[each] == PERSON] if seat is None else [seat]
-    return own or list(seats)
+    return seats_of_interest(record) if seat is None else [seat]
 
 
 def _text(name: str) -> str:
