@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from benchmarks import engine, history, learning, peers, workers
+from benchmarks.cold_start import cold_seconds
 from benchmarks.plot import plot_rates
 from benchmarks.releases import code_of_release
 from benchmarks.timing import median_rates
@@ -70,6 +71,14 @@ def measure_history(steps: int, repeats: int, beside_release_2: bool) -> None:
         show(name, f"{1e6 / rate[name]:.3g} us each{ratio}")
 
 
+def measure_cold_start(repeats: int) -> None:
+    with code_of_release(2) as code:
+        turns = [(cold_seconds(), cold_seconds(code)) for _ in range(repeats)]
+    ours, theirs = map(median, zip(*turns, strict=True))
+    print()
+    show("the README's example, from a cold cache", f"{ours:.0f} s, {ours / theirs:.2f}x release 2")
+
+
 def measure_learning(seconds: float, multiple: float, seeds: int, games: int) -> None:
     """The trainers take turns, because the speed of a shared machine drifts."""
     with learning.release_1() if multiple else nullcontext() as earlier:
@@ -111,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only show that it works")
     parser.add_argument(
-        "--only", choices=("engine", "history", "workers", "learning"), help="run one part"
+        "--only", choices=("engine", "history", "start", "workers", "learning"), help="run one part"
     )
     parser.add_argument("--plot", type=writable_path, metavar="FILE.png", help="draw the rates")
     parser.add_argument("--seeds", type=int, default=3, help="training runs for each trainer")
@@ -122,6 +131,8 @@ def main() -> None:
         measure_engine(arguments.quick, arguments.plot)
     if arguments.only in (None, "history"):
         measure_history(*((10, 1, False) if arguments.quick else (600, 9, True)))
+    if arguments.only in (None, "start") and not arguments.quick:
+        measure_cold_start(3)
     if arguments.only in (None, "workers"):
         measure_workers(*((1, 1) if arguments.quick else (30, 3)))
     if arguments.only in (None, "learning"):

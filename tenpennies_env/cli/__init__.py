@@ -12,7 +12,6 @@ import traceback
 from collections.abc import Sequence
 
 from tenpennies_env import __version__
-from tenpennies_env.cli.notices import announce_compilation
 from tenpennies_env.cli.repeated_flags import Parser
 from tenpennies_env.cli.streams import sturdy_streams
 from tenpennies_env.exceptions import RefusalError
@@ -59,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     with sturdy_streams():
         try:
-            with terminations_raised(), announce_compilation():
+            with terminations_raised():
                 return int(arguments.run(arguments) or 0)
         except KeyboardInterrupt as stop:
             notice("\nInterrupted.")

@@ -4,11 +4,14 @@ import errno
 import importlib
 import os
 import sys
+from types import SimpleNamespace
 
 import numba
 import pytest
 
+from tenpennies_env.core import kernels
 from tenpennies_env.core.runtime import cache, compiling
+from tenpennies_env.core.runtime.announcing import Announcer
 
 SOURCE = """
 import pathlib
@@ -119,3 +122,16 @@ def test_a_numba_without_the_caches_hooks_compiles_and_says_so(load, monkeypatch
 def test_an_option_that_numba_lacks_is_left_out():
     assert compiling._jit(lambda: 5, no_such_option=True)() == 5
     assert compiling._options()["_nrt"] is False
+
+
+@pytest.mark.parametrize(("is_watched", "notices"), [(True, 1), (False, 0)])
+def test_compiling_is_announced_once_and_not_in_a_log(is_watched, notices, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_watched)
+    with numba.core.event.install_listener("numba:compile", Announcer()):
+        numba.njit(lambda: 1)()
+        assert capsys.readouterr().err == ""
+    announcer = Announcer()
+    ours = SimpleNamespace(data={"dispatcher": kernels.start_games})
+    announcer.on_start(ours)
+    announcer.on_start(ours)
+    assert capsys.readouterr().err.count("Compiling") == notices

@@ -9,11 +9,10 @@ ROOT = Path(__file__).parents[2]
 COMPILERS = {
     "kernel",
     "exclusive_kernel",
-    "allocating_kernel",
     "compiled",
     "inlined",
     "either_side",
-    "allocating",
+    "called_once",
 }
 
 

@@ -15,7 +15,7 @@ from tenpennies_env.agents.network.choices import (
     spread_over_actions,
 )
 from tenpennies_env.agents.network.features import encode
-from tenpennies_env.agents.network.forward import forward, sample_moves
+from tenpennies_env.agents.network.forward import forward
 from tenpennies_env.agents.network.inputs import FEATURES, Inputs
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import pack
@@ -29,7 +29,6 @@ from tenpennies_env.agents.protocol import (
 )
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
 from tenpennies_env.core.observation.logs import Histories
-from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import true_or_false
@@ -107,15 +106,17 @@ class PolicyAgent(BuiltInAgent):
         ]
 
     def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
+        if len(masks) > self._BLOCK_ROWS:
+            seen: list[Any] = [observations, masks, *histories]
+            blocks = ([part[block] for part in seen] for block in self._blocks(len(masks)))
+            return np.concatenate([self._choose(*block) for block in blocks])
         actions = np.empty(len(masks), np.int64)
-        seen: list[Any] = [observations, masks, *histories]
-        for block in self._blocks(len(masks)):
-            logits, behind, _ = self._run(*(part[block] for part in seen))
-            if self._deterministic:
-                picks = np.where(behind == UNAVAILABLE, -np.inf, logits).argmax(axis=1)
-                actions[block] = behind[np.arange(len(picks)), picks]
-            else:
-                sample_actions(logits, behind, self._random.random(len(behind)), actions[block])
+        logits, behind, _ = self._run(observations, masks, *histories)
+        if self._deterministic:
+            picks = np.where(behind == UNAVAILABLE, -np.inf, logits).argmax(axis=1)
+            actions[:] = behind[np.arange(len(picks)), picks]
+        else:
+            sample_actions(logits, behind, self._random.random(len(behind)), actions)
         return actions
 
 
@@ -133,8 +134,6 @@ def _by_action(logits: Logits, actions: Choices) -> Floats:
 
 class NetworkAgent(PolicyAgent):
     """The package's own network, which needs no torch."""
-
-    _BLOCK_ROWS = 1024
 
     def __init__(self, model: Model, seed: int | None = None, deterministic: bool = False) -> None:
         super().__init__(seed, deterministic)
@@ -163,10 +162,3 @@ class NetworkAgent(PolicyAgent):
         encoded = encode(observations, masks)
         logits, values = forward(self._packed, encoded, hidden)
         return logits, encoded.choices, values
-
-    def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
-        if self._deterministic:
-            return super()._choose(observations, masks)
-        actions, uniforms = np.empty(len(masks), np.int64), self._random.random(len(masks))
-        sample_moves(*self._packed, by_block(observations), masks, uniforms, actions)
-        return actions

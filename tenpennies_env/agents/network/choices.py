@@ -24,7 +24,7 @@ from tenpennies_env.core.rules.actions import (
 )
 from tenpennies_env.core.rules.cards import ALL_SUITS, CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
-from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel
+from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined, kernel
 from tenpennies_env.core.runtime.intrinsics import bits_of, lowest_bit
 
 Choices = NDArray[np.int16]
@@ -46,7 +46,7 @@ def _slot(rank: int, choice: int) -> int:
     return OFFER_CHOICES + RANK_CHOICES * rank + choice
 
 
-@compiled
+@called_once
 def list_choices(obs: Obs, mask: Bytes, choices: Choices) -> None:
     """Write the action behind each choice, or UNAVAILABLE."""
     for slot in range(CHOICES):
@@ -79,7 +79,7 @@ def list_choices(obs: Obs, mask: Bytes, choices: Choices) -> None:
         cards &= cards - 1
 
 
-@inlined
+@called_once
 def _list_melds(obs: Obs, mask: Bytes, rank: int, choices: Choices) -> None:
     """Of melds of one length, take the one that spends most duplicates."""
     doubled = 0
@@ -100,7 +100,7 @@ def _discard_kind(obs: Obs, card: int) -> int:
     return DISCARD_DUPLICATE if obs.hand[card] > 1 else DISCARD_PLAIN
 
 
-@compiled
+@called_once
 def _replaceability(obs: Obs, card: int) -> int:
     return int(100 * obs.hand[card] + unseen(obs, card))
 
@@ -129,7 +129,7 @@ def _fold_actions(observed: ObsRows, masks: Bytes, choices: Choices) -> None:
             choices[row, action] = _choice_of(observed[row], action) if is_legal else UNAVAILABLE
 
 
-@compiled
+@called_once
 def _choice_of(obs: Obs, action: int) -> int:
     if action < MELD:
         return int(action == BUY)

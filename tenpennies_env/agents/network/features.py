@@ -32,7 +32,7 @@ from tenpennies_env.core.rules.cards import CARDS, JOKER, NO_CARD, POINTS, SUITS
 from tenpennies_env.core.rules.contracts import CONTRACT_SETS, IS_WILD_RANK, ROUNDS
 from tenpennies_env.core.rules.scoring import points_of
 from tenpennies_env.core.rules.state import OFFER, Bytes, Integers
-from tenpennies_env.core.runtime.compiling import allocating, compiled, inlined, kernel
+from tenpennies_env.core.runtime.compiling import called_once, inlined, kernel
 from tenpennies_env.core.runtime.intrinsics import clear
 
 RANK_FEATURES = 32
@@ -50,16 +50,11 @@ class Encoded(NamedTuple):
 def encode(observations: Bytes, masks: Bytes, rows: Integers | None = None) -> Encoded:
     """Encode checked observations: all of them, or the given rows."""
     rows = np.arange(len(masks)) if rows is None else rows
-    return encode_views(by_block(observations), masks, rows)
-
-
-@allocating
-def encode_views(observed: ObsRows, masks: Bytes, rows: Integers) -> Encoded:
     ranks = np.empty((len(rows), RANK_ROWS, RANK_FEATURES), np.int8)
     table = np.empty((len(rows), TABLE_FEATURES), np.int8)
     choices = np.empty((len(rows), CHOICES), np.int16)
-    counts = np.empty(COUNTS, np.int8)
-    _encode(observed, masks, rows, counts, ranks.view(RANK_ROW), table.view(TABLE_ROW), choices)
+    named = np.frombuffer(ranks, RANK_ROW), np.frombuffer(table, TABLE_ROW)
+    _encode(by_block(observations), masks, rows, np.empty(COUNTS, np.int8), *named, choices)
     return Encoded(ranks, table, choices)
 
 
@@ -74,16 +69,16 @@ def _encode(
     choices: Choices,
 ) -> None:
     for index in range(len(rows)):
-        obs, row = observed[rows[index]], table[index, 0]
+        obs, row, by_rank = observed[rows[index]], table[index], ranks[RANK_ROWS * index :]
         pool = count_cards(obs, counts)
-        describe_ranks(obs, counts, pool, ranks[index])
-        describe_interest(obs, counts[SEEN], ranks[index])
+        describe_ranks(obs, counts, pool, by_rank)
+        describe_interest(obs, counts[SEEN], by_rank)
         clear(row)
         _describe_game(obs, row.game)
         _describe_own_seat(obs, counts[DRAWABLE], pool, row.own)
         _describe_offer(obs, row.offer)
-        _describe_neighbour(obs, 1, row.left)
-        _describe_neighbour(obs, obs.players - 1, row.right)
+        for seat, neighbour in ((1, row.left), (obs.players - 1, row.right)):
+            _describe_neighbour(obs, seat, neighbour)
         _describe_others(obs, row.others)
         list_choices(obs, masks[rows[index]], choices[index])
 
@@ -93,7 +88,7 @@ def _pennies(obs: Obs, seat: int) -> int:
     return _UNLIMITED_AS if obs.unlimited_pennies else number(obs.pennies[seat])
 
 
-@inlined
+@called_once
 def _sets_owed(obs: Obs) -> int:
     return int(max(0, CONTRACT_SETS[round_of(obs)] - number(obs.sets_owned[0])))
 
@@ -104,7 +99,7 @@ _GAME = figures(
 )
 
 
-@compiled
+@called_once
 def _describe_game(obs: Obs, out: NamedFigures) -> None:
     round_number, stock = round_of(obs), number(obs.stock_size)
     reshuffles_left = obs.reshuffle_limit - obs.reshuffles_used
@@ -136,7 +131,7 @@ _OWN = figures(
 )
 
 
-@compiled
+@called_once
 def _describe_own_seat(obs: Obs, drawable: Bytes, pool: int, out: NamedFigures) -> None:
     round_number, pennies = round_of(obs), _pennies(obs, 0)
     cards = number(obs.hand_size[0])
@@ -169,7 +164,7 @@ def _describe_own_seat(obs: Obs, drawable: Bytes, pool: int, out: NamedFigures) 
 _OFFER = figures("points is_wild is_layable is_held suits_over:3 live_suits unseen is_own")
 
 
-@compiled
+@called_once
 def _describe_offer(obs: Obs, out: NamedFigures) -> None:
     card = top_discard(obs)
     if card == NO_CARD or not obs.phase[OFFER]:
@@ -197,7 +192,7 @@ _NEIGHBOUR = figures(
 )
 
 
-@compiled
+@called_once
 def _describe_neighbour(obs: Obs, seat: int, out: NamedFigures) -> None:
     cards, pennies = number(obs.hand_size[seat]), _pennies(obs, seat)
     out.down = flag(obs.down[seat] > 0)
@@ -218,7 +213,7 @@ _OTHERS = figures(
 )
 
 
-@compiled
+@called_once
 def _describe_others(obs: Obs, out: NamedFigures) -> None:
     """All the other seats together."""
     others, own_score = obs.players - 1, number(obs.scores[0])

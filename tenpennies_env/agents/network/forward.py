@@ -1,4 +1,4 @@
-"""The policy network's forward pass, compiled. `training.network` is its trainable twin.
+"""The policy network's forward pass, compiled. `RankNetwork` is its trainable twin.
 
 It works out only what a decision needs: nothing for a forced move, and no last layer for a rank
 that offers no choice. A row's result does not depend on the other rows.
@@ -14,14 +14,8 @@ from tenpennies_env.agents.network.choices import (
     UNAVAILABLE,
     Choices,
     Logits,
-    sample_actions,
 )
-from tenpennies_env.agents.network.features import (
-    RANK_FEATURES,
-    TABLE_FEATURES,
-    Encoded,
-    encode_views,
-)
+from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, Encoded
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.model import POOL_SCALE
 from tenpennies_env.agents.network.packing import (
@@ -49,18 +43,11 @@ from tenpennies_env.agents.network.tiles import (
     multiply_narrow,
     multiply_wide,
 )
-from tenpennies_env.core.observation.layout import ObsRows
-from tenpennies_env.core.rules.state import Bytes, Floats, Integers
-from tenpennies_env.core.runtime.compiling import (
-    allocating,
-    allocating_kernel,
-    compiled,
-    inlined,
-    kernel,
-)
+from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined, kernel
 from tenpennies_env.core.runtime.intrinsics import bits_of
 
-_BLOCK_ROWS, _ROWS_IN_CACHE = RANK_ROWS, 256
+_BLOCK_ROWS = RANK_ROWS
 # A number has bits for half of the choices at a time.
 _HALF, _RANKS_AT_ONCE = CHOICES // 2, RANK_ROWS // 2
 _HALF_OF_RANKS = _RANKS_AT_ONCE * RANK_CHOICES
@@ -75,32 +62,8 @@ _TABLE, _STEP, _SPARE, _RANKS_IN, _RANKS_OUT, _RANKS = range(6)
 
 def forward(packed: Packed, encoded: Encoded, hidden: Bytes | None = None) -> tuple[Logits, Logits]:
     """The logits of the available choices, and with the critic's inputs each row's value."""
-    return _run(*packed, encoded, _NO_HIDDEN if hidden is None else hidden)
-
-
-@allocating_kernel
-def sample_moves(
-    panels: Logits,
-    places: Integers,
-    widest: int,
-    observed: ObsRows,
-    masks: Bytes,
-    uniforms: Floats,
-    actions: Integers,
-) -> None:
-    """From observations to actions in one call. For one row, each call costs what its work does."""
-    for start in range(0, len(masks), _ROWS_IN_CACHE):
-        stop = min(start + _ROWS_IN_CACHE, len(masks))
-        encoded = encode_views(observed, masks, np.arange(start, stop))
-        logits, _ = _run(panels, places, widest, encoded, np.empty((0, 0), np.int8))
-        sample_actions(logits, encoded.choices, uniforms[start:stop], actions[start:stop])
-
-
-@allocating
-def _run(
-    panels: Logits, places: Integers, widest: int, encoded: Encoded, hidden: Bytes
-) -> tuple[Logits, Logits]:
-    ranks, table, choices = encoded
+    (panels, places, widest), (ranks, table, choices) = packed, encoded
+    hidden = _NO_HIDDEN if hidden is None else hidden
     logits, values = np.zeros(choices.shape, np.float32), np.empty(len(hidden), np.float32)
     memory = np.empty((_RANKS + min(len(table), _BLOCK_ROWS), _BLOCK_ROWS, widest), np.float32)
     block = np.empty(_BLOCK_ROWS, np.int64)
@@ -138,13 +101,13 @@ def _forward(
                 count = 0
 
 
-@inlined
+@called_once
 def _is_free(choices: Choices) -> bool:
     low, high = bits_of(choices, UNAVAILABLE, _HALF), bits_of(choices[_HALF:], UNAVAILABLE, _HALF)
     return bool(low & low - 1 or high & high - 1 or (low and high))
 
 
-@inlined
+@called_once
 def _ranks_with_a_choice(choices: Choices) -> int:
     ranks = 0
     for first in range(0, RANK_ROWS, _RANKS_AT_ONCE):
@@ -156,7 +119,7 @@ def _ranks_with_a_choice(choices: Choices) -> int:
     return ranks
 
 
-@compiled
+@called_once
 def _mix(
     panels: Logits, places: Integers, ranks: Bytes, table: Bytes, rows: Integers, memory: Logits
 ) -> None:
@@ -189,7 +152,7 @@ def _mix(
             _layer(panels, places[block + SPREAD], state, count, step, _LINEAR)
 
 
-@compiled
+@called_once
 def _rank_logits(
     panels: Logits,
     places: Integers,
@@ -225,7 +188,7 @@ def _rank_logits(
                 count += 1
 
 
-@compiled
+@called_once
 def _offer_logits(
     panels: Logits,
     places: Integers,
@@ -245,7 +208,7 @@ def _offer_logits(
                 logits[rows[index], choice] = memory[_SPARE, index, choice]
 
 
-@compiled
+@called_once
 def _values(
     panels: Logits, places: Integers, hidden: Bytes, rows: Integers, memory: Logits, values: Logits
 ) -> None:
@@ -300,7 +263,7 @@ def _add(total: Logits, more: Logits, width: int) -> None:
         total[unit] += more[unit]
 
 
-@inlined
+@called_once
 def _pool(pooled: Logits, ranks: Logits, width: int) -> None:
     for column in range(0, width, PANEL):
         multiply_wide(pooled[column:], _POOL, ranks[:, column:], _NOTHING, _LINEAR, 1)

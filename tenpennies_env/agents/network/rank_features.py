@@ -23,7 +23,7 @@ from tenpennies_env.core.rules.contracts import (
 )
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.state import Bytes
-from tenpennies_env.core.runtime.compiling import compiled, inlined
+from tenpennies_env.core.runtime.compiling import called_once, inlined
 from tenpennies_env.core.runtime.intrinsics import clear, copy_to
 
 # Counts of each card, in rows that have room for four jokers' suits.
@@ -36,7 +36,7 @@ _POINTS_FIGURE = (RANK_POINTS / 20 * ONE).astype(np.int8)
 _SHARE = (np.arange(MAX_PLAYERS) / np.arange(MAX_PLAYERS).clip(1)[:, None] * ONE).astype(np.int64)
 
 
-@compiled
+@called_once
 def count_cards(obs: Obs, counts: Bytes) -> int:
     """Fill `counts[figure, card]`, and return how many cards may be in the stock."""
     clear(counts)
@@ -66,7 +66,7 @@ RANK_ROW = figures(
 )
 
 
-@compiled
+@called_once
 def describe_ranks(obs: Obs, counts: Bytes, pool: int, ranks: NamedFigures) -> None:
     round_number, offer = round_of(obs), top_discard(obs)
     size = SMALLEST_SET if obs.down[0] else CONTRACT_SIZE[round_number]
@@ -85,7 +85,7 @@ def describe_ranks(obs: Obs, counts: Bytes, pool: int, ranks: NamedFigures) -> N
         length = held if is_wild else suits
         short = 0 if is_wild else max(0, size - suits - spare_wilds)
 
-        row = ranks[rank, 0]
+        row = ranks[rank]
         for level in range(4):
             row.length_over[level] = flag(length > level)
         row.duplicates = _halves(held - length)
@@ -107,23 +107,23 @@ def describe_ranks(obs: Obs, counts: Bytes, pool: int, ranks: NamedFigures) -> N
         row.on_top = row.top_is_new = row.top_is_layable = 0
         row.under_top = flag(obs.second_discard[0] == rank + 1)
     if offer != NO_CARD:
-        row, is_wild = ranks[offer // SUITS, 0], IS_WILD_RANK[round_number, offer // SUITS]
+        row, is_wild = ranks[offer // SUITS], IS_WILD_RANK[round_number, offer // SUITS]
         row.on_top = ONE
         row.top_is_new = flag(obs.hand[offer] == 0)
         row.top_is_layable = flag(not is_wild and obs.open_places[offer] > obs.hand[offer])
 
 
-@compiled
+@called_once
 def describe_interest(obs: Obs, scratch: Bytes, ranks: NamedFigures) -> None:
     """Who has bought and who has discarded each rank."""
     right = obs.players - 1
     for rank in range(RANK_ROWS):
-        ranks[rank, 0].most_bought = ranks[rank, 0].share_discarded = 0
+        ranks[rank].most_bought = ranks[rank].share_discarded = 0
     for seat in range(obs.players):
         copy_to(scratch, obs.known[seat])
         is_rival, is_collecting = seat > 0, (seat > 0) & (obs.down[seat] == 0)
         for rank in range(RANK_ROWS):
-            row = ranks[rank, 0]
+            row = ranks[rank]
             bought = _halves(2 * _sum(_suits(scratch, rank)))
             discarded = _halves(SUIT_COUNT[np.uint8(obs.discarded[seat, rank])])
             if seat == 0:
@@ -134,7 +134,7 @@ def describe_interest(obs: Obs, scratch: Bytes, ranks: NamedFigures) -> None:
             row.most_bought = max(row.most_bought, bought * is_collecting)
             row.share_discarded += is_rival & (discarded > 0)
     for rank in range(RANK_ROWS):
-        row = ranks[rank, 0]
+        row = ranks[rank]
         row.share_discarded = _SHARE[right, np.uint8(row.share_discarded)]
 
 

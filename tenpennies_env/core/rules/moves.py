@@ -17,7 +17,7 @@ from tenpennies_env.core.rules.places import (
 )
 from tenpennies_env.core.rules.scoring import score_round
 from tenpennies_env.core.rules.state import OFFER, OVER, PLAY, UNLIMITED, State
-from tenpennies_env.core.runtime.compiling import compiled, inlined
+from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined
 from tenpennies_env.core.runtime.intrinsics import clear
 
 
@@ -130,7 +130,7 @@ def _end_offer(game: State) -> bool:
     return draw(game, game.turn)
 
 
-@inlined
+@called_once
 def _buy(game: State) -> bool:
     buyer = game.actor
     if game.penny_limit != UNLIMITED:
@@ -165,7 +165,7 @@ def _meld(game: State, rank: int, suits: int) -> None:
             wilds -= 1
 
 
-@inlined
+@called_once
 def _set_takes(game: State, index: int, card: int) -> bool:
     if is_wild(game, card):
         return bool(game.set_wild_count[index] < WILD_LIMIT[game.round])
@@ -181,7 +181,7 @@ def set_for(game: State, card: int) -> int:
     return index
 
 
-@inlined
+@called_once
 def _discard(game: State, card: int) -> None:
     show_from_hand(game, game.turn, card)
     push_discard(game, card)

@@ -5,11 +5,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
+from tenpennies_env.core.runtime.announcing import Announcer
 from tenpennies_env.exceptions import MissingPackageError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+event.register("numba:compile", Announcer())
 
 
 def compiled(function: Function) -> Function:
@@ -23,6 +27,14 @@ def inlined(function: Function) -> Function:
     return cast(Function, _jit(function, no_cpython_wrapper=True, forceinline=True))
 
 
+def called_once(function: Function) -> Function:
+    """A part of one compiled function, which numba copies into it.
+
+    Otherwise it is compiled alone, and then again within its caller.
+    """
+    return cast(Function, numba.njit(inline="always", **_options())(function))
+
+
 def either_side(function: Function) -> Function:
     """A few lines that are plain Python for Python, and are compiled into compiled callers."""
     return cast(Function, register_jitable(**_options(forceinline=True))(function))
@@ -34,16 +46,6 @@ def kernel(function: Function) -> Function:
     Nothing checks its indices: the caller validates every argument.
     """
     return cast(Function, _cached(_jit(function, nogil=True)))
-
-
-def allocating(function: Function) -> Function:
-    """Like `either_side`, for lines that make arrays. Only an `allocating_kernel` may call it."""
-    return cast(Function, register_jitable(**_options(_nrt=True))(function))
-
-
-def allocating_kernel(function: Function) -> Function:
-    """A `kernel` that makes its own scratch arrays, to spare Python several calls for one row."""
-    return cast(Function, _cached(_jit(function, nogil=True, _nrt=True)))
 
 
 def exclusive_kernel(function: Function) -> Function:
