@@ -65,11 +65,6 @@ def test_a_result_has_the_json_that_it_had():
     assert found.keys() == stored.keys()
 
 
-@pytest.mark.parametrize("name", make_files.OPPONENTS)
-def test_a_released_opponent_keeps_its_play(name):
-    assert make_files.opponents_results(name) == EXPECTED["opponents"][name]
-
-
 @needs_numpy_2
 def test_an_archive_of_a_trained_model_plays_and_learns_on():
     model = MaskablePPO.load(STORED / "trained.zip", TableVecEnv(4, players=2))

@@ -140,9 +140,3 @@ def test_a_run_of_a_wrapped_network_plays_and_resumes(tmp_path):
 def test_a_view_has_the_json_that_it_had():
     view = tp.load_record(HEADS_UP).view(1, 150)
     assert as_json(view.to_dict()) == json.loads((STORED / "view.json").read_text())
-
-
-@pytest.mark.parametrize("name", ["master", "grandmaster"])
-def test_a_later_opponent_keeps_its_play(name):
-    stored = json.loads((STORED / "opponents.json").read_text())
-    assert make_files.opponents_results(name) == stored[name]

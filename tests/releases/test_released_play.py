@@ -1,4 +1,4 @@
-"""What has been released and must never change: observation version 1, deals, `random`, `greedy`.
+"""What has been released and must never change: observation version 1, deals, the opponents.
 
 If this fails, mend the code and leave the stored file alone. Models and published results depend
 on it.
@@ -8,13 +8,17 @@ import hashlib
 import json
 from pathlib import Path
 
+import make_files
 import pytest
 from scenes import moves, started
 
 import tenpennies_env as tp
 from tenpennies_env.core.observation.layout import STATE_BLOCKS
 
-RELEASED = json.loads((Path(__file__).parent / "1" / "games.json").read_text())
+STORED = Path(__file__).parent
+RELEASED = json.loads((STORED / "1" / "games.json").read_text())
+OPPONENTS = json.loads((STORED / "1" / "expected.json").read_text())["opponents"]
+OPPONENTS |= json.loads((STORED / "2" / "opponents.json").read_text())
 
 
 def fingerprint(agent, seed, options):
@@ -48,3 +52,8 @@ def test_version_one_keeps_its_blocks_and_bounds():
 )
 def test_a_released_game_plays_and_looks_the_same(game):
     assert fingerprint(game["agent"], game["seed"], game["options"]) == game["fingerprint"]
+
+
+@pytest.mark.parametrize("name", OPPONENTS)
+def test_a_released_opponent_keeps_its_play(name):
+    assert make_files.opponents_results(name) == OPPONENTS[name]
