@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 TYPED := .mypy_cache/layout
 
-.PHONY: help demo play test lint lint-web bench setup test-install test-lowest test-rllib
+.PHONY: help demo play test docs lint lint-web bench setup test-install test-lowest test-rllib
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -20,6 +20,11 @@ play: $(VENV)/has-web ## Play against the master in your browser
 
 test: $(VENV)/has-dev ## Run the tests, the examples and the manual's code
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+docs: $(VENV)/has-docs ## Build the manual as a site, in build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site $(ARGS)
+	@cp build/site/README.html build/site/index.html
+	@echo "Open build/site/index.html"
 
 # mypy cannot follow package-dir, so links show it training/ and models/ under their installed names.
 lint: $(VENV)/has-dev ## Check style, format and types
@@ -36,7 +41,8 @@ lint-web: ## Check the scripts and style sheets, with Node.js
 bench: $(VENV)/has-bench ## Measure speed against other libraries (ARGS=--quick for a brief run)
 	$(BIN)/python -m benchmarks $(ARGS)
 
-setup: $(VENV)/has-dev $(VENV)/has-bench ## Install all that test, lint and bench need
+setup: $(VENV)/has-dev $(VENV)/has-bench ## Install all that test, docs, lint and bench need
+	@touch $(VENV)/has-docs
 
 test-install: $(VENV)/has-dev ## Install from a wheel and from git, and use each outside the checkout
 	$(BIN)/pytest -m install tests/project/test_install.py $(ARGS)
@@ -52,7 +58,7 @@ test-rllib: ## Run the RLlib example briefly, or with ARGS
 
 # The file has-EXTRA records that the package is installed with that extra.
 $(VENV)/has-%: pyproject.toml $(CONSTRAINTS) | $(BIN)/pip
-	$(BIN)/python -m pip install --constraint $(CONSTRAINTS) --editable ".[$*]" $(PIP_FLAGS)
+	$(BIN)/python -m pip install --prefer-binary --constraint $(CONSTRAINTS) --editable ".[$*]" $(PIP_FLAGS)
 	@touch $@
 
 $(BIN)/pip:

@@ -221,7 +221,7 @@ class ArenaVecEnv(Upgradable, VecEnv):
 
 
 class TableVecEnv(ArenaVecEnv):
-    """Many `SoloEnv`s in one: each slot is one seat's trajectory, and opponents move in batches.
+    """Like many of `SoloEnv`: each slot is one seat's trajectory, and opponents move in batches.
 
     A finished game's info has the learner's `seat`, all `scores`, the `terminal_observation`, and
     the `episode` statistics that a Monitor would add.

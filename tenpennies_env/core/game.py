@@ -47,7 +47,7 @@ def _retell() -> Callable[..., int]:
 class Game:
     """A game with no RL library round it, for search and tools.
 
-    The members that the manual lists are stable. The others serve the rest of the package.
+    Only the members that the manual lists are stable.
 
     Args:
         options: The game's options; the standard four-player game by default.

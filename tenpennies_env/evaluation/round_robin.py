@@ -47,7 +47,7 @@ def tournament(
         games: In each match.
         keep_in: A folder that keeps each finished match, until all have been played.
         resume: Play only the matches that `keep_in` lacks.
-        players, seed, workers, progress, on_illegal, concurrent, **options: As for `evaluate`.
+        players, seed, workers, progress, on_illegal, concurrent, options: As for `evaluate`.
     """
     from tenpennies_env.evaluation.statistics.ratings import fit_ratings
 

@@ -100,6 +100,7 @@ class Scorecard(Figures):
         return "\n\n".join([title, text_table(self._cells(), text_columns=3), *notes])
 
     def to_markdown(self) -> str:
+        """The table and its notes, for a paper or a README."""
         title, *notes = map(markdown_text, self._captions())
         return "\n\n".join([title, markdown_table(self._cells(), text_columns=3), *notes])
 

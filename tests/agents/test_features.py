@@ -13,7 +13,7 @@ import tenpennies_env as tp
 from tenpennies_env.agents.network.features import TABLE_ROW
 from tenpennies_env.agents.network.rank_features import RANK_ROW
 
-PAGE = Path(__file__).parents[2] / "docs" / "features.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "features.md"
 SETS, SIZE, WILD_LIMIT = [2, 1, 2, 1, 2, 1, 1], [3, 4, 4, 5, 5, 6, 7], [1, 1, 1, 2, 2, 2, 3]
 POINTS = np.array([20, *[5] * 7, *[10] * 4, 20, 50])
 

@@ -1,4 +1,4 @@
-"""The tables of docs/environment.md and docs/rules.md against the code."""
+"""The tables of docs/reference/environment.md and docs/rules.md against the code."""
 
 import math
 from pathlib import Path
@@ -33,7 +33,7 @@ def block_table(blocks, start):
 )
 def test_the_page_lists_the_blocks_as_the_code_lays_them_out(blocks, start):
     table = block_table(blocks, start)
-    page = (DOCS / "environment.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference" / "environment.md").read_text(encoding="utf-8")
     assert f"\n\n{table}\n\n" in page, f"the table should read:\n{table}"
 
 

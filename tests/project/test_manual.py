@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXTRAS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
-NOT_CODE = {"text", "json", "toml", "bibtex", "mermaid"}
+NOT_CODE = {"text", "json", "toml", "bibtex", "mermaid", "{eval-rst}"}
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

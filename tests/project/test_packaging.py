@@ -25,7 +25,8 @@ def test_the_lowest_constraints_are_the_declared_floors():
     declared = project["dependencies"] + [
         line for extra in ("train", "web") for line in project["optional-dependencies"][extra]
     ]
-    floors = {line.replace(">=", "==") for line in declared if not line.startswith("torch>")}
+    bounded = [line for line in declared if ">=" in line and not line.startswith("torch>")]
+    floors = {line.replace(">=", "==") for line in bounded}
     assert floors <= set((ROOT / "constraints-lowest.txt").read_text().splitlines())
 
 
