@@ -23,7 +23,7 @@ TEACHER, TEACHER_UNTIL = "greedy", 0.3
 # The network's outputs are advantages in units of this many hundred points.
 UNIT = 0.1
 # Without these instructions, bf16 is several times slower than fp32.
-HAS_BF16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+HAS_BF16 = bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
 
 
 class Games(NamedTuple):

@@ -14,6 +14,8 @@ from tenpennies_env.exceptions import BadValueError
 
 PathName: TypeAlias = str | os.PathLike[str]
 
+# macOS leaves this in any folder that a user has looked at, which is no less empty for it.
+FINDER_FILE = ".DS_Store"
 # Windows refuses to replace a file while anyone reads it, which is seldom for long.
 _PAUSES_FOR_READERS = (0.01, 0.05, 0.2, 0.5, 1, 1, 2)
 
@@ -55,12 +57,16 @@ def write_atomically(path: PathName, content: bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one."""
     target = writable_path(path)
     with _draft(target.parent, content) as draft:
-        for pause in _PAUSES_FOR_READERS:
-            try:
-                return os.replace(draft, target)
-            except PermissionError:
-                time.sleep(pause)
-        os.replace(draft, target)
+        _replace(draft, target)
+
+
+def _replace(draft: Path, target: Path) -> None:
+    for pause in _PAUSES_FOR_READERS:
+        try:
+            return os.replace(draft, target)
+        except PermissionError:
+            time.sleep(pause)
+    os.replace(draft, target)
 
 
 def write_new(path: PathName, content: bytes) -> Path:
@@ -68,7 +74,7 @@ def write_new(path: PathName, content: bytes) -> Path:
     wanted = user_path(path)
     with _draft(wanted.parent, content) as draft:
         target = next(name for name in _numbered(wanted) if _claim(name))
-        os.replace(draft, target)
+        _replace(draft, target)
     return target
 
 

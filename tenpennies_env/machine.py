@@ -17,7 +17,7 @@ def total_memory() -> int:
     limits = [int(psutil.virtual_memory().total)]
     for name in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path(name).read_text()))
+            limits.append(int(Path(name).read_bytes()))
     return min(limits)
 
 

@@ -11,10 +11,11 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import loky
+import psutil
 
 Result = TypeVar("Result")
 
@@ -64,13 +65,16 @@ def _interrupts_held() -> Iterator[None]:
 
 def _start(prepare: Callable[[], None], parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
     prepare()
 
 
 def _exit_with_parent(parent: int) -> None:
     """A parent that is killed cannot stop its workers."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    if os.name == "nt":  # there a process keeps its parent's number
+        with suppress(psutil.Error):
+            psutil.Process(parent).wait()
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.5)
     os._exit(1)

@@ -14,7 +14,7 @@ _SLOWEST, _FASTEST = 1e-4, 3e-4
 # A longer run has time to make up for the noise of faster learning, and gains by it.
 _SHORT_RUN, _MOST_SPEED_UP = 7_500_000, 4
 _WARMUP_STEPS, _MOST_OF_THE_RUN = 200_000, 0.25
-FOR_EVER = 10**15
+_FOR_EVER = 10**15
 
 
 def continuing_defaults(
@@ -47,7 +47,7 @@ def continuing_defaults(
         "opponents": [SELF],
         "players": own.get("players", 2),
         "learning_rate": 5e-4,
-        "critic_warmup": FOR_EVER,
+        "critic_warmup": _FOR_EVER,
         "value_lambda": 0.97,
     }
 

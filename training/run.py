@@ -13,7 +13,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from tenpennies_env.agents.catalogue import PAST, SELF
-from tenpennies_env.agents.names import model_path
 from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
@@ -188,7 +187,7 @@ def _open_run(
     """The settings, the run so far, and its checkpoint or else any `init`."""
     settings = folder.checked(settings, resume)
     if not folder.has_checkpoint():
-        init = read_model(model_path(settings.init)) if settings.init else None
+        init = read_model(settings.init) if settings.init else None
         return settings, RunFile(folder.saved().settings if resume else {}), None, init
     stack.enter_context(folder.locked())
     checkpoint = folder.checkpoint()

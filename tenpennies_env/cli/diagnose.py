@@ -1,7 +1,6 @@
 """Find where an agent loses, by letting a better player take over some of its decisions."""
 
 import argparse
-from pathlib import Path
 
 from tenpennies_env.cli.agent_flags import entrant
 from tenpennies_env.cli.match_flags import (
@@ -11,14 +10,12 @@ from tenpennies_env.cli.match_flags import (
     publish_with_file,
     sitters,
 )
-from tenpennies_env.cli.outputs import check_outputs
+from tenpennies_env.cli.outputs import check_outputs, image_format
 from tenpennies_env.cli.streams import prints_diverted
-from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import writable_path
 from tenpennies_env.progress import notice
 
 _DEFAULT_PLOT = "diagnosis.png"
-_PLOT_KINDS = ("png", "svg", "pdf")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,9 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     plot = arguments.plot
     if plot is None:
         writable_path(_DEFAULT_PLOT)
-    kind = Path(_DEFAULT_PLOT if plot is None else plot).suffix.lower().removeprefix(".")
-    if kind not in _PLOT_KINDS:
-        raise BadValueError(f"--plot needs a name that ends in .png, .svg or .pdf, not {plot!r}")
+    kind = image_format("--plot", _DEFAULT_PLOT if plot is None else plot)
     check_outputs({"--csv": arguments.csv, "--plot": plot}, arguments.overwrite)
     with prints_diverted():
         agent, opponents = sitters(arguments)

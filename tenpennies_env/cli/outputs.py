@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import writable_path, write_atomically, write_new
+from tenpennies_env.plotting import IMAGE_FORMATS
 
 
 def check_output(path: str, overwrite: bool) -> Path:
@@ -13,6 +14,13 @@ def check_output(path: str, overwrite: bool) -> Path:
     if target.exists() and not overwrite:
         raise FileExistsError(f"{path!r} already exists: add --overwrite to replace it")
     return target
+
+
+def image_format(flag: str, path: str) -> str:
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    if suffix not in IMAGE_FORMATS:
+        raise BadValueError(f"{flag} must end in .png, .svg or .pdf, not {path!r}")
+    return suffix
 
 
 def check_outputs(paths_by_flag: Mapping[str, str | None], overwrite: bool) -> None:

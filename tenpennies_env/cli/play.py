@@ -1,21 +1,19 @@
 """Play against agents in the terminal."""
 
 import argparse
-import contextlib
 import dataclasses
-import io
 import itertools
 import os
 import secrets
 import shlex
-import sys
+import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tenpennies_env.agents.catalogue import PERSON
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, given_options, options_for_a_person
-from tenpennies_env.cli.streams import say
+from tenpennies_env.cli.streams import prepare_input, say
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import user_path, writable_path, write_new
 
@@ -54,7 +52,6 @@ def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.cli.terminal_game import TerminalGame
     from tenpennies_env.core.runtime.checks import whole_number
     from tenpennies_env.records.record import record_json
-    from tenpennies_env.render.text import terminal_style
 
     source = arguments.save if arguments.resume is True else arguments.resume
     if arguments.resume is not None and not source:
@@ -74,14 +71,15 @@ def run(arguments: argparse.Namespace) -> None:
         agents = [entrant(name, arguments) for name in names]
     record = dataclasses.replace(record, names=(*names[:seat], PERSON, *names[seat:]))
 
-    _prepare_input()
+    prepare_input()
     if not _is_same_file(path, source):
         # Taking the name at once keeps two games that start together apart.
         path = write_new(path, record_json(record))
     game = TerminalGame(record, seat, dict(zip(others, agents, strict=True)), path)
     print("Ten Pennies. Type 'rules' to learn it, 'help' for the moves, 'hint' for advice.")
     command = "replay" if game.play() else "play --resume"
-    say(terminal_style().fit(f"\nSaved. Next: tenpennies {command} {shlex.quote(str(path))}"))
+    quoted = subprocess.list2cmdline([path]) if os.name == "nt" else shlex.quote(str(path))
+    say(f"\nSaved. Next: tenpennies {command} {quoted}")
 
 
 def _new_game(arguments: argparse.Namespace) -> "Record":
@@ -128,12 +126,3 @@ def _saved_agent(name: str, source: str, arguments: argparse.Namespace) -> "Entr
         raise BadValueError(
             f"the saved opponent cannot sit down, so name the opponents with --against: {error}"
         ) from None
-
-
-def _prepare_input() -> None:
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        # A stray byte is then a mistyped move, not a crash.
-        sys.stdin.reconfigure(errors="replace")
-    if sys.stdin.isatty():
-        with contextlib.suppress(ImportError):
-            import readline  # noqa: F401 - gives `input` its history and editing keys

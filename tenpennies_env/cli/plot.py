@@ -1,11 +1,9 @@
 """Draw several runs' learning curves together, with a band over seeds."""
 
 import argparse
-from pathlib import Path
 
-from tenpennies_env.cli.outputs import check_output, write_outputs
+from tenpennies_env.cli.outputs import check_output, image_format, write_outputs
 from tenpennies_env.cli.streams import say
-from tenpennies_env.exceptions import BadValueError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.training.run_folders.plots import IMAGE_FORMATS, plot_runs
+    from tenpennies_env.training.run_folders.plots import plot_runs
 
     check_output(arguments.out, arguments.overwrite)
-    kind = Path(arguments.out).suffix.lower().removeprefix(".")
-    if kind not in IMAGE_FORMATS:
-        raise BadValueError(f"--out must end in .png, .svg or .pdf, not {arguments.out!r}")
+    kind = image_format("--out", arguments.out)
     image = plot_runs(arguments.runs, x=arguments.x, format=kind)
     write_outputs({arguments.out: lambda: image}, arguments.overwrite)
     say(f"Wrote {arguments.out!r}.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import number_list
 from tenpennies_env.cli.outputs import check_output, write_outputs
-from tenpennies_env.cli.streams import say
+from tenpennies_env.cli.streams import prepare_input, say
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import user_path
 from tenpennies_env.progress import progress_bar
@@ -109,6 +109,7 @@ def _print_all(shown: "Sequence[Moment]") -> None:
 def _step_through(shown: "Sequence[Moment]", moves: int) -> None:
     from tenpennies_env.render.text import scene_text, terminal_style
 
+    prepare_input()
     index = 0
     while index < len(shown):
         print(f"\n{scene_text(shown[index].scene, terminal_style())}\n\n{_KEYS}")

@@ -69,3 +69,12 @@ def prints_diverted() -> Iterator[None]:
         _flush_or_abandon(sys.stdout)
         os.dup2(kept, 1)
         os.close(kept)
+
+
+def prepare_input() -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        # A stray byte is then a mistyped move, not a crash.
+        sys.stdin.reconfigure(errors="replace")
+    if sys.stdin.isatty():
+        with contextlib.suppress(ImportError):
+            import readline  # noqa: F401 - gives `input` its history and editing keys

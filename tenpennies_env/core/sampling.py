@@ -12,11 +12,11 @@ from tenpennies_env.core.observation.layout import OBSERVATION_SIZE, observation
 from tenpennies_env.core.observation.reading import UPPER_BOUNDS
 from tenpennies_env.core.rules.cards import (
     ALL_SUITS,
-    CARD_NAMES,
     CARDS,
     COPIES_IN_DECK,
     RANKS,
     SUITS,
+    card_names,
     cards_of,
 )
 from tenpennies_env.core.rules.contracts import (
@@ -106,19 +106,19 @@ def _position(seen: Blocks, random: np.random.Generator) -> Position:
         "round": round_number,
         "phase": PHASE_NAMES[seen["phase"].argmax()],
         **{key: int(seen[key]) for key in ("dealer", "turn", "actor", "reshuffles_used")},
-        "hands": [_names(_listed(hand)) for hand in hands],
-        "stock": _names(stock),
-        "discards": _names(_discard_pile(seen)),
+        "hands": [card_names(_listed(hand)) for hand in hands],
+        "stock": card_names(stock),
+        "discards": card_names(_discard_pile(seen)),
         "sets": [
-            {"owner": laid.owner, "cards": _names(laid.naturals + laid.wilds)}
+            {"owner": laid.owner, "cards": card_names(laid.naturals + laid.wilds)}
             for laid in _rebuild_sets(seen, round_number)
         ],
         "pennies": None if seen["unlimited_pennies"] else seen["pennies"][:players].tolist(),
         "paid": [0] * players,
         "scores": [0] * players,
-        "known": [_names(_listed(counts)) for counts in seen["known"][:players]],
-        "discarded": [_names(_listed(suits.ravel()[:CARDS])) for suits in discarded],
-        "recycled": [_names(_listed(counts)) for counts in recycled],
+        "known": [card_names(_listed(counts)) for counts in seen["known"][:players]],
+        "discarded": [card_names(_listed(suits.ravel()[:CARDS])) for suits in discarded],
+        "recycled": [card_names(_listed(counts)) for counts in recycled],
     }
 
 
@@ -129,10 +129,6 @@ def _listed(counts: Integers) -> list[int]:
 
 def _counted(cards: list[int]) -> Integers:
     return np.bincount(np.array(cards, np.int64), minlength=CARDS)
-
-
-def _names(cards: list[int]) -> list[str]:
-    return [CARD_NAMES[card] for card in cards]
 
 
 def _discard_pile(seen: Blocks) -> list[int]:

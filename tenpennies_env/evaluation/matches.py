@@ -15,7 +15,7 @@ from tenpennies_env.evaluation.results import Comparison, Evaluation, opponent_f
 from tenpennies_env.evaluation.statistics.game_rows import GameLog
 from tenpennies_env.evaluation.statistics.intervals import mean_interval, rate_difference_interval
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.files import user_path
+from tenpennies_env.files import FINDER_FILE, user_path
 
 
 def evaluate(
@@ -145,7 +145,7 @@ def _claimed(folder: Path) -> Iterator[Path]:
         cause = f"is another job's. If that was killed, delete {mark.name} there"
         raise BadValueError(f"{refusal} {cause if folder.is_dir() else 'is a file'}") from None
     try:
-        if any(path != mark for path in folder.iterdir()):
+        if any(path.name not in (mark.name, FINDER_FILE) for path in folder.iterdir()):
             raise BadValueError(f"{refusal} is neither")
         yield folder
     finally:

@@ -1,1 +1,1 @@
-"""Stored games: their JSON form, and their export to arrays."""
+"""A game's history: events, a seat's view of them, files and datasets."""

@@ -9,11 +9,10 @@ from tenpennies_env.core.observation.logs import (
     BEGINS_EVENT,
     FACE_DOWN,
     KINDS,
-    NO_CARD,
     NOBODY,
     row_of,
 )
-from tenpennies_env.core.rules.cards import CARD_NAMES, card_id
+from tenpennies_env.core.rules.cards import CARD_NAMES, NO_CARD, card_id
 from tenpennies_env.core.rules.state import Integers
 
 _HAVE_A_NUMBER = ("round", "meld", "lay off", "out", "blocked", "score")

@@ -178,6 +178,8 @@ def load_head(path: str | os.PathLike[str]) -> Record:
 
 def _load(path: str | os.PathLike[str], with_moves: bool) -> Record:
     name = os.fspath(path)
+    if user_path(name).is_dir():
+        raise BadValueError(f"{name!r} is a folder; name one record in it")
     try:
         with user_path(name).open("rb") as file:
             # A pipe has no size, and `read` sets aside all that it is asked for.
@@ -185,8 +187,6 @@ def _load(path: str | os.PathLike[str], with_moves: bool) -> Record:
             return _from_fields(_parse(file.read(size + 1)), with_moves)
     except FileNotFoundError:
         raise FileNotFoundError(f"there is no record at {name!r}") from None
-    except IsADirectoryError:
-        raise BadValueError(f"{name!r} is a folder; name one record in it") from None
     except (TypeError, ValueError) as error:
         raise BadValueError(f"bad record {name!r}: {error}") from None
 

@@ -64,7 +64,7 @@ class Scene:
 
 def display_names(names: Sequence[str]) -> list[str]:
     """Users' names made short, distinct and free of control characters."""
-    bare = (name.rstrip("/").removesuffix(".safetensors") for name in names)
+    bare = (name.rstrip("/\\").removesuffix(".safetensors") for name in names)
     whole = ["".join(c if c.isprintable() else "?" for c in name).strip() or "?" for name in bare]
     shown = [_shortened(name, {*whole} - {name}) for name in whole]
     return [f"{name} {seat}" if shown.count(name) > 1 else name for seat, name in enumerate(shown)]

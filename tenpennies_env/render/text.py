@@ -51,7 +51,7 @@ def terminal_style() -> Style:
     is_capable = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     # Python writes UTF-8 in the C locale too, but there it says nothing of the terminal.
     is_c_locale = os.environ.get("LC_ALL") in ("C", "POSIX") or (
-        sys.flags.utf8_mode and os.environ.get("LANG", "C") in ("C", "POSIX")
+        sys.flags.utf8_mode and os.name == "posix" and os.environ.get("LANG", "C") in ("C", "POSIX")
     )
     return Style(
         colour=is_capable and not os.environ.get("NO_COLOR"),

@@ -1,1 +1,1 @@
-"""The table in a browser, and the page that reviews a game. Only `server` needs the web extra."""
+"""The table in a browser, and the page that reviews a game. Only serving needs the web extra."""

@@ -10,6 +10,7 @@ import jinja2
 
 from tenpennies_env.agents.resolver import Opponents, resolve_all
 from tenpennies_env.core.rules.actions import action_id
+from tenpennies_env.core.rules.cards import card_names
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.evaluation.move_costs import (
     Decision,
@@ -26,7 +27,7 @@ from tenpennies_env.render.moments import views_by_move
 from tenpennies_env.render.scene import display_names, scene_of
 from tenpennies_env.web.opinions import Opinion, opinions
 from tenpennies_env.web.sprites import cards_css
-from tenpennies_env.web.table_json import Json, card_names, move_json, phrase_json, table_json
+from tenpennies_env.web.table_json import Json, move_json, phrase_json, table_json
 
 # A game of eight takes about 5,000.
 MAX_MOVES = 50_000

@@ -1,10 +1,10 @@
 """A view as the data that `drawing.js` draws. Whatever needs a rule is worked out here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD
-from tenpennies_env.core.rules.cards import CARD_NAMES, card_id
+from tenpennies_env.core.rules.cards import CARD_NAMES, card_id, card_names
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
@@ -47,10 +47,6 @@ def table_json(view: View, names: Sequence[str], since: int | None) -> Json:
 
 def phrase_json(phrase: Phrase) -> list[str | Json]:
     return [part if isinstance(part, str) else {"card": CARD_NAMES[part]} for part in phrase]
-
-
-def card_names(cards: Iterable[int]) -> list[str]:
-    return [CARD_NAMES[card] for card in cards]
 
 
 def move_json(view: View, action: int) -> list[str | Json]:

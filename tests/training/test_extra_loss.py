@@ -31,7 +31,9 @@ class Counting(Plain):
 
 def test_it_is_learned_and_logged_and_play_ignores_the_third_output(tmp_path):
     losses = []
-    note = Hooks(rollout_end=lambda model: losses.append(model.logger.name_to_value["train/count"]))
+    note = Hooks(
+        rollout_end=lambda model: losses.append(model.logger.name_to_value.get("train/count"))
+    )
     train(
         Settings(**SMALL, steps=20_000, learning_rate=0.02),
         tmp_path,

@@ -214,3 +214,12 @@ def test_two_processes_share_weights_and_schedule_but_not_deals_and_only_one_wri
     assert not set(leader["deals"]) & set(other["deals"])
     assert checkpoint(tmp_path / "run0").progress.steps == 2 * 512 * len(leader["rates"])
     assert not (tmp_path / "run1").exists()
+
+
+def test_a_folder_that_finder_has_looked_at_is_still_empty(tmp_path):
+    for name in ("run", "games"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / ".DS_Store").touch()
+    train(Settings(**LEAGUE, steps=512), tmp_path / "run")
+    tp.evaluate(tmp_path / "run", games=2, rounds=[1], records=tmp_path / "games")
+    assert len(list((tmp_path / "games").glob("*.json"))) == 2

@@ -53,10 +53,9 @@ def fill(network: nn.Module, model: StoredModel) -> str:
         return {to: name for to, name in names.items() if own[to].shape == given[name].shape}
 
     # A network may hold the whole of another, as a trunk or as a second opinion.
-    parts = [fitting(f"{name}.") for name, _ in unwrapped(network).named_modules()]
-    filled = fitting("") | {
-        to: name for part in parts if len(part) == len(given) for to, name in part.items()
-    }
+    parts = {name: fitting(f"{name}.") for name, _ in unwrapped(network).named_modules()}
+    whole = {name: part for name, part in parts.items() if len(part) == len(given)}
+    filled = fitting("") | {to: name for part in whole.values() for to, name in part.items()}
     if not filled:
         raise BadValueError(
             "init's weights do not fit the network: no tensor has the same name and shape in both"
@@ -70,9 +69,10 @@ def fill(network: nn.Module, model: StoredModel) -> str:
         )
     elif not new and model.outputs and not gives(network, model.outputs):
         warnings.warn("with init's weights, this network does not play as init did", stacklevel=1)
-    return (
-        f"init has nothing for these, which start as they were made: {_listed(new)}." if new else ""
-    )
+    said = [f"init fills each of these, frozen or not: {_listed([*whole])}."] * (len(whole) > 1)
+    if new:
+        said.append(f"init has nothing for these, which start as they were made: {_listed(new)}.")
+    return "\n".join(said)
 
 
 def _listed(names: list[str]) -> str:

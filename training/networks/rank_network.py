@@ -1,4 +1,4 @@
-"""The package's network in torch: the twin of `agents.network.model`, with a critic."""
+"""The package's network in torch: the twin of `agents.network.forward`, with a critic."""
 
 from typing import Final
 

@@ -13,7 +13,6 @@ from torch import nn
 
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
 from tenpennies_env.agents.importing import import_folder
-from tenpennies_env.agents.names import model_path
 from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights
 from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
@@ -46,7 +45,7 @@ def load_network(
     if not isinstance(name, str | os.PathLike):
         raise BadTypeError(f"load_network takes a name or a path, not {type(name).__name__}")
     true_or_false("allow_code", allow_code)
-    model, holder = read_model(model_path(name)), repr(os.fspath(name))
+    model, holder = read_model(name), repr(os.fspath(name))
     if network is None and isinstance(model, OwnModel):
         network = allowed_network(holder, model.network, allow_code, model.folder)
     elif isinstance(model, Model) and network in (None, RankNetwork):

@@ -15,7 +15,7 @@ from tenpennies_env.agents.importing import ALLOW_CODE
 from tenpennies_env.agents.names import MODEL_FILE, looks_importable
 from tenpennies_env.agents.network.storage import StoredModel, write_model
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.files import PathName, user_path, write_atomically
+from tenpennies_env.files import FINDER_FILE, PathName, user_path, write_atomically
 from tenpennies_env.older_releases.runs import RELEASE_1_DEFAULTS, stored_settings
 from tenpennies_env.training.run_folders.checkpoint import (
     Checkpoint,
@@ -210,4 +210,4 @@ class RunFolder:
 
 def _is_leftover(name: str) -> bool:
     """What a run leaves if it is killed before its settings are written."""
-    return name == _LOCK or (name.startswith(".") and name.endswith(".part"))
+    return name in (_LOCK, FINDER_FILE) or (name.startswith(".") and name.endswith(".part"))

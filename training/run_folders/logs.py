@@ -1,7 +1,5 @@
 """What a run writes for people to look at. None of it may end the run."""
 
-import csv
-import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +9,7 @@ from typing import Any
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from torch.utils.tensorboard import SummaryWriter
 
-from tenpennies_env.evaluation.reports.csv_report import as_text_cell
+from tenpennies_env.evaluation.reports.csv_report import table_as_csv
 from tenpennies_env.files import write_atomically
 from tenpennies_env.training.run_folders.checkpoint import Progress
 from tenpennies_env.training.run_folders.curve import curve_png
@@ -67,17 +65,7 @@ def write_reports(folder: RunFolder, progress: Progress) -> None:
     """Both are made whole from the checkpoint's figures, so that a resumed run doubles nothing."""
     if progress.evaluations:
         with _or_else_warn(folder.evaluations.name):
-            write_atomically(folder.evaluations, _evaluations_csv(progress.evaluations).encode())
+            rows = ({"format": EVALUATIONS_FORMAT} | row for row in progress.evaluations)
+            write_atomically(folder.evaluations, table_as_csv(rows).encode())
     with _or_else_warn(folder.curve.name):
         write_atomically(folder.curve, curve_png(progress))
-
-
-def _evaluations_csv(evaluations: list[dict[str, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, ["format", *evaluations[0]], lineterminator="\n")
-    writer.writeheader()
-    for row in evaluations:
-        writer.writerow(
-            row | {"format": EVALUATIONS_FORMAT, "against": as_text_cell(row["against"])}
-        )
-    return text.getvalue()

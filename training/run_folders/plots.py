@@ -14,7 +14,7 @@ import numpy as np
 from tenpennies_env.core.runtime.checks import one_of
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName
-from tenpennies_env.plotting import COLOURS, add_legend, new_figure
+from tenpennies_env.plotting import COLOURS, IMAGE_FORMATS, add_legend, new_figure
 from tenpennies_env.progress import printable
 from tenpennies_env.training.run_folders.checkpoint import Progress
 from tenpennies_env.training.run_folders.curve import (
@@ -28,7 +28,6 @@ from tenpennies_env.training.run_folders.curve import (
 from tenpennies_env.training.run_folders.folder import RunFolder
 from tenpennies_env.training.settings import DOES_NOT_AFFECT_LEARNING, settings_from
 
-IMAGE_FORMATS = ("png", "svg", "pdf")
 MAX_PANELS = 24
 _COLUMNS = 3
 

@@ -87,7 +87,7 @@ def packed_histories(histories: Histories) -> Bytes:
 
 
 def unpacked_histories(packed: Bytes) -> Integers:
-    histories: Integers = packed.view(np.int32) >> np.array([0, 4, 8, 16])
+    histories: Integers = packed.view(np.int32) >> np.array([0, 4, 8, 16], np.int64)
     histories &= np.array([15, 15, 255, 2**15 - 1])
     return histories
 

@@ -40,7 +40,8 @@ def allowed_network(holder: str, name: str, allow_code: bool, folder: str | None
     if not allow_code:
         raise BadValueError(
             f"{holder} was trained with the network {name!r}, and importing that would run its "
-            f"code. {ALLOW_CODE} Or give the network again, with network=."
+            f"code. {ALLOW_CODE} Or give the network again: network= in Python, or --network to "
+            "`train`."
         )
     if folder and folder not in sys.path:
         sys.path.append(folder)

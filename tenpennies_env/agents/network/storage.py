@@ -13,6 +13,7 @@ from tenpennies_env.agents.network.tensor_files import read_tensors, write_tenso
 from tenpennies_env.core.observation.layout import OBSERVATION_VERSION
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.files import PathName
 
 MODEL_FORMAT = 3
 MAX_BLOCKS = 16
@@ -48,9 +49,9 @@ def write_model(path: Path, model: StoredModel) -> None:
     write_tensors(path, model.weights, header)
 
 
-def read_model(path: Path) -> StoredModel:
+def read_model(name: PathName) -> StoredModel:
     """Read a model file, or a run folder's model."""
-    path = model_path(path)
+    path = model_path(name)
     weights, header = read_tensors(path, "model", MODEL_FORMAT)
     if header.get("observation_version") != OBSERVATION_VERSION:
         raise BadValueError(

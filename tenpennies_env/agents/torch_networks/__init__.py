@@ -1,1 +1,1 @@
-"""Networks that play in torch, such as a user's own. Only these modules import it."""
+"""Networks that play in torch, such as a user's own."""

@@ -26,7 +26,7 @@ KINDS = (
 )
 MAX_HISTORY = 65_536
 COLUMN_LIMITS = (len(KINDS), MAX_PLAYERS, CARDS, np.iinfo(np.int16).max)
-NOBODY = NO_CARD = -1
+NOBODY = -1
 # Two marks beside the kind, which arrays leave out.
 BEGINS_EVENT, FACE_DOWN = 1 << 8, 1 << 9
 _UNMARKED = ~(BEGINS_EVENT | FACE_DOWN)

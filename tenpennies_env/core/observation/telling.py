@@ -6,14 +6,13 @@ from tenpennies_env.core.observation.logs import (
     BEGINS_EVENT,
     FACE_DOWN,
     KINDS,
-    NO_CARD,
     NOBODY,
     Logs,
     append,
     row_of,
 )
 from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF
-from tenpennies_env.core.rules.cards import CARDS, SUITS
+from tenpennies_env.core.rules.cards import CARDS, NO_CARD, SUITS
 from tenpennies_env.core.rules.legal import list_legal
 from tenpennies_env.core.rules.moves import move_on, play_in_round, set_for
 from tenpennies_env.core.rules.places import left_of

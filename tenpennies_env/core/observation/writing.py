@@ -1,4 +1,4 @@
-"""What a seat may see. No other code decides this."""
+"""What a seat's observation holds. No other code decides this."""
 
 from tenpennies_env.core.observation.layout import Obs, write_number
 from tenpennies_env.core.rules.cards import SUITS

@@ -1,6 +1,7 @@
 """Cards: their numbers, names and points. A card is `4 * rank + suit`, and the joker is 52."""
 
 import reprlib
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -38,6 +39,10 @@ _SUIT_LETTERS = str.maketrans("♣♦♥♠♧♢♡♤", SUIT_NAMES * 2, "\ufe0
 def card_name(card: int) -> str:
     """The name of a card number, such as `"3H"`, `"TS"` or `"JK"`."""
     return CARD_NAMES[whole_number("a card", card, 0, JOKER)]
+
+
+def card_names(cards: Iterable[int]) -> list[str]:
+    return [CARD_NAMES[card] for card in cards]
 
 
 def card_id(name: str) -> int:

@@ -14,6 +14,7 @@ from tenpennies_env.core.rules.cards import (
     RANKS,
     SUITS,
     card_id,
+    card_names,
     cards_of,
 )
 from tenpennies_env.core.rules.contracts import (
@@ -65,8 +66,8 @@ def write_position(game: State) -> Position:
         **{key: int(game[key]) for key in ("round", "dealer", "turn", "actor")},
         "phase": PHASE_NAMES[game["phase"]],
         "hands": [_counted_names(hand) for hand in game["hands"][:players]],
-        "stock": _names(game["stock"][: game["stock_size"]].tolist()),
-        "discards": _names(game["discards"][: game["discards_size"]].tolist()),
+        "stock": card_names(game["stock"][: game["stock_size"]].tolist()),
+        "discards": card_names(game["discards"][: game["discards_size"]].tolist()),
         "sets": [_write_set(game, index) for index in range(game["set_count"])],
         "pennies": None if game["penny_limit"] == UNLIMITED else game["pennies"][:players].tolist(),
         "paid": game["paid"][:players].tolist(),
@@ -74,25 +75,21 @@ def write_position(game: State) -> Position:
         "reshuffles_used": int(game["reshuffles_used"]),
         "known": [_counted_names(counts) for counts in game["known"][:players]],
         "discarded": [
-            _names([card for rank in range(RANKS + 1) for card in cards_of(rank, suits[rank])])
+            card_names([card for rank in range(RANKS + 1) for card in cards_of(rank, suits[rank])])
             for suits in game["discarded"][:players].tolist()
         ],
         "recycled": [_counted_names(counts) for counts in game["recycled"][:players]],
     }
 
 
-def _names(cards: list[int]) -> list[str]:
-    return [CARD_NAMES[card] for card in cards]
-
-
 def _counted_names(counts: Bytes) -> list[str]:
-    return _names(np.repeat(np.arange(CARDS), counts).tolist())
+    return card_names(np.repeat(np.arange(CARDS), counts).tolist())
 
 
 def _write_set(game: State, index: int) -> dict[str, Any]:
     naturals = cards_of(int(game["set_rank"][index]), int(game["set_suits"][index]))
     wilds = game["set_wilds"][index, : game["set_wild_count"][index]].tolist()
-    return {"owner": int(game["set_owner"][index]), "cards": _names(naturals + wilds)}
+    return {"owner": int(game["set_owner"][index]), "cards": card_names(naturals + wilds)}
 
 
 def read_position(position: Mapping[str, Any], options: Options) -> States:

@@ -56,7 +56,7 @@ class KeptMatches:
             self._folder.mkdir(parents=True, exist_ok=True)
             write_tensors(self._path(seated), sheets._asdict(), header)
         except OSError as error:
-            warnings.warn(f"finished matches cannot be kept: {error.strerror}", stacklevel=1)
+            warnings.warn(f"finished matches cannot be kept: {error}", stacklevel=1)
 
     def forget(self, matches: Sequence[Sequence[Entrant]]) -> None:
         with contextlib.suppress(OSError):

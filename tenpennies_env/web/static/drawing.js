@@ -30,7 +30,7 @@ export function fill(element, ...children) {
   return element;
 }
 
-export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 export function percent(chance) {
@@ -38,7 +38,7 @@ export function percent(chance) {
   return `${Math.round(100 * chance)}%`;
 }
 
-export function spoken(card) {
+function spoken(card) {
   return card === "JK" ? "joker" : `${RANKS[card[0]] ?? card[0]} of ${SUITS[card[1]][1]}`;
 }
 

@@ -1,13 +1,13 @@
 // Talking to the server.
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
   }
 }
 
-export const UNREACHABLE =
+const UNREACHABLE =
   "The server does not answer. Your game is saved, and goes on when it is back.";
 
 /** A link to a review, which shows how far the server is with it before it goes there. */
