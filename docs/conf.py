@@ -12,7 +12,7 @@ extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinxarg
 include_patterns = ["README.md", "docs/**.md", "docs/*.ipynb", "models/*.md"]
 exclude_patterns = [".*", "build", "node_modules", "runs"]
 root_doc, default_role, smartquotes = "README", "code", False
-html_theme, html_show_copyright = "furo", False
+html_theme, html_title, html_show_copyright = "furo", project, False
 myst_heading_anchors, nb_execution_mode = 3, "off"
 
 autoclass_content, autodoc_typehints, napoleon_use_ivar = "both", "none", True

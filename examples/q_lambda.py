@@ -23,7 +23,9 @@ TEACHER, TEACHER_UNTIL = "greedy", 0.3
 # The network's outputs are advantages in units of this many hundred points.
 UNIT = 0.1
 # Without these instructions, bf16 is several times slower than fp32.
-HAS_BF16 = bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+HAS_BF16 = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get(
+    "avx512_bf16"
+)
 
 
 class Games(NamedTuple):
@@ -40,7 +42,7 @@ class Games(NamedTuple):
 
 
 def choice_values(network: nn.Module, ranks: Tensor, table: Tensor) -> tuple[Tensor, Tensor]:
-    with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BF16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=bool(HAS_BF16)):
         advantages, values = network(ranks, table)
     return UNIT * advantages, values
 
