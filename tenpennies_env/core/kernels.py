@@ -17,7 +17,7 @@ from tenpennies_env.core.rules.cards import CARDS
 from tenpennies_env.core.rules.moves import apply, start_game
 from tenpennies_env.core.rules.scoring import pay_rewards
 from tenpennies_env.core.rules.state import OVER, STATE, Bytes, Floats, Integers, State, States
-from tenpennies_env.core.runtime.compiling import called_once, exclusive_kernel, kernel
+from tenpennies_env.core.runtime.compiling import exclusive_kernel, kernel, pasted
 from tenpennies_env.core.runtime.intrinsics import copy_to, prefetch
 
 ILLEGAL = -1
@@ -158,13 +158,13 @@ def step_many(
         seats[table] = game.actor
 
 
-@called_once
+@pasted
 def _fetch_pile_tops(game: State) -> None:
     prefetch(game.stock[max(0, game.stock_size - 1) :], 1)
     prefetch(game.discards[max(0, game.discards_size - 1) :], 1)
 
 
-@called_once
+@pasted
 def _fetch_two_hands(game: State) -> None:
     prefetch(game.discarded, _TWO_HANDS)
     prefetch(game.hands, _TWO_HANDS)

@@ -1,5 +1,6 @@
 """One grammar names an agent, wherever one is taken."""
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -63,7 +64,7 @@ def test_words_come_in_any_letter_case_but_a_path_that_exists_wins():
         ("search:", {}, "needs a number of play-outs"),
         ("search:-1", {}, "needs a number of play-outs"),
         ("bots/mine.py", {}, "module:factory"),
-        ("~nobody_at_all/model", {}, "unknown here"),
+        ("~nobody_at_all/model", {}, "unknown here" if os.name == "posix" else "no model file"),
         ("expert", {"network": dict}, "for a model file"),
         (Lowest(), {"deterministic": True}, "by its name"),
     ],

@@ -1,6 +1,7 @@
 """The cache of compiled code: never stale, never trusted unchecked, and never needed."""
 
 import errno
+import gc
 import importlib
 import os
 import sys
@@ -11,7 +12,7 @@ import pytest
 
 from tenpennies_env.core import kernels
 from tenpennies_env.core.runtime import cache, compiling
-from tenpennies_env.core.runtime.announcing import Announcer
+from tenpennies_env.core.runtime.first_run import Announcer
 
 SOURCE = """
 import pathlib
@@ -135,3 +136,13 @@ def test_compiling_is_announced_once_and_not_in_a_log(is_watched, notices, monke
     announcer.on_start(ours)
     announcer.on_start(ours)
     assert capsys.readouterr().err.count("Compiling") == notices
+
+
+def test_the_garbage_collector_goes_on_after_compiling_even_if_that_fails():
+    def broken():
+        return open("file")
+
+    broken.__module__ = "tenpennies_env.broken"
+    with pytest.raises(numba.TypingError):
+        numba.njit(broken)()
+    assert gc.isenabled()

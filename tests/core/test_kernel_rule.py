@@ -12,7 +12,7 @@ COMPILERS = {
     "compiled",
     "inlined",
     "either_side",
-    "called_once",
+    "pasted",
 }
 
 

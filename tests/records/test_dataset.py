@@ -1,5 +1,6 @@
 """A folder of records as shuffled batches."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -89,6 +90,7 @@ def test_a_split_keeps_a_deal_together_across_folders(folder, tmp_path):
     assert dataset.split(0.2)[1].games == held_out.games != dataset.split(0.2, seed=1)[1].games
 
 
+@pytest.mark.skipif(os.name == "nt", reason="a link needs special rights here")
 def test_a_deal_keeps_its_side_when_games_are_added_through_a_link(folder, tmp_path):
     def held_out(where):
         dataset = tp.Dataset(where)

@@ -3,6 +3,8 @@
 import dataclasses
 import gzip
 import json
+import os
+import pathlib
 import pickle
 import shutil
 from pathlib import Path
@@ -26,9 +28,11 @@ EXPECTED = json.loads((STORED / "expected.json").read_text())
 
 
 @pytest.fixture
-def pickled():
+def pickled(monkeypatch):
     if np.__version__ < "2":
         pytest.skip("NumPy 2 wrote these pickles")
+    if os.name == "nt":  # they hold paths from Linux, which Python refuses to make here
+        monkeypatch.setattr(pathlib, "PosixPath", Path)
     return pickle.loads(gzip.decompress((STORED / "objects.pickle.gz").read_bytes()))
 
 

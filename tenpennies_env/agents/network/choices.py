@@ -24,7 +24,7 @@ from tenpennies_env.core.rules.actions import (
 )
 from tenpennies_env.core.rules.cards import ALL_SUITS, CARDS, JOKER, RANKS, SUIT_COUNT, SUITS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined, kernel
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel, pasted
 from tenpennies_env.core.runtime.intrinsics import bits_of, lowest_bit
 
 Choices = NDArray[np.int16]
@@ -37,6 +37,8 @@ LAY_IT_OFF, DISCARD_PLAIN, DISCARD_DUPLICATE, DISCARD_LAYABLE = range(4, 8)
 RANK_CHOICES = 8
 CHOICES = OFFER_CHOICES + RANK_ROWS * RANK_CHOICES
 UNAVAILABLE = -1
+# For a plain 0, numba would compile a second copy of the function that takes it.
+_FIRST: Any = np.int64(0)
 _CHOICES_AT_ONCE = 57
 _MELDS_AT_ONCE = 39  # five times this covers them all
 
@@ -46,7 +48,7 @@ def _slot(rank: int, choice: int) -> int:
     return OFFER_CHOICES + RANK_CHOICES * rank + choice
 
 
-@called_once
+@compiled
 def list_choices(obs: Obs, mask: Bytes, choices: Choices) -> None:
     """Write the action behind each choice, or UNAVAILABLE."""
     for slot in range(CHOICES):
@@ -79,7 +81,7 @@ def list_choices(obs: Obs, mask: Bytes, choices: Choices) -> None:
         cards &= cards - 1
 
 
-@called_once
+@pasted
 def _list_melds(obs: Obs, mask: Bytes, rank: int, choices: Choices) -> None:
     """Of melds of one length, take the one that spends most duplicates."""
     doubled = 0
@@ -100,7 +102,7 @@ def _discard_kind(obs: Obs, card: int) -> int:
     return DISCARD_DUPLICATE if obs.hand[card] > 1 else DISCARD_PLAIN
 
 
-@called_once
+@pasted
 def _replaceability(obs: Obs, card: int) -> int:
     return int(100 * obs.hand[card] + unseen(obs, card))
 
@@ -129,7 +131,7 @@ def _fold_actions(observed: ObsRows, masks: Bytes, choices: Choices) -> None:
             choices[row, action] = _choice_of(observed[row], action) if is_legal else UNAVAILABLE
 
 
-@called_once
+@pasted
 def _choice_of(obs: Obs, action: int) -> int:
     if action < MELD:
         return int(action == BUY)
@@ -165,7 +167,7 @@ def chances_of_actions(logits: Logits, choices: Choices, chances: Floats) -> Non
     """Write each available choice's chance at its action. `chances` comes zeroed."""
     for row in range(len(logits)):
         peak, total = _softmax_terms(logits[row], choices[row])
-        slot = _next_available(choices[row], 0)
+        slot = _next_available(choices[row], _FIRST)
         while slot < choices.shape[1]:
             chances[row, choices[row, slot]] = math.exp(logits[row, slot] - peak) / total
             slot = _next_available(choices[row], slot + 1)
@@ -175,11 +177,11 @@ def chances_of_actions(logits: Logits, choices: Choices, chances: Floats) -> Non
 def _softmax_terms(logits: Logits, choices: Choices) -> tuple[float, float]:
     """The largest available logit, and the sum of the exponentials below it."""
     peak, total = -math.inf, 0.0
-    slot = _next_available(choices, 0)
+    slot = _next_available(choices, _FIRST)
     while slot < len(choices):
         peak = max(peak, logits[slot])
         slot = _next_available(choices, slot + 1)
-    slot = _next_available(choices, 0)
+    slot = _next_available(choices, _FIRST)
     while slot < len(choices):
         total += math.exp(logits[slot] - peak)
         slot = _next_available(choices, slot + 1)
@@ -188,7 +190,7 @@ def _softmax_terms(logits: Logits, choices: Choices) -> tuple[float, float]:
 
 @compiled
 def _draw(logits: Logits, choices: Choices, peak: float, remaining: float) -> int:
-    pick = slot = _next_available(choices, 0)
+    pick = slot = _next_available(choices, _FIRST)
     while slot < len(choices) and remaining >= 0:
         pick = slot
         remaining -= math.exp(logits[slot] - peak)

@@ -32,7 +32,7 @@ from tenpennies_env.core.rules.cards import CARDS, JOKER, NO_CARD, POINTS, SUITS
 from tenpennies_env.core.rules.contracts import CONTRACT_SETS, IS_WILD_RANK, ROUNDS
 from tenpennies_env.core.rules.scoring import points_of
 from tenpennies_env.core.rules.state import OFFER, Bytes, Integers
-from tenpennies_env.core.runtime.compiling import called_once, inlined, kernel
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel, pasted
 from tenpennies_env.core.runtime.intrinsics import clear
 
 RANK_FEATURES = 32
@@ -88,7 +88,7 @@ def _pennies(obs: Obs, seat: int) -> int:
     return _UNLIMITED_AS if obs.unlimited_pennies else number(obs.pennies[seat])
 
 
-@called_once
+@pasted
 def _sets_owed(obs: Obs) -> int:
     return int(max(0, CONTRACT_SETS[round_of(obs)] - number(obs.sets_owned[0])))
 
@@ -99,7 +99,7 @@ _GAME = figures(
 )
 
 
-@called_once
+@pasted
 def _describe_game(obs: Obs, out: NamedFigures) -> None:
     round_number, stock = round_of(obs), number(obs.stock_size)
     reshuffles_left = obs.reshuffle_limit - obs.reshuffles_used
@@ -131,7 +131,7 @@ _OWN = figures(
 )
 
 
-@called_once
+@compiled
 def _describe_own_seat(obs: Obs, drawable: Bytes, pool: int, out: NamedFigures) -> None:
     round_number, pennies = round_of(obs), _pennies(obs, 0)
     cards = number(obs.hand_size[0])
@@ -164,7 +164,7 @@ def _describe_own_seat(obs: Obs, drawable: Bytes, pool: int, out: NamedFigures) 
 _OFFER = figures("points is_wild is_layable is_held suits_over:3 live_suits unseen is_own")
 
 
-@called_once
+@pasted
 def _describe_offer(obs: Obs, out: NamedFigures) -> None:
     card = top_discard(obs)
     if card == NO_CARD or not obs.phase[OFFER]:
@@ -192,7 +192,7 @@ _NEIGHBOUR = figures(
 )
 
 
-@called_once
+@compiled
 def _describe_neighbour(obs: Obs, seat: int, out: NamedFigures) -> None:
     cards, pennies = number(obs.hand_size[seat]), _pennies(obs, seat)
     out.down = flag(obs.down[seat] > 0)
@@ -213,7 +213,7 @@ _OTHERS = figures(
 )
 
 
-@called_once
+@compiled
 def _describe_others(obs: Obs, out: NamedFigures) -> None:
     """All the other seats together."""
     others, own_score = obs.players - 1, number(obs.scores[0])

@@ -44,7 +44,7 @@ from tenpennies_env.agents.network.tiles import (
     multiply_wide,
 )
 from tenpennies_env.core.rules.state import Bytes, Integers
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined, kernel
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel, pasted
 from tenpennies_env.core.runtime.intrinsics import bits_of
 
 _BLOCK_ROWS = RANK_ROWS
@@ -101,13 +101,13 @@ def _forward(
                 count = 0
 
 
-@called_once
+@pasted
 def _is_free(choices: Choices) -> bool:
     low, high = bits_of(choices, UNAVAILABLE, _HALF), bits_of(choices[_HALF:], UNAVAILABLE, _HALF)
     return bool(low & low - 1 or high & high - 1 or (low and high))
 
 
-@called_once
+@pasted
 def _ranks_with_a_choice(choices: Choices) -> int:
     ranks = 0
     for first in range(0, RANK_ROWS, _RANKS_AT_ONCE):
@@ -119,12 +119,13 @@ def _ranks_with_a_choice(choices: Choices) -> int:
     return ranks
 
 
-@called_once
+@pasted
 def _mix(
     panels: Logits, places: Integers, ranks: Bytes, table: Bytes, rows: Integers, memory: Logits
 ) -> None:
     """Everything up to the last block's rank layer."""
     state, step, count = memory[_TABLE], memory[_STEP], len(rows)
+    every = memory.shape[1]  # rank; as a constant, it would get its own copy of `_rank_layer`
     table_width, rank_width = places[TABLE_IN, OUTPUTS], places[RANK_IN, OUTPUTS]
     for index in range(count):
         for figure in range(TABLE_FEATURES):
@@ -136,12 +137,12 @@ def _mix(
         for rank in range(RANK_ROWS):
             for figure in range(RANK_FEATURES):
                 given[rank, figure] = figures[rank, figure]
-        _rank_layer(panels, places[RANK_IN], given, RANK_ROWS, step[index], memory[_RANKS + index])
+        _rank_layer(panels, places[RANK_IN], given, every, step[index], memory[_RANKS + index])
     for block in range(FIRST_BLOCK, len(places), 3):
         for index in range(count):
             if block > FIRST_BLOCK:
                 own, update = memory[_RANKS + index], memory[_RANKS_OUT]
-                _rank_layer(panels, places[block - 3 + RANK], own, RANK_ROWS, step[index], update)
+                _rank_layer(panels, places[block - 3 + RANK], own, every, step[index], update)
                 for rank in range(RANK_ROWS):
                     _add(own[rank], update[rank], rank_width)
             _pool(state[index, table_width:], memory[_RANKS + index], rank_width)
@@ -152,7 +153,7 @@ def _mix(
             _layer(panels, places[block + SPREAD], state, count, step, _LINEAR)
 
 
-@called_once
+@pasted
 def _rank_logits(
     panels: Logits,
     places: Integers,
@@ -188,7 +189,7 @@ def _rank_logits(
                 count += 1
 
 
-@called_once
+@pasted
 def _offer_logits(
     panels: Logits,
     places: Integers,
@@ -208,7 +209,7 @@ def _offer_logits(
                 logits[rows[index], choice] = memory[_SPARE, index, choice]
 
 
-@called_once
+@pasted
 def _values(
     panels: Logits, places: Integers, hidden: Bytes, rows: Integers, memory: Logits, values: Logits
 ) -> None:
@@ -263,7 +264,7 @@ def _add(total: Logits, more: Logits, width: int) -> None:
         total[unit] += more[unit]
 
 
-@called_once
+@pasted
 def _pool(pooled: Logits, ranks: Logits, width: int) -> None:
     for column in range(0, width, PANEL):
         multiply_wide(pooled[column:], _POOL, ranks[:, column:], _NOTHING, _LINEAR, 1)

@@ -23,7 +23,7 @@ from tenpennies_env.core.rules.contracts import (
 )
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.state import Bytes
-from tenpennies_env.core.runtime.compiling import called_once, inlined
+from tenpennies_env.core.runtime.compiling import compiled, inlined, pasted
 from tenpennies_env.core.runtime.intrinsics import clear, copy_to
 
 # Counts of each card, in rows that have room for four jokers' suits.
@@ -36,7 +36,7 @@ _POINTS_FIGURE = (RANK_POINTS / 20 * ONE).astype(np.int8)
 _SHARE = (np.arange(MAX_PLAYERS) / np.arange(MAX_PLAYERS).clip(1)[:, None] * ONE).astype(np.int64)
 
 
-@called_once
+@pasted
 def count_cards(obs: Obs, counts: Bytes) -> int:
     """Fill `counts[figure, card]`, and return how many cards may be in the stock."""
     clear(counts)
@@ -66,7 +66,7 @@ RANK_ROW = figures(
 )
 
 
-@called_once
+@compiled
 def describe_ranks(obs: Obs, counts: Bytes, pool: int, ranks: NamedFigures) -> None:
     round_number, offer = round_of(obs), top_discard(obs)
     size = SMALLEST_SET if obs.down[0] else CONTRACT_SIZE[round_number]
@@ -113,7 +113,7 @@ def describe_ranks(obs: Obs, counts: Bytes, pool: int, ranks: NamedFigures) -> N
         row.top_is_layable = flag(not is_wild and obs.open_places[offer] > obs.hand[offer])
 
 
-@called_once
+@pasted
 def describe_interest(obs: Obs, scratch: Bytes, ranks: NamedFigures) -> None:
     """Who has bought and who has discarded each rank."""
     right = obs.players - 1

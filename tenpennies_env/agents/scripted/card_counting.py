@@ -8,7 +8,7 @@ from tenpennies_env.core.observation.layout import Obs, number
 from tenpennies_env.core.observation.reading import round_of, unseen
 from tenpennies_env.core.rules.cards import ACE, COPIES_IN_DECK, JOKER
 from tenpennies_env.core.rules.contracts import IS_WILD_RANK, WILD_KINDS, WILD_ORDER
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined
+from tenpennies_env.core.runtime.compiling import compiled, inlined, pasted
 
 
 class Outlook(NamedTuple):
@@ -74,7 +74,7 @@ def danger_of(obs: Obs, extra_lay_offs: float) -> float:
     return danger
 
 
-@called_once
+@pasted
 def _share_that_fits(obs: Obs, extra_lay_offs: float) -> float:
     """The part of the loose cards, those neither laid nor in this hand, that could be laid off."""
     loose = fitting = 0
@@ -129,7 +129,7 @@ def chance_of_one(expected: float) -> float:
     return expected / (1 + expected)
 
 
-@called_once
+@pasted
 def chance_of_wild(obs: Obs, outlook: Outlook) -> float:
     expected = 0.0
     for kind in range(WILD_KINDS[outlook.round]):

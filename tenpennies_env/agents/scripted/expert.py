@@ -24,7 +24,7 @@ from tenpennies_env.core.rules.contracts import (
     WILD_LIMIT,
 )
 from tenpennies_env.core.rules.state import Bytes, Integers
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined, kernel
+from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel, pasted
 
 WILDS_LAST = np.argsort(POINTS, kind="stable")
 
@@ -74,7 +74,7 @@ def expert_action(obs: Obs, mask: Bytes) -> int:
     return DISCARD + cheapest
 
 
-@called_once
+@pasted
 def _is_worth_weighing(obs: Obs) -> bool:
     """Most offers are not: the card is a natural that adds no suit to a rank in the hand."""
     card = top_discard(obs)
@@ -85,7 +85,7 @@ def _is_worth_weighing(obs: Obs) -> bool:
     return bool(obs.hand[card] == 0 and suits_in(obs.hand, card // SUITS) != 0)
 
 
-@called_once
+@pasted
 def _buying_gain(obs: Obs, outlook: Outlook, prospects: Prospects) -> float:
     """The worth of the card on offer and two unknown ones, less the burden of a larger hand."""
     card, cards_held = top_discard(obs), number(obs.hand_size[0])
@@ -103,7 +103,7 @@ def _buying_gain(obs: Obs, outlook: Outlook, prospects: Prospects) -> float:
     return float(gain - weights.EXTRA_CARDS_COST_PER_DANGER * outlook.danger)
 
 
-@called_once
+@pasted
 def _penny_price(obs: Obs, outlook: Outlook) -> float:
     """A penny is dear when few are left, and when more is at stake in the rounds to come."""
     if obs.unlimited_pennies:
@@ -143,7 +143,7 @@ def _risk(obs: Obs, outlook: Outlook, card: int) -> float:
     return float((weights.CALM_RISK + per_danger * outlook.danger) * POINTS[card])
 
 
-@called_once
+@pasted
 def _feeding_cost(obs: Obs, outlook: Outlook, card: int) -> float:
     """How much the other players could use a natural card, on average."""
     _, _, holds_other_suits = how_many(

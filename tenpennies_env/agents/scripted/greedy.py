@@ -24,7 +24,7 @@ from tenpennies_env.core.rules.cards import (
 )
 from tenpennies_env.core.rules.contracts import IS_WILD_RANK
 from tenpennies_env.core.rules.state import Bytes, Integers
-from tenpennies_env.core.runtime.compiling import called_once, kernel
+from tenpennies_env.core.runtime.compiling import kernel, pasted
 
 PENNIES_PER_LATER_ROUND = 2
 NEAR_SET = 2
@@ -53,7 +53,7 @@ def _choose_rows(observed: ObsRows, masks: Bytes, actions: Integers) -> None:
             actions[row] = _least_useful_discard(obs, mask) if action == NO_ACTION else action
 
 
-@called_once
+@pasted
 def _wants_offer(obs: Obs) -> bool:
     """Until it is down: a wild, or a new suit for a rank held in two, if it can spare a penny."""
     card = top_discard(obs)
@@ -66,7 +66,7 @@ def _wants_offer(obs: Obs) -> bool:
     return bool(obs.hand[card] == 0 and SUIT_COUNT[suits_in(obs.hand, card // SUITS)] >= NEAR_SET)
 
 
-@called_once
+@pasted
 def _best_lay(mask: Bytes) -> int:
     """The meld with most naturals, then most points; failing that, any lay-off."""
     best, best_worth = NO_ACTION, 0
@@ -83,7 +83,7 @@ def _best_lay(mask: Bytes) -> int:
     return best
 
 
-@called_once
+@pasted
 def _least_useful_discard(obs: Obs, mask: Bytes) -> int:
     """A card is as useful as its rank has suits in the hand. Among equals the costliest goes."""
     worst, worst_worth = DISCARD, 10_000

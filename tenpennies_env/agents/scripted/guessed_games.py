@@ -13,7 +13,7 @@ from tenpennies_env.core.rules.legal import list_legal
 from tenpennies_env.core.rules.places import add_to_hand
 from tenpennies_env.core.rules.state import MAX_CARDS, STATE, Bytes, Integers, State, States
 from tenpennies_env.core.rules.streams import seed_keys, shuffle
-from tenpennies_env.core.runtime.compiling import called_once, kernel
+from tenpennies_env.core.runtime.compiling import kernel, pasted
 from tenpennies_env.core.runtime.intrinsics import clear, copy_to
 from tenpennies_env.core.sampling import sample_world
 from tenpennies_env.exceptions import BadValueError
@@ -62,7 +62,7 @@ def _deal_worlds(
         copy_to(worlds[index], game)
 
 
-@called_once
+@pasted
 def _deal_uniformly(game: State, cards: Bytes, sizes: Integers) -> None:
     """Gather the stock and the hidden cards, and deal them again."""
     count = game.stock_size
@@ -94,7 +94,7 @@ def _deal_uniformly(game: State, cards: Bytes, sizes: Integers) -> None:
             place += 1
 
 
-@called_once
+@pasted
 def _remember_reshuffle(game: State) -> None:
     """The others saw the same reshuffle as seat 0, and know their own draws from it."""
     for seat in range(1, game.players):

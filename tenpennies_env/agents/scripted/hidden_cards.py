@@ -12,7 +12,7 @@ from tenpennies_env.core.rules.contracts import (
 from tenpennies_env.core.rules.places import add_to_hand, is_wild, sets_owed, show_from_hand
 from tenpennies_env.core.rules.state import State
 from tenpennies_env.core.rules.streams import random_below, shuffle
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined
+from tenpennies_env.core.runtime.compiling import compiled, inlined, pasted
 
 SWAPS_PER_CARD = 2
 STEPS_OF_CHANCE = 1 << 15
@@ -48,7 +48,7 @@ def guess_again(game: State) -> None:
     shuffle(game, game.stock, game.stock_size)
 
 
-@called_once
+@pasted
 def _try_swap_with_stock(game: State, seat: int) -> None:
     card = _any_hidden_card(game, seat)
     if game.stock_size > 0 and _stock_may_take(game, card):
@@ -60,7 +60,7 @@ def _try_swap_with_stock(game: State, seat: int) -> None:
             _replace(game, seat, other, card)
 
 
-@called_once
+@pasted
 def _try_swap_with_hand(game: State, seat: int, partner: int) -> None:
     if _hidden_count(game, partner) > 0:
         card, other = _any_hidden_card(game, seat), _any_hidden_card(game, partner)
@@ -94,7 +94,7 @@ def _any_hidden_card(game: State, seat: int) -> int:
     return card
 
 
-@called_once
+@pasted
 def _stock_may_take(game: State, card: int) -> bool:
     """After a reshuffle that seat 0 saw, the stock holds only cards that went into it."""
     recycled = copies = 0
@@ -125,7 +125,7 @@ def _replace(game: State, seat: int, old: int, new: int) -> float:
     return shaped * change + KEEPS_CONTRACT * (int(holds_contract) - int(held_contract))
 
 
-@called_once
+@pasted
 def _keeping_log_odds(game: State, seat: int, card: int) -> float:
     """How well one more card would suit a hand."""
     down, rank = int(sets_owed(game, seat) == 0), card // SUITS

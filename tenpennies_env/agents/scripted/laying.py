@@ -15,12 +15,12 @@ from tenpennies_env.core.rules.contracts import (
 )
 from tenpennies_env.core.rules.scoring import points_of
 from tenpennies_env.core.rules.state import Bytes
-from tenpennies_env.core.runtime.compiling import called_once, compiled
+from tenpennies_env.core.runtime.compiling import compiled, pasted
 
 NO_ACTION = -1
 
 
-@called_once
+@pasted
 def choose_lay(obs: Obs, mask: Bytes) -> int:
     """The next meld or lay-off, or `NO_ACTION` when it is time to discard."""
     may_lay = 0
@@ -44,7 +44,7 @@ def choose_lay(obs: Obs, mask: Bytes) -> int:
     return _lay_spare_wilds(obs, mask, meld if naturals == 1 else NO_ACTION, going_out)
 
 
-@called_once
+@pasted
 def _best_meld(obs: Obs, mask: Bytes) -> int:
     """The meld with fewest wilds, then fewest cards that could be laid off, then most points."""
     best, best_worth = NO_ACTION, 0
@@ -60,7 +60,7 @@ def _best_meld(obs: Obs, mask: Bytes) -> int:
     return best
 
 
-@called_once
+@pasted
 def _cards_left_after_laying(obs: Obs) -> int:
     """The size of the hand of a player who is down, if it laid all that it could."""
     round_number = round_of(obs)
@@ -95,7 +95,7 @@ def _cards_left_after_laying(obs: Obs) -> int:
     return int(2 * (pairs - paired) + singles + max(0, wilds - places))
 
 
-@called_once
+@pasted
 def _set_is_worth_opening(obs: Obs, meld: int) -> bool:
     """A new set sheds its points, but its open places may let another player go out."""
     rank, suits = meld_parts(meld)
@@ -113,7 +113,7 @@ def _set_is_worth_opening(obs: Obs, meld: int) -> bool:
     return bool(weights.SET_LAID_WORTH + danger * shed >= cost)
 
 
-@called_once
+@pasted
 def _lay_spare_wilds(obs: Obs, mask: Bytes, meld_of_one: int, going_out: bool) -> int:
     """A wild in hand makes a set of the next pair, so it stays until that is too risky."""
     wild = costliest_wild(obs)

@@ -11,7 +11,7 @@ from tenpennies_env.core.rules.legal import list_legal
 from tenpennies_env.core.rules.moves import play_in_round
 from tenpennies_env.core.rules.scoring import points_of
 from tenpennies_env.core.rules.state import Floats, Integers, State, States
-from tenpennies_env.core.runtime.compiling import called_once, compiled, kernel
+from tenpennies_env.core.runtime.compiling import compiled, kernel, pasted
 from tenpennies_env.core.runtime.intrinsics import copy_to
 
 # The first penny for the rounds to come saves this many points, and each further one saves less.
@@ -39,7 +39,7 @@ def play_out(
             values[guess, column] = _value(game)
 
 
-@called_once
+@pasted
 def _finish_round(game: State, obs: Obs, action: int) -> None:
     while play_in_round(game, action):
         list_legal(game)
@@ -47,7 +47,7 @@ def _finish_round(game: State, obs: Obs, action: int) -> None:
         action = expert_action(obs, game.legal)
 
 
-@called_once
+@pasted
 def _value(game: State) -> float:
     """Roughly seat 0's chance of winning, once the hands as they stand are scored."""
     later, demand = 0, 0.0

@@ -5,7 +5,7 @@ import numpy as np
 from tenpennies_env.agents.protocol import BuiltInAgent
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
-from tenpennies_env.core.runtime.compiling import called_once, kernel
+from tenpennies_env.core.runtime.compiling import kernel, pasted
 from tenpennies_env.core.runtime.intrinsics import bit_count, bits_of
 
 _WORD = 64
@@ -39,7 +39,7 @@ def _pick_legal(masks: Bytes, uniforms: Floats, actions: Integers) -> None:
         actions[row] = first + _bit_after(chosen, to_skip)
 
 
-@called_once
+@pasted
 def _as_words(mask: Bytes) -> tuple[int, ...]:
     return (
         bits_of(mask, 0, _WORD),
@@ -50,7 +50,7 @@ def _as_words(mask: Bytes) -> tuple[int, ...]:
     )
 
 
-@called_once
+@pasted
 def _bit_after(bits: int, to_skip: int) -> int:
     """The place of the set bit that has so many others below it, by bisection."""
     place = 0

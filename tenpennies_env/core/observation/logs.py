@@ -14,7 +14,7 @@ from tenpennies_env.core.rules.cards import CARDS
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.core.runtime.checks import whole_number
-from tenpennies_env.core.runtime.compiling import called_once, either_side, inlined, kernel
+from tenpennies_env.core.runtime.compiling import either_side, inlined, kernel, pasted
 
 Logs: TypeAlias = Integers
 Histories: TypeAlias = NDArray[np.int16]
@@ -59,7 +59,7 @@ def row_of(kind: int, seat: int, card: int, number: int, observer: int, players:
     return kind | place << 16 | (card + 1) << 32 | number << 48
 
 
-@called_once
+@pasted
 def append(logs: Logs, observer: int, row: int) -> None:
     ring = logs.shape[1] - 1
     logs[observer, logs[observer, ring] & ring - 1] = row

@@ -18,7 +18,7 @@ from tenpennies_env.core.rules.moves import move_on, play_in_round, set_for
 from tenpennies_env.core.rules.places import left_of
 from tenpennies_env.core.rules.scoring import score_round
 from tenpennies_env.core.rules.state import MAX_CARDS, OVER, State
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined
+from tenpennies_env.core.runtime.compiling import compiled, inlined, pasted
 from tenpennies_env.core.runtime.intrinsics import clear
 
 _ROUND, _DEAL, _PASS, _BUY, _DRAW, _MELD, _LAY_OFF, _DISCARD = range(1, 9)
@@ -49,14 +49,14 @@ def apply_and_tell(game: State, action: int, logs: Logs) -> int:
     return ended
 
 
-@called_once
+@pasted
 def forfeit_and_tell(game: State, logs: Logs) -> None:
     _tell(game, logs, _FORFEIT | BEGINS_EVENT, game.actor, NO_CARD, 0)
     game.phase = OVER
     clear(game.legal)
 
 
-@called_once
+@pasted
 def _play_and_tell(game: State, action: int, logs: Logs) -> bool:
     actor, reshuffles, stock = game.actor, game.reshuffles_used, game.stock_size
     drawer = left_of(game, game.turn) if action >= DISCARD else game.turn
@@ -133,7 +133,7 @@ def _tell_drawn(
             _write(game, logs, observer, kind | FACE_DOWN, seat, higher if number else lower, 0)
 
 
-@called_once
+@pasted
 def _tell_newest_set(game: State, logs: Logs) -> None:
     index, mark = game.set_count - 1, BEGINS_EVENT
     for card in range(CARDS):
@@ -145,7 +145,7 @@ def _tell_newest_set(game: State, logs: Logs) -> None:
             mark = 0
 
 
-@called_once
+@pasted
 def _tell_scores(game: State, logs: Logs) -> None:
     is_out = game.hand_size[game.turn] == 0
     kind, seat = (_OUT, game.turn) if is_out else (_BLOCKED, NOBODY)
@@ -176,7 +176,7 @@ def _tell_opening(game: State, logs: Logs) -> None:
                 _write(game, logs, observer, _DEAL | FACE_DOWN | mark, seat, NO_CARD, unknown)
 
 
-@called_once
+@pasted
 def _write_unknown_cards(game: State, logs: Logs, observer: int, seat: int, mark: int) -> None:
     for card in range(CARDS):
         for _ in range(game.hands[seat, card] - game.known[seat, card]):

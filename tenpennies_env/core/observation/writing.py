@@ -4,7 +4,7 @@ from tenpennies_env.core.observation.layout import Obs, write_number
 from tenpennies_env.core.rules.cards import SUITS
 from tenpennies_env.core.rules.places import left_of, sets_owed
 from tenpennies_env.core.rules.state import UNLIMITED, State
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined
+from tenpennies_env.core.runtime.compiling import compiled, inlined, pasted
 from tenpennies_env.core.runtime.intrinsics import clear, copy_to
 
 
@@ -39,7 +39,7 @@ def _relative(game: State, seat: int, observer: int) -> int:
     return seat - observer if seat >= observer else int(seat - observer + game.players)
 
 
-@called_once
+@pasted
 def _observe_table(game: State, obs: Obs) -> None:
     # A turn buys one card at most and discards one, so no deeper card can come to the top.
     if game.discards_size > 0:
@@ -60,7 +60,7 @@ def _observe_table(game: State, obs: Obs) -> None:
     obs.phase[game.phase] = 1
 
 
-@called_once
+@pasted
 def _observe_options(game: State, obs: Obs) -> None:
     obs.players = game.players
     obs.decks = game.decks
@@ -71,7 +71,7 @@ def _observe_options(game: State, obs: Obs) -> None:
     obs.buy_own_discard = game.buy_own_discard
 
 
-@called_once
+@pasted
 def reveal(game: State, hidden: Obs) -> None:
     """Write what no player sees, for `state()`."""
     clear(hidden)

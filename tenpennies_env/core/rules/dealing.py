@@ -11,7 +11,7 @@ from tenpennies_env.core.rules.places import (
 )
 from tenpennies_env.core.rules.state import State
 from tenpennies_env.core.rules.streams import open_stream, shuffle
-from tenpennies_env.core.runtime.compiling import called_once, compiled
+from tenpennies_env.core.runtime.compiling import compiled, pasted
 from tenpennies_env.core.runtime.intrinsics import clear, copy_to
 
 
@@ -27,7 +27,7 @@ def _shuffle_pack(game: State) -> None:
     shuffle(game, game.stock, game.stock_size)
 
 
-@called_once
+@pasted
 def cut_for_dealer(game: State) -> None:
     """Everyone cuts a card and the highest deals. Those tied for highest cut again."""
     game.round = game.reshuffles_used = 0
@@ -46,7 +46,7 @@ def cut_for_dealer(game: State) -> None:
         cutting = leaders
 
 
-@called_once
+@pasted
 def clear_table(game: State) -> None:
     """Gather the cards, and forget all that was seen of them."""
     game.stock_size = game.discards_size = game.set_count = game.wild_places = 0
@@ -66,7 +66,7 @@ def clear_table(game: State) -> None:
     clear(game.contract_ranks)
 
 
-@called_once
+@pasted
 def deal(game: State) -> None:
     """Deal `game.round`: eleven cards each, one at a time from the dealer's left, and an upcard."""
     clear_table(game)
@@ -80,7 +80,7 @@ def deal(game: State) -> None:
     push_discard(game, pop_stock(game))
 
 
-@called_once
+@pasted
 def _reshuffle(game: State) -> None:
     """Shuffle the discard pile, less its top card, into a new stock."""
     top = pop_discard(game)

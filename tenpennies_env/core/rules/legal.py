@@ -14,7 +14,7 @@ from tenpennies_env.core.rules.contracts import (
 )
 from tenpennies_env.core.rules.places import sets_owed
 from tenpennies_env.core.rules.state import OFFER, PLAY, State
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined
+from tenpennies_env.core.runtime.compiling import compiled, inlined, pasted
 from tenpennies_env.core.runtime.intrinsics import clear, lowest_bit, mark_both
 
 
@@ -55,7 +55,7 @@ def _ranks_with(game: State, naturals: int) -> int:
     return ranks
 
 
-@called_once
+@pasted
 def _allow_melds(game: State) -> None:
     size = new_set_size(game)
     fewest = _fewest_naturals(game, game.wilds_held[game.turn])
@@ -73,7 +73,7 @@ def _allow_melds(game: State) -> None:
         ranks ^= 1 << rank
 
 
-@called_once
+@pasted
 def _second_set_can_follow(game: State, rank: int, suits: int) -> bool:
     """After a first set, is there a second: of another rank, or from what is left of this one?"""
     wilds_used = new_set_size(game) - SUIT_COUNT[suits]
@@ -84,7 +84,7 @@ def _second_set_can_follow(game: State, rank: int, suits: int) -> bool:
     return suits_left >= fewest or _ranks_with(game, fewest) & ~(1 << rank) != 0
 
 
-@called_once
+@pasted
 def _allow_lay_offs(game: State) -> None:
     hand = game.hands[game.turn]
     mark_both(game.legal[LAY_OFF:], hand, game.open_places, JOKER)
@@ -93,7 +93,7 @@ def _allow_lay_offs(game: State) -> None:
             game.legal[LAY_OFF + WILD_ORDER[kind]] = hand[WILD_ORDER[kind]] > 0
 
 
-@called_once
+@pasted
 def _allow_discards(game: State) -> None:
     hand = game.hands[game.turn]
     mark_both(game.legal[DISCARD:], hand, hand, CARDS)

@@ -17,11 +17,11 @@ from tenpennies_env.core.rules.places import (
 )
 from tenpennies_env.core.rules.scoring import score_round
 from tenpennies_env.core.rules.state import OFFER, OVER, PLAY, UNLIMITED, State
-from tenpennies_env.core.runtime.compiling import called_once, compiled, inlined
+from tenpennies_env.core.runtime.compiling import compiled, inlined, pasted
 from tenpennies_env.core.runtime.intrinsics import clear
 
 
-@compiled
+@pasted
 def start_game(game: State) -> None:
     """Start game number `game.game_number`."""
     for seat in range(game.players):
@@ -38,7 +38,7 @@ def start_game(game: State) -> None:
     list_legal(game)
 
 
-@compiled
+@pasted
 def apply(game: State, action: int) -> int:
     """Play a legal action. Returns the number of the round that it ended, or 0."""
     ended = 0
@@ -50,7 +50,7 @@ def apply(game: State, action: int) -> int:
     return ended
 
 
-@inlined
+@pasted
 def move_on(game: State) -> None:
     """After a round has been scored, deal the next one, or end the game."""
     if _next_round(game):
@@ -69,7 +69,7 @@ def play_in_round(game: State, action: int) -> bool:
     if action == BUY:
         return _buy(game)
     if action < LAY_OFF:
-        _meld(game, *meld_parts(action))
+        _meld(game, action)
     elif action < DISCARD:
         _lay(game, set_for(game, action - LAY_OFF), action - LAY_OFF)
     else:
@@ -95,7 +95,7 @@ def _start_round(game: State, number: int) -> None:
     _start_turn(game, left_of(game, game.dealer))
 
 
-@inlined
+@pasted
 def _start_turn(game: State, seat: int) -> bool:
     game.turn = game.actor = seat
     game.phase = OFFER
@@ -130,7 +130,7 @@ def _end_offer(game: State) -> bool:
     return draw(game, game.turn)
 
 
-@called_once
+@pasted
 def _buy(game: State) -> bool:
     buyer = game.actor
     if game.penny_limit != UNLIMITED:
@@ -152,8 +152,9 @@ def _lay(game: State, index: int, card: int) -> None:
     add_to_set(game, index, card)
 
 
-@compiled
-def _meld(game: State, rank: int, suits: int) -> None:
+@pasted
+def _meld(game: State, action: int) -> None:
+    rank, suits = meld_parts(action)
     wilds = new_set_size(game) - SUIT_COUNT[suits]
     index = open_set(game, game.turn, rank)
     for suit in range(SUITS):
@@ -165,7 +166,7 @@ def _meld(game: State, rank: int, suits: int) -> None:
             wilds -= 1
 
 
-@called_once
+@pasted
 def _set_takes(game: State, index: int, card: int) -> bool:
     if is_wild(game, card):
         return bool(game.set_wild_count[index] < WILD_LIMIT[game.round])
@@ -181,7 +182,7 @@ def set_for(game: State, card: int) -> int:
     return index
 
 
-@called_once
+@pasted
 def _discard(game: State, card: int) -> None:
     show_from_hand(game, game.turn, card)
     push_discard(game, card)

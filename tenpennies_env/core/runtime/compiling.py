@@ -8,12 +8,13 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-from tenpennies_env.core.runtime.announcing import Announcer
+from tenpennies_env.core.runtime.first_run import Announcer, CollectorPause
 from tenpennies_env.exceptions import MissingPackageError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 event.register("numba:compile", Announcer())
+event.register("numba:compile", CollectorPause())
 
 
 def compiled(function: Function) -> Function:
@@ -27,10 +28,10 @@ def inlined(function: Function) -> Function:
     return cast(Function, _jit(function, no_cpython_wrapper=True, forceinline=True))
 
 
-def called_once(function: Function) -> Function:
-    """A part of one compiled function, which numba copies into it.
+def pasted(function: Function) -> Function:
+    """numba copies it into its callers, which spares compiling it alone and again within them.
 
-    Otherwise it is compiled alone, and then again within its caller.
+    For a function with one caller, or one that only calls a few large ones.
     """
     return cast(Function, numba.njit(inline="always", **_options())(function))
 
