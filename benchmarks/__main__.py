@@ -96,8 +96,10 @@ def measure_learning(seconds: float, multiple: float, seeds: int, games: int) ->
         )
 
 
-def measure_workers(updates: int, repeats: int) -> None:
-    turns = [[workers.update_parts(updates, count) for count in (1, 2)] for _ in range(repeats)]
+def measure_workers(updates: int, repeats: int, scale: int) -> None:
+    turns = [
+        [workers.update_parts(updates, scale, count) for count in (1, 2)] for _ in range(repeats)
+    ]
     one, two = (
         {part: median(turn[part] for turn in runs) for part in runs[0]}
         for runs in zip(*turns, strict=True)
@@ -105,9 +107,11 @@ def measure_workers(updates: int, repeats: int) -> None:
     rows = {"1 worker": one, "2 workers": two}
     for count in (8, 16):
         rows[f"{count} workers (an estimate)"] = workers.estimated_parts(
-            updates, count, two["exchange"]
+            updates, scale, count, two["exchange"]
         )
-    print("\nMilliseconds of one update, with the default settings.")
+    print(
+        f"\nMilliseconds of one update, with {scale} times the default tables, rollout and batch."
+    )
     for name, parts in rows.items():
         times = ", ".join(f"{part} {spent:.0f}" for part, spent in parts.items())
         print(
@@ -134,7 +138,8 @@ def main() -> None:
     if arguments.only in (None, "start") and not arguments.quick:
         measure_cold_start(3)
     if arguments.only in (None, "workers"):
-        measure_workers(*((1, 1) if arguments.quick else (30, 3)))
+        for sizes in [(1, 1, 1)] if arguments.quick else [(30, 3, 1), (6, 1, 4)]:
+            measure_workers(*sizes)
     if arguments.only in (None, "learning"):
         full = (arguments.seconds, arguments.multiple, arguments.seeds, 4000)
         measure_learning(*((1, 0, 1, 20) if arguments.quick else full))

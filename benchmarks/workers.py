@@ -3,62 +3,67 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback
 
-from tenpennies_env.training import Settings, train
-from tenpennies_env.training.compute.worker_group import owners_of
+from tenpennies_env.training import Settings, Soap, train
+from tenpennies_env.training.compute.process_group import ProcessGroup
+from tenpennies_env.training.compute.worker_group import WorkerGroup, owners_of
+from tenpennies_env.training.ppo.learner import Learner
 
 # The first updates compile, and the optimiser does more in its first steps.
 _UNTIMED = 4
 
 
-class _Stopwatch(BaseCallback):
-    """Seconds for each part of an update, in the leading process."""
+_PARTS = (
+    ("rollout", Learner, "collect_rollouts"),
+    ("update", Learner, "train"),
+    ("step", ProcessGroup, "step"),
+    ("step", WorkerGroup, "step"),
+    ("optimiser", Soap, "step"),
+)
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.seconds: Counter[str] = Counter()
-        self.updates = -_UNTIMED
 
-    def _on_training_start(self) -> None:
-        model: Any = self.model
-        optimizer = model.policy.optimizer
-        model.collect_rollouts = self._timed("rollout", model.collect_rollouts)
-        model.train = self._timed("update", model.train)
-        model._group.step = self._timed("step", model._group.step)
-        optimizer.step = self._timed("optimiser", optimizer.step)
+@contextmanager
+def _stopwatch() -> Iterator[Counter[str]]:
+    """Seconds for each part in the leading process. A callback would add messages to workers."""
+    seconds: Counter[str] = Counter()
+    updates = 0
 
-    def _timed(self, part: str, work: Callable[..., Any]) -> Callable[..., Any]:
-        def timed(*arguments: Any) -> Any:
+    def timed(part: str, work: Callable[..., Any]) -> Callable[..., Any]:
+        def timed_work(*arguments: Any) -> Any:
+            nonlocal updates
             start, result = time.perf_counter(), work(*arguments)
-            self.seconds.update({part: (time.perf_counter() - start) * (self.updates >= 0)})
-            self.updates += part == "update"
+            seconds.update({part: (time.perf_counter() - start) * (updates >= _UNTIMED)})
+            updates += part == "update"
             return result
 
-        return timed
+        return timed_work
 
-    def _on_step(self) -> bool:
-        return True
+    with ExitStack() as stack:
+        for part, owner, name in _PARTS:
+            stack.enter_context(patch.object(owner, name, timed(part, getattr(owner, name))))
+        yield seconds
 
 
-def update_parts(updates: int, workers: int = 1, share: int = 1) -> dict[str, float]:
-    """Milliseconds of one update with the default settings, or with a share of their sizes."""
-    tables, rollout, watch = Settings.tables // share, Settings.rollout // share, _Stopwatch()
+def update_parts(updates: int, scale: int, workers: int = 1, share: int = 1) -> dict[str, float]:
+    """Milliseconds of one update with `scale` times the default sizes, or with a share of that."""
+    tables, rollout = scale * Settings.tables // share, scale * Settings.rollout // share
     settings = Settings(
         steps=(_UNTIMED + updates) * rollout,
         tables=tables,
         rollout=rollout,
-        batch=max(64, Settings.batch // share),
+        batch=max(64, scale * Settings.batch // share),
         workers=workers,
         teacher=None,
     )
-    with tempfile.TemporaryDirectory() as folder:
-        model = train(settings, folder, callback=watch)
-    spent = {part: 1000 * seconds / updates for part, seconds in watch.seconds.items()}
+    with tempfile.TemporaryDirectory() as folder, _stopwatch() as timed:
+        model = train(settings, folder)
+    spent = {part: 1000 * seconds / updates for part, seconds in timed.items()}
     sizes = [each.numel() for each in model.policy.parameters()]
     # With so many workers, the optimiser takes as long as the process that has most to do.
     owners = owners_of(sizes, share)
@@ -71,6 +76,6 @@ def update_parts(updates: int, workers: int = 1, share: int = 1) -> dict[str, fl
     }
 
 
-def estimated_parts(updates: int, workers: int, exchange: float) -> dict[str, float]:
+def estimated_parts(updates: int, scale: int, workers: int, exchange: float) -> dict[str, float]:
     """One worker's share, timed alone. Keeping in step takes a round for each doubling."""
-    return update_parts(updates, share=workers) | {"exchange": exchange * np.log2(workers)}
+    return update_parts(updates, scale, share=workers) | {"exchange": exchange * np.log2(workers)}
