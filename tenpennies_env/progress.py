@@ -30,11 +30,6 @@ class ForgivingStream:
         return getattr(self._stream, name)
 
 
-def is_watched() -> bool:
-    """Whether standard error is a terminal or a notebook, and not a log."""
-    return ForgivingStream(sys.stderr).isatty() or "ipykernel" in sys.modules
-
-
 def progress_bar(total: float, show: bool, **style: Any) -> "tqdm[Any]":
     stream = ForgivingStream(sys.stderr)
     # A log file keeps every redrawing of the bar.

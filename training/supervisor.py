@@ -103,9 +103,9 @@ class Supervisor:
             self._between_updates(before, is_save_due=unsaved >= self._settings.save_every)
         if self._league.games_unreported and not progress.curve:
             self._record_results()
-        learner.logger.dump(learner.num_timesteps)  # the last update's losses
         self._save()
         callback.on_training_end()
+        learner.logger.dump(learner.num_timesteps)  # the last update's losses
 
     def _total_steps(self) -> int:
         settings, progress = self._settings, self._progress

@@ -102,7 +102,9 @@ def test_the_critic_settles_before_the_policy_moves():
     def run(name, warmup):
         losses, sizes = [], SMALL | {"tables": 64, "rollout": 2048, "steps": 30_000}
         note = Hooks(
-            rollout_end=lambda model: losses.append(model.logger.name_to_value["train/value_loss"])
+            rollout_end=lambda model: losses.append(
+                model.logger.name_to_value.get("train/value_loss")
+            )
         )
         train(
             Settings(**sizes, init="wrong.safetensors", learning_rate=5e-4, critic_warmup=warmup),

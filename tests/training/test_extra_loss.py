@@ -45,6 +45,11 @@ def test_it_is_learned_and_logged_and_play_ignores_the_third_output(tmp_path):
     assert tp.evaluate(tp.load_agent(tmp_path, network=Counting), games=2, rounds=[2]).games == 2
 
 
+def test_the_only_update_of_a_short_run_is_logged(tmp_path):
+    train(Settings(**SMALL, steps=1), tmp_path, network=Counting)
+    assert b"train/count" in next((tmp_path / "tensorboard").iterdir()).read_bytes()
+
+
 def test_the_batch_holds_what_the_manual_says(tmp_path):
     batches = []
 

@@ -1,12 +1,14 @@
 """What happens while numba compiles the package, which is on the first run."""
 
+import contextlib
 import gc
 import multiprocessing
+import sys
 from typing import Any
 
 from numba.core import event
 
-from tenpennies_env.progress import is_watched, notice
+_NOTICE = "Compiling Ten Pennies, which can take a minute. Later runs start at once."
 
 
 def _is_ours(compiling: Any) -> bool:
@@ -37,8 +39,11 @@ class Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if _is_ours(started) and not self._has_spoken:
             self._has_spoken = True
-            if is_watched() and multiprocessing.parent_process() is None:
-                notice("Compiling Ten Pennies, which can take a minute. Later runs start at once.")
+            # Standard error may be closed, or missing.
+            with contextlib.suppress(AttributeError, OSError, ValueError):
+                is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+                if is_watched and multiprocessing.parent_process() is None:
+                    print(_NOTICE, file=sys.stderr, flush=True)
 
     def on_end(self, _: Any) -> None:
         pass

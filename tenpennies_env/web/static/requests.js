@@ -7,8 +7,7 @@ class Refusal extends Error {
   }
 }
 
-const UNREACHABLE =
-  "The server does not answer. Your game is saved, and goes on when it is back.";
+const UNREACHABLE = "The server does not answer. Your game is saved, and goes on when it is back.";
 
 /** A link to a review, which shows how far the server is with it before it goes there. */
 export function reviewing(game) {
