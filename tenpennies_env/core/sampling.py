@@ -18,6 +18,7 @@ from tenpennies_env.core.rules.cards import (
     SUITS,
     card_names,
     cards_of,
+    counted_names,
 )
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
@@ -106,7 +107,7 @@ def _position(seen: Blocks, random: np.random.Generator) -> Position:
         "round": round_number,
         "phase": PHASE_NAMES[seen["phase"].argmax()],
         **{key: int(seen[key]) for key in ("dealer", "turn", "actor", "reshuffles_used")},
-        "hands": [card_names(_listed(hand)) for hand in hands],
+        "hands": [counted_names(hand) for hand in hands],
         "stock": card_names(stock),
         "discards": card_names(_discard_pile(seen)),
         "sets": [
@@ -116,9 +117,9 @@ def _position(seen: Blocks, random: np.random.Generator) -> Position:
         "pennies": None if seen["unlimited_pennies"] else seen["pennies"][:players].tolist(),
         "paid": [0] * players,
         "scores": [0] * players,
-        "known": [card_names(_listed(counts)) for counts in seen["known"][:players]],
-        "discarded": [card_names(_listed(suits.ravel()[:CARDS])) for suits in discarded],
-        "recycled": [card_names(_listed(counts)) for counts in recycled],
+        "known": [counted_names(counts) for counts in seen["known"][:players]],
+        "discarded": [counted_names(suits.ravel()[:CARDS]) for suits in discarded],
+        "recycled": [counted_names(counts) for counts in recycled],
     }
 
 

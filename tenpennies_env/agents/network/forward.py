@@ -125,7 +125,7 @@ def _mix(
 ) -> None:
     """Everything up to the last block's rank layer."""
     state, step, count = memory[_TABLE], memory[_STEP], len(rows)
-    every = memory.shape[1]  # rank; as a constant, it would get its own copy of `_rank_layer`
+    every = int(np.int64(RANK_ROWS))  # a literal would get its own copy of `_rank_layer`
     table_width, rank_width = places[TABLE_IN, OUTPUTS], places[RANK_IN, OUTPUTS]
     for index in range(count):
         for figure in range(TABLE_FEATURES):

@@ -31,17 +31,17 @@ def load_network_agent(
 
 def allowed_network(holder: str, name: str, allow_code: bool, folder: str | None = None) -> str:
     """The name of a network that a file gave, if it may be imported. `folder` is tried last."""
+    again = "the network again: network= in Python, or --network to `train`"
     if name.startswith("__main__:") or "<" in name:
         raise BadValueError(
             f"{holder} was trained with the network {name!r}, which cannot be imported by that "
-            "name. Give the network again: network= in Python, or --network to `train`. To use "
-            "it in other commands, name a function of yours that calls load_agent."
+            f"name. Give {again}. To use it in other commands, name a function of yours that "
+            "calls load_agent."
         )
     if not allow_code:
         raise BadValueError(
             f"{holder} was trained with the network {name!r}, and importing that would run its "
-            f"code. {ALLOW_CODE} Or give the network again: network= in Python, or --network to "
-            "`train`."
+            f"code. {ALLOW_CODE} Or give {again}."
         )
     if folder and folder not in sys.path:
         sys.path.append(folder)

@@ -4,6 +4,7 @@ import reprlib
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
@@ -43,6 +44,11 @@ def card_name(card: int) -> str:
 
 def card_names(cards: Iterable[int]) -> list[str]:
     return [CARD_NAMES[card] for card in cards]
+
+
+def counted_names(counts: ArrayLike) -> list[str]:
+    """Each card's name, as often as `counts` has it."""
+    return card_names(np.repeat(np.arange(CARDS), np.asarray(counts)).tolist())
 
 
 def card_id(name: str) -> int:

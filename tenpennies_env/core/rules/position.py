@@ -16,6 +16,7 @@ from tenpennies_env.core.rules.cards import (
     card_id,
     card_names,
     cards_of,
+    counted_names,
 )
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
@@ -35,7 +36,6 @@ from tenpennies_env.core.rules.state import (
     PHASE_NAMES,
     PLAY,
     UNLIMITED,
-    Bytes,
     Integers,
     State,
     States,
@@ -65,7 +65,7 @@ def write_position(game: State) -> Position:
         "format": POSITION_FORMAT,
         **{key: int(game[key]) for key in ("round", "dealer", "turn", "actor")},
         "phase": PHASE_NAMES[game["phase"]],
-        "hands": [_counted_names(hand) for hand in game["hands"][:players]],
+        "hands": [counted_names(hand) for hand in game["hands"][:players]],
         "stock": card_names(game["stock"][: game["stock_size"]].tolist()),
         "discards": card_names(game["discards"][: game["discards_size"]].tolist()),
         "sets": [_write_set(game, index) for index in range(game["set_count"])],
@@ -73,17 +73,13 @@ def write_position(game: State) -> Position:
         "paid": game["paid"][:players].tolist(),
         "scores": game["scores"][:players].tolist(),
         "reshuffles_used": int(game["reshuffles_used"]),
-        "known": [_counted_names(counts) for counts in game["known"][:players]],
+        "known": [counted_names(counts) for counts in game["known"][:players]],
         "discarded": [
             card_names([card for rank in range(RANKS + 1) for card in cards_of(rank, suits[rank])])
             for suits in game["discarded"][:players].tolist()
         ],
-        "recycled": [_counted_names(counts) for counts in game["recycled"][:players]],
+        "recycled": [counted_names(counts) for counts in game["recycled"][:players]],
     }
-
-
-def _counted_names(counts: Bytes) -> list[str]:
-    return card_names(np.repeat(np.arange(CARDS), counts).tolist())
 
 
 def _write_set(game: State, index: int) -> dict[str, Any]:
