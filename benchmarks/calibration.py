@@ -29,7 +29,7 @@ def said_and_won(agent: str, players: int, games: int, seed: int) -> NDArray[np.
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration", description=__doc__)
-    parser.add_argument("agent", nargs="?", default="master")
+    parser.add_argument("agent", nargs="?", default="legend")
     parser.add_argument("--players", type=int, nargs="+", default=[2, 4, 8])
     parser.add_argument("--games", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=2026)

@@ -35,16 +35,16 @@ def games_with_a_thrown_joker(first_seed: int) -> Iterator[tuple[tp.Record, int]
 
 
 def real_cost(record: tp.Record, move: int, worlds: int) -> float:
-    """The master plays every seat to the end, after its own move and after the played one."""
-    obs, master = record.game(move).observe(), tp.load_agent("master", deterministic=True)
+    """The legend plays every seat to the end, after its own move and after the played one."""
+    obs, legend = record.game(move).observe(), tp.load_agent("legend", deterministic=True)
     batch, wins = tp.sample_worlds(obs, worlds, seed=move, likely=True), []
-    for first in (master.act(obs), record.moves[move]):
+    for first in (legend.act(obs), record.moves[move]):
         batch.reset()
         step = batch.step(np.full(worlds, first))
         rewards, is_over = step.rewards[:, 0].copy(), step.done.copy()
         while not is_over.all():
             actions = step.action_mask.argmax(axis=1)
-            actions[~is_over] = master.act_batch(
+            actions[~is_over] = legend.act_batch(
                 step.observation[~is_over], step.action_mask[~is_over]
             )
             step = batch.step(actions)
@@ -55,9 +55,9 @@ def real_cost(record: tp.Record, move: int, worlds: int) -> float:
 
 
 def seconds_for_a_seat(agent: str, seed: int) -> float:
-    """Of a whole heads-up game against the master."""
+    """Of a whole heads-up game against the legend."""
     game, moves = tp.Game(tp.Options(2), seed), []
-    seats = [tp.load_agent(name, seed=seed) for name in (agent, "master")]
+    seats = [tp.load_agent(name, seed=seed) for name in (agent, "legend")]
     while not game.over:
         moves.append(seats[game.actor].act(game.observe()))
         game.step(moves[-1])

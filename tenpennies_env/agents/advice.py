@@ -1,4 +1,4 @@
-"""The master's opinion, for hints and reviews."""
+"""The legend's opinion, for hints and reviews."""
 
 import functools
 import math
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tenpennies_env.agents.catalogue import ADVISER
 from tenpennies_env.agents.names import Shipped
 from tenpennies_env.agents.playing_on import play_on
 from tenpennies_env.agents.protocol import BuiltInAgent
@@ -15,7 +16,6 @@ from tenpennies_env.agents.scripted.guessed_games import worlds_of
 from tenpennies_env.core.observation.layout import Observation
 from tenpennies_env.core.rules.state import Floats
 
-ADVISER = "master"
 _MOST_MOVES, _LEAST_CHANCE = 4, 0.005
 # Heads-up a line has four turns. A turn takes longer to come round at a larger table.
 _SEAT_TURNS, _LEAST_TURNS = 12, 2

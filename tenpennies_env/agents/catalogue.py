@@ -10,9 +10,10 @@ TRAINED = {
     "novice": "A small network, trained briefly against greedy.",
     "strong": "A network trained in a league, between novice and champion.",
     "champion": "A network trained in a league at 2 to 8 seats, on the standard options.",
-    "master": "The strongest network, trained by self-play at 2 to 8 seats and on many options.",
+    "master": "A network trained by self-play at 2 to 8 seats and on many options.",
+    "legend": "The strongest network: the master, trained further against itself.",
 }
-LOOKING_AHEAD = {"grandmaster": "The master, looking ahead in guessed worlds. The strongest."}
+LOOKING_AHEAD = {"grandmaster": "The master, looking ahead in guessed worlds."}
 BUILT_IN = SCRIPTED | TRAINED | LOOKING_AHEAD
 # What the number counts in a name such as `search:500`.
 BUDGETS = {"search": "play-outs", "grandmaster": "positions"}
@@ -23,6 +24,8 @@ OTHER_FORMS = {
     "module:factory": "Your class or function that makes an object with act(obs) or choose(view).",
     "FILE.zip": "A saved MaskablePPO model, with --allow-code.",
 }
+# It gives the hints and the reviews, and is a person's opponent unless they name another.
+ADVISER = "legend"
 # In training, the learner itself and its earlier checkpoints.
 SELF, PAST = "self", "past"
 # In a saved game, the name of the seat that a person plays.

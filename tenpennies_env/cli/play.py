@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tenpennies_env.agents.catalogue import PERSON
+from tenpennies_env.agents.catalogue import ADVISER, PERSON
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, given_options, options_for_a_person
 from tenpennies_env.cli.streams import prepare_input, say
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--against",
         nargs="+",
         metavar="AGENT",
-        help="one agent for all other seats, or one for each (default: champion)",
+        help=f"one agent for all other seats, or one for each (default: {ADVISER})",
     )
     parser.add_argument("--seat", type=int, help="your seat, counted from 0 (default: 0)")
     parser.add_argument("--seed", type=int, help="decides the deals (default: a fresh one)")
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
         names = [record.names[other] for other in others]
         agents = [_saved_agent(name, source, arguments) for name in names]
     else:
-        names = one_for_each_seat(arguments.against or ["champion"], len(others))
+        names = one_for_each_seat(arguments.against or [ADVISER], len(others))
         agents = [entrant(name, arguments) for name in names]
     record = dataclasses.replace(record, names=(*names[:seat], PERSON, *names[seat:]))
 

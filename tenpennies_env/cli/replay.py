@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from tenpennies_env.agents.catalogue import ADVISER
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import number_list
 from tenpennies_env.cli.outputs import check_output, write_outputs
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--agents",
         nargs="+",
         metavar="AGENT",
-        help="whose probabilities the page shows beside each move (default: master)",
+        help=f"whose probabilities the page shows beside each move (default: {ADVISER})",
     )
     parser.add_argument(
         "--delay", type=float, default=0.9, metavar="SECONDS", help="a GIF's pace (default: 0.9)"
@@ -67,7 +68,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _write_page(record: "Record", arguments: argparse.Namespace) -> None:
-    from tenpennies_env.agents.advice import ADVISER
     from tenpennies_env.web.review import costs_for_a_page, review_page
 
     if check_output(arguments.html, arguments.overwrite) == user_path(arguments.record).resolve():

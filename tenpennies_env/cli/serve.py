@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from subprocess import DEVNULL
 
+from tenpennies_env.agents.catalogue import ADVISER
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, options_for_a_person
 from tenpennies_env.exceptions import MissingPackageError
@@ -19,8 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--against",
         nargs="+",
         metavar="AGENT",
-        help="one agent for all other seats, or one for each (default: master). The start screen "
-        "offers these and the built-in ones",
+        help=f"one agent for all other seats, or one for each (default: {ADVISER}). The start "
+        "screen offers these and the built-in ones",
     )
     parser.add_argument("--port", type=int, default=8710, help="0 takes a free one (default: 8710)")
     parser.add_argument(
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.agents.advice import ADVISER, likeliest_moves
+    from tenpennies_env.agents.advice import likeliest_moves
     from tenpennies_env.core.game import Game
     from tenpennies_env.web.lobby import Lobby
 

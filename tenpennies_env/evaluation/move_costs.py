@@ -24,11 +24,11 @@ _SHOWN = 10
 
 @dataclass(frozen=True)
 class Decision:
-    """One move beside the master's.
+    """One move beside the legend's.
 
     Attributes:
         move: Its index in `record.moves`.
-        played, best: Names of moves. `best` is the master's, unless the played one did as well.
+        played, best: Names of moves. `best` is the legend's, unless the played one did as well.
         cost: The chance of winning that was given up, from 0 to 1.
         error: The standard error of that, from the guesses at the hidden cards.
     """
@@ -60,14 +60,14 @@ class Review:
 
     def __str__(self) -> str:
         if not (mistakes := self.mistakes):
-            return f"None of {len(self.decisions)} decisions was clearly worse than the master's."
-        rows = [["played", "the master's move", "seat", "round", "move", "cost", "error"]]
+            return f"None of {len(self.decisions)} decisions was clearly worse than the legend's."
+        rows = [["played", "the legend's move", "seat", "round", "move", "cost", "error"]]
         for each in mistakes[:_SHOWN]:
             where = (str(number) for number in (each.seat, each.round, each.move + 1))
             rows.append([each.played, each.best, *where, f"{each.cost:.1%}", f"{each.error:.1%}"])
         return (
             f"{len(mistakes)} of {len(self.decisions)} decisions were clearly worse than the "
-            "master's. A cost is the chance of winning that was given up.\n\n"
+            "legend's. A cost is the chance of winning that was given up.\n\n"
             + text_table(rows, text_columns=2)
         )
 
@@ -75,9 +75,9 @@ class Review:
 def review(
     record: Record, seats: Iterable[int] | None = None, seed: int = 0, *, progress: bool = True
 ) -> Review:
-    """Measure each move against the master's, from what its seat had seen, with no hindsight.
+    """Measure each move against the legend's, from what its seat had seen, with no hindsight.
 
-    Both are tried in the same guesses at the hidden cards. The master plays on for a few turns in
+    Both are tried in the same guesses at the hidden cards. The legend plays on for a few turns in
     every seat, and then judges the chance of winning.
 
     Args:
@@ -124,25 +124,25 @@ def judged(
     for move, played in enumerate(record.moves):
         number = int(game.states[0]["round"])
         if game.actor in seats and (rounds is None or number in rounds):
-            best, cost = _beside_the_master(
+            best, cost = _beside_the_legend(
                 game.observe(), played, np.random.default_rng([seed, move])
             )
             yield Decision(move, game.actor, number, action_name(played), action_name(best), *cost)
         game.step(played)
 
 
-def _beside_the_master(
+def _beside_the_legend(
     obs: Observation, played: int, random: np.random.Generator
 ) -> tuple[int, Cost]:
-    masters = int(adviser().probabilities(obs).argmax())
+    advised = int(adviser().probabilities(obs).argmax())
     (choices,) = choices_of_actions(obs["observation"][None], obs["action_mask"][None])
-    if choices[played] == choices[masters]:
+    if choices[played] == choices[advised]:
         return played, Cost(0.0, 0.0)
     # Of many rough estimates the largest are too large, so a look does not count those before.
     for worlds in _WORLDS:
         seed = int(random.integers(2**63))
-        cost = cost_between(*chances_after(obs, [masters, played], worlds, seed))
+        cost = cost_between(*chances_after(obs, [advised, played], worlds, seed))
         is_clear = worlds > _WORLDS[0] and cost.mean > _ERRORS_ENOUGH * cost.error
         if is_clear or cost.mean + cost.error < _WORTH_ANOTHER_LOOK:
             break
-    return (masters, cost) if cost.mean > 0 else (played, Cost(0.0, cost.error))
+    return (advised, cost) if cost.mean > 0 else (played, Cost(0.0, cost.error))

@@ -96,7 +96,7 @@ class Record:
         rows = move_rows(game, self.moves, range(self.options.players), skip_forced=False)
         return {key: rows[key] for key in ("observations", "masks", "actions", "seats", "returns")}
 
-    def html(self, agents: Any = "master", seat: int | None = None) -> str:
+    def html(self, agents: Any = "legend", seat: int | None = None) -> str:
         """A page that steps through the game, and needs no server. A notebook shows it too.
 
         Args:

@@ -52,7 +52,7 @@ def decision_json(view: View) -> Json | None:
 
 
 def hint_json(view: View) -> Json:
-    """The master's few likeliest moves, with what each costs beside its first."""
+    """The legend's few likeliest moves, with what each costs beside its first."""
     if not view.moves:
         raise BadValueError("a hint is for your own decisions")
     _, (win_chance,) = adviser().assess([view.obs["observation"]], [view.obs["action_mask"]])

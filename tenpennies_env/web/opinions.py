@@ -24,7 +24,7 @@ class Opinion(NamedTuple):
 
     Attributes:
         rows: The move that was played and the likeliest others, each with every agent's chance.
-        win_chance: The mover's, as the master sees it from that seat.
+        win_chance: The mover's, as the legend sees it from that seat.
     """
 
     rows: list[tuple[int, list[float]]]
@@ -41,7 +41,7 @@ def opinions(
     observations, masks, seats = (
         arrays[key][numbers] for key in ("observations", "masks", "seats")
     )
-    masters, win_chances = adviser().assess(observations, masks)
+    advised, win_chances = adviser().assess(observations, masks)
     chances = [
         _probabilities(entrant, record, numbers, observations, masks, seats)
         if hasattr(entrant.agent, "probabilities")
@@ -53,7 +53,7 @@ def opinions(
         number: _opinion(
             record.moves[number],
             kinds[row],
-            np.array([each[row] for each in (*chances, masters)]),
+            np.array([each[row] for each in (*chances, advised)]),
             float(win_chances[row]),
         )
         for row, number in enumerate(numbers)
@@ -61,7 +61,7 @@ def opinions(
 
 
 def _opinion(played: int, kinds: Integers, chances: Floats, win_chance: float) -> Opinion:
-    """`chances` has a row for each agent, and the master's last."""
+    """`chances` has a row for each agent, and the legend's last."""
     legal = np.flatnonzero(kinds >= 0)
     favourites = legal[(-chances[:, legal].max(axis=0)).argsort(kind="stable")].tolist()
     action_of_kind = {kinds[action]: action for action in reversed([played, *favourites])}

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from tenpennies_env.agents.advice import ADVISER
+from tenpennies_env.agents.catalogue import ADVISER
 from tenpennies_env.agents.names import spelled
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadValueError

@@ -82,12 +82,13 @@ def test_a_subclass_of_a_built_in_agent_has_its_own_name():
     assert (result.agent, result.against) == ("Deeper", "search")
 
 
-def test_a_run_folder_keeps_a_name_that_release_1_did_not_have(tmp_path, monkeypatch):
+@pytest.mark.parametrize("later", ["master", "legend"])
+def test_a_run_folder_keeps_a_name_that_release_1_did_not_have(later, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("master", "champion"):
+    for name in (later, "champion"):
         (tmp_path / name).mkdir()
         shutil.copy(model_path("novice"), tmp_path / name / "model.safetensors")
     with pytest.warns(UserWarning, match="your run folder"):
-        assert model_path("master") == Path("master/model.safetensors")
+        assert model_path(later) == Path(later, "model.safetensors")
     assert model_path("champion").name == "champion.safetensors"
     assert tp.load_agent("grandmaster").name == "grandmaster"

@@ -51,9 +51,9 @@ def test_a_cost_knows_neither_later_moves_nor_hidden_cards(record):
     assert (ours.cost, ours.error) == (theirs.cost, theirs.error)
 
 
-def test_the_master_makes_no_mistakes_and_noise_is_not_called_one():
-    master = tp.load_agent("master", deterministic=True)
-    own = played(tp.Options(3, rounds=[1]), own_move=lambda game: master.act(game.observe()))
+def test_the_legend_makes_no_mistakes_and_noise_is_not_called_one():
+    legend = tp.load_agent("legend", deterministic=True)
+    own = played(tp.Options(3, rounds=[1]), own_move=lambda game: legend.act(game.observe()))
     review = tp.review(own, [0])
     assert {decision.cost for decision in review.decisions} == {0}
     assert str(review).startswith("None of ")

@@ -18,7 +18,8 @@ from tenpennies_env.core.observation.layout import STATE_BLOCKS
 STORED = Path(__file__).parent
 RELEASED = json.loads((STORED / "1" / "games.json").read_text())
 OPPONENTS = json.loads((STORED / "1" / "expected.json").read_text())["opponents"]
-OPPONENTS |= json.loads((STORED / "2" / "opponents.json").read_text())
+for release in ("2", "3"):
+    OPPONENTS |= json.loads((STORED / release / "opponents.json").read_text())
 
 
 def fingerprint(agent, seed, options):

@@ -79,7 +79,7 @@ def test_keys_hints_refusals_a_second_tab_and_a_restart(serve, page):
     wait_until_asked(page, served)
     page.keyboard.press("h")
     expect(page.locator("#message")).to_contain_text(
-        re.compile(r"master gives you \d+%.*its choice")
+        re.compile(r"legend gives you \d+%.*its choice")
     )
     # In a stock Firefox, Playwright's double click is two single ones.
     is_firefox = page.context.browser.browser_type.name == "firefox"
@@ -185,7 +185,7 @@ def test_thirty_cards_at_eight_seats_fit_and_have_names(serve, page, size):
 def test_a_review_steps_scrubs_jumps_and_hides_hands(page, tmp_path):
     record = played(tp.Options(2, rounds=[1, 2]), names=["</script>", MARKUP])
     record.save(tmp_path / "game.json")
-    flags = ["--html", str(tmp_path / "game.html"), "--agents", "master", "greedy"]
+    flags = ["--html", str(tmp_path / "game.html"), "--agents", "legend", "greedy"]
     assert main(["replay", str(tmp_path / "game.json"), *flags]) == 0
     page.goto((tmp_path / "game.html").as_uri())
     others = page.locator("#others [data-card]")

@@ -42,25 +42,25 @@ def test_a_whole_game_is_small_and_needs_no_network(tmp_path):
     )
 
 
-def test_each_move_has_each_agents_chance_and_the_masters_view(record):
-    master, seen = tp.load_agent("master"), []
+def test_each_move_has_each_agents_chance_and_the_legends_view(record):
+    legend, seen = tp.load_agent("legend"), []
 
     class Watcher:
         def choose(self, view):
             seen.append(view.seat)
             return view.moves[-1]
 
-    data = data_of(record.html(["master", "greedy", Watcher]))
-    assert data["agents"] == ["master", "greedy", "Watcher"]
+    data = data_of(record.html(["legend", "greedy", Watcher]))
+    assert data["agents"] == ["legend", "greedy", "Watcher"]
     assert seen == record.arrays()["seats"].tolist()
     for frame in data["frames"][:-1:5]:
         obs, action = record.game(frame["moves"]).observe(), record.moves[frame["moves"]]
-        by_master, by_greedy, _ = played_row(frame)["chances"]
+        by_legend, by_greedy, _ = played_row(frame)["chances"]
         assert by_greedy == 1
-        assert by_master >= master.probabilities(obs)[action] - 0.001
+        assert by_legend >= legend.probabilities(obs)[action] - 0.001
         totals = np.sum([row["chances"] for row in frame["opinion"]["rows"]], axis=0)
         assert (totals < 1.01).all()
-        _, (win,) = master.assess([obs["observation"]], [obs["action_mask"]])
+        _, (win,) = legend.assess([obs["observation"]], [obs["action_mask"]])
         assert frame["opinion"]["winChance"] == pytest.approx(win, abs=0.001)
 
 

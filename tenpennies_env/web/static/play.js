@@ -165,7 +165,7 @@ async function hint() {
     cost ? `costs ${points(cost)}` : place ? "about as good" : "its choice";
   const button = (move, place) =>
     moveButton([move], { kind: "hinted", after: make("b", {}, verdict(move, place)) });
-  const chance = `The master gives you ${percent(winChance)} to win.`;
+  const chance = `The legend gives you ${percent(winChance)} to win.`;
   say(make("span.note", {}, chance), moves.map(button));
 }
 

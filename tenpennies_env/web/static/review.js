@@ -99,9 +99,9 @@ function verdictOf({ verdict, isUnasked }) {
   const passed = isUnasked && "The page passed for you, as set under Pace. ";
   if (!verdict) return passed;
   const { best, cost, error, isMistake } = verdict;
-  if (!isMistake) return make("p", {}, passed, "No clear cost beside the master's move.");
+  if (!isMistake) return make("p", {}, passed, "No clear cost beside the legend's move.");
   const lost = make("b.cost", {}, `This cost ${points(cost)} ± ${points(error)}. `);
-  return make("p", {}, passed, lost, "The master would ", phrase(best));
+  return make("p", {}, passed, lost, "The legend would ", phrase(best));
 }
 
 function drawMove(frame) {
@@ -112,7 +112,7 @@ function drawMove(frame) {
   if (!frame.opinion || !isViewed(frame.mover)) {
     return fill(byId("move"), heading, make("p", {}, "Played: ", phrase(frame.played)));
   }
-  const chance = `From this seat, the master sees a ${percent(frame.opinion.winChance)} chance of winning.`;
+  const chance = `From this seat, the legend sees a ${percent(frame.opinion.winChance)} chance of winning.`;
   fill(
     byId("move"),
     heading,
@@ -241,7 +241,7 @@ function drawDoubts() {
       show(at, true);
       byId("move").scrollIntoView({ block: "nearest" });
     };
-    const place = `Round ${frame.round}, move ${frame.moves + 1}. The master would `;
+    const place = `Round ${frame.round}, move ${frame.moves + 1}. The legend would `;
     const where = make("span.note", {}, place, phrase(frame.verdict.best));
     return make(
       "li",
@@ -257,7 +257,7 @@ function drawDoubts() {
   };
   const items = doubts().map(item);
   const none = game.judged.some(isViewed)
-    ? "No move was clearly worse than the master's."
+    ? "No move was clearly worse than the legend's."
     : "This seat's moves were not measured.";
   fill(byId("doubts"), items.length ? items : make("li", {}, none));
 }
