@@ -17,6 +17,7 @@ from tenpennies_env.training import RankNetwork, Settings, load_network, save_mo
 LOST_BELOW = 0.03
 # Far above the weight with which `assess` holds the policy where it was.
 WEIGHT = 100
+TABLE_SIZES = [2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 6, 8, 8, 8]
 
 
 @functools.cache
@@ -47,6 +48,7 @@ class GoodLoser(nn.Module):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--init", default="master", help="the model to teach")
+    parser.add_argument("--players", type=int, nargs="+", default=TABLE_SIZES)
     parser.add_argument("--steps", type=int, default=3_000_000)
     parser.add_argument("--games", type=int, default=1000, help="for the closing evaluations")
     parser.add_argument("--out", default="runs/lost_games", help="a new folder for the run")
@@ -56,6 +58,7 @@ def main() -> None:
         init=arguments.init,
         network="lost_games:GoodLoser",
         assess=True,
+        players=arguments.players,
         late_starts=0.15,
         varied_options=0.2,
         balance_sizes=True,

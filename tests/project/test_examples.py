@@ -44,7 +44,7 @@ def test_the_aec_loop_pays_the_lowest_score(run):
         "maskable_ppo.py --steps 1 --processes 2",
         "own_network.py --steps 1",
         "guess_hand.py --steps 1",
-        "lost_games.py --steps 1",
+        "lost_games.py --steps 1 --players 2",
         "memory.py --steps 1",
         "q_lambda.py --minutes 0.01",
         "batch_ppo.py --updates 2",
