@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tenpennies_env as tp
+from tenpennies_env.core.rules.scoring import share_behind
 
 
 def said_and_won(agent: str, players: int, games: int, seed: int) -> NDArray[np.float64]:
@@ -21,7 +22,7 @@ def said_and_won(agent: str, players: int, games: int, seed: int) -> NDArray[np.
         actions[tables] = network.act_batch(*seen)
         step = batch.step(actions)
         ended = playing & step.done
-        shares[ended] = (step.rewards[ended] * (players - 1) + 1) / players
+        shares[ended] = share_behind(step.rewards[ended], players)
         playing &= ~ended
     tables, seats, chances = (np.concatenate(column) for column in zip(*said, strict=True))
     return np.stack([chances, shares[tables, seats]])

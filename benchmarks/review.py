@@ -9,9 +9,8 @@ import time
 from collections.abc import Iterator
 from statistics import fmean
 
-import numpy as np
-
 import tenpennies_env as tp
+from benchmarks.playing_out import chance_after
 
 THROW = tp.action_id("discard JK")
 
@@ -37,21 +36,9 @@ def games_with_a_thrown_joker(first_seed: int) -> Iterator[tuple[tp.Record, int]
 def real_cost(record: tp.Record, move: int, worlds: int) -> float:
     """The legend plays every seat to the end, after its own move and after the played one."""
     obs, legend = record.game(move).observe(), tp.load_agent("legend", deterministic=True)
-    batch, wins = tp.sample_worlds(obs, worlds, seed=move, likely=True), []
-    for first in (legend.act(obs), record.moves[move]):
-        batch.reset()
-        step = batch.step(np.full(worlds, first))
-        rewards, is_over = step.rewards[:, 0].copy(), step.done.copy()
-        while not is_over.all():
-            actions = step.action_mask.argmax(axis=1)
-            actions[~is_over] = legend.act_batch(
-                step.observation[~is_over], step.action_mask[~is_over]
-            )
-            step = batch.step(actions)
-            rewards += step.rewards[:, 0] * ~is_over
-            is_over |= step.done
-        wins.append((rewards.mean() + 1) / 2)
-    return float(wins[0] - wins[1])
+    batch = tp.sample_worlds(obs, worlds, seed=move, likely=True)
+    own, played = legend.act(obs), record.moves[move]
+    return chance_after(own, batch, legend) - chance_after(played, batch, legend)
 
 
 def seconds_for_a_seat(agent: str, seed: int) -> float:

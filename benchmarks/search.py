@@ -12,8 +12,7 @@ from statistics import fmean, stdev
 import numpy as np
 
 import tenpennies_env as tp
-from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.core.observation.reading import by_block
+from benchmarks.playing_out import chance_after
 
 
 def with_other_stocks(game: tp.Game, count: int, random: np.random.Generator) -> tp.BatchEnv:
@@ -24,26 +23,6 @@ def with_other_stocks(game: tp.Game, count: int, random: np.random.Generator) ->
     return tp.BatchEnv.from_games(
         [tp.Game(game.options, int(random.integers(2**63)), start) for start in starts]
     )
-
-
-def chance_after(move: int, worlds: tp.BatchEnv, network: BuiltInAgent) -> float:
-    """The mover's: the game's result, or the critic's word at its next round's first move."""
-    step = worlds.reset()
-    seat, this_round = step.seat[0], by_block(step.observation)["round"][0].argmax()
-    actions = np.full(len(step.seat), move)
-    wins, going = np.empty(len(actions)), np.arange(len(actions))
-    while len(going):
-        step = worlds.step(actions)
-        players, ended = step.rewards.shape[1], going[step.done[going]]
-        wins[ended] = (step.rewards[ended, seat] * (players - 1) + 1) / players
-        going = going[~step.done[going]]
-        seen = step.observation[going]
-        chances, wins[going] = network.assess(seen, step.action_mask[going])
-        actions = step.action_mask.argmax(axis=1)  # any move will do at a table that is judged
-        actions[going] = chances.argmax(axis=1)
-        is_this_round = by_block(seen)["round"][:, this_round] == 1
-        going = going[is_this_round | (step.seat[going] != seat)]
-    return float(wins.mean())
 
 
 def gains_of_a_game(name: str, players: int, positions: int, worlds: int, seed: int) -> list[float]:

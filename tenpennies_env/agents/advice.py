@@ -1,6 +1,5 @@
 """The legend's opinion, for hints and reviews."""
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tenpennies_env.agents.catalogue import ADVISER
-from tenpennies_env.agents.names import Shipped
 from tenpennies_env.agents.playing_on import play_on
 from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.agents.resolver import load_agent
+from tenpennies_env.agents.resolver import shipped_network
 from tenpennies_env.agents.scripted.guessed_games import worlds_of
 from tenpennies_env.core.observation.layout import Observation
 from tenpennies_env.core.rules.state import Floats
@@ -38,9 +36,8 @@ class Cost(NamedTuple):
         return self.is_clear and self.mean >= _LEAST_MISTAKE
 
 
-@functools.cache
 def adviser() -> BuiltInAgent:
-    return load_agent(Shipped(ADVISER).path)
+    return shipped_network(ADVISER)
 
 
 def likeliest_moves(obs: Observation, least: float = _LEAST_CHANCE) -> list[tuple[int, float]]:

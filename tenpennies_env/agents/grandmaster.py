@@ -1,15 +1,13 @@
 """The `grandmaster`: a network that tries its likeliest moves in guessed worlds."""
 
-import functools
 import math
 from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.names import Shipped
 from tenpennies_env.agents.playing_on import play_on
 from tenpennies_env.agents.protocol import BuiltInAgent, runs_users_code
-from tenpennies_env.agents.resolver import AgentSource, load_agent, resolve
+from tenpennies_env.agents.resolver import AgentSource, resolve, shipped_network
 from tenpennies_env.agents.scripted.guessed_games import worlds_of
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.reading import by_block
@@ -53,7 +51,7 @@ class GrandmasterAgent(BuiltInAgent):
     ) -> None:
         super().__init__(seed)
         self._positions = whole_number("positions", positions, 1, MAX_POSITIONS)
-        entrant = resolve(_master() if network is None else network)
+        entrant = resolve(shipped_network("master") if network is None else network)
         if not hasattr(entrant.agent, "assess"):
             raise BadValueError(
                 f"the grandmaster needs a network with assess(observations, masks), and "
@@ -119,11 +117,6 @@ class GrandmasterAgent(BuiltInAgent):
         if not masks[np.arange(len(masks)), chances.argmax(axis=1)].all():
             raise BadValueError("assess gave its highest probability to a move that is not legal")
         return chances, wins
-
-
-@functools.cache
-def _master() -> BuiltInAgent:
-    return load_agent(Shipped("master").path)
 
 
 def _turn_length(players: int) -> int:

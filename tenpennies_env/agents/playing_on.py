@@ -6,7 +6,7 @@ import numpy as np
 
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.rules.actions import BUY, DISCARD, MELD
-from tenpennies_env.core.rules.scoring import WIN
+from tenpennies_env.core.rules.scoring import WIN, share_behind
 from tenpennies_env.core.rules.state import STATE, Bytes, Floats, Integers, States
 from tenpennies_env.core.tables import Tables
 
@@ -27,8 +27,7 @@ def play_on(
     wins, turns_left = np.empty(len(actions)), np.full(len(actions), turns)
     while (actions != WAIT).any():
         step = lines.step(actions, may_wait=True)
-        players = step.rewards.shape[1]
-        wins[step.done] = (step.rewards[step.done, 0] * (players - 1) + 1) / players
+        wins[step.done] = share_behind(step.rewards[step.done, 0], step.rewards.shape[1])
         actions[step.done] = WAIT
         going = np.flatnonzero(actions != WAIT)
         if len(going):

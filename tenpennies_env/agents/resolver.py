@@ -74,6 +74,12 @@ def load_agent(
     return entrant.agent
 
 
+@functools.cache
+def shipped_network(name: str) -> BuiltInAgent:
+    """One copy for all who only ask its opinion. A user's folder of that name is not meant."""
+    return load_agent(names.Shipped(name).path)
+
+
 def resolve(
     source: AgentSource,
     *,

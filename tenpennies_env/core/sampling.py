@@ -18,6 +18,7 @@ from tenpennies_env.core.rules.cards import (
     SUITS,
     card_names,
     cards_of,
+    counted_cards,
     counted_names,
 )
 from tenpennies_env.core.rules.contracts import (
@@ -123,11 +124,6 @@ def _position(seen: Blocks, random: np.random.Generator) -> Position:
     }
 
 
-def _listed(counts: Integers) -> list[int]:
-    cards: list[int] = np.repeat(np.arange(CARDS), counts).tolist()
-    return cards
-
-
 def _counted(cards: list[int]) -> Integers:
     return np.bincount(np.array(cards, np.int64), minlength=CARDS)
 
@@ -136,10 +132,10 @@ def _discard_pile(seen: Blocks) -> list[int]:
     """Only the top two cards can be bought, so the order of the rest means nothing."""
     rank_plus_one, suit = seen["second_discard"].tolist()
     on_top = [SUITS * (rank_plus_one - 1) + suit] if rank_plus_one else []
-    on_top += _listed(seen["top_discard"])
+    on_top += counted_cards(seen["top_discard"])
     if max(on_top, default=0) >= CARDS or (_counted(on_top) > seen["discards"]).any():
         raise BadValueError("the top discards are not in the discard pile")
-    return _listed(seen["discards"] - _counted(on_top)) + on_top
+    return counted_cards(seen["discards"] - _counted(on_top)) + on_top
 
 
 def _deal_hidden_cards(
@@ -168,8 +164,8 @@ def _deal_hidden_cards(
     # `recycled` is too small before any reshuffle, and in a position that was loaded without it.
     recycled = np.minimum(seen["recycled"], unseen)
     may_be_in_stock = recycled if recycled.sum() >= stock_size else unseen
-    stock: list[int] = random.permutation(_listed(may_be_in_stock))[:stock_size].tolist()
-    held = random.permutation(_listed(unseen - _counted(stock)))
+    stock: list[int] = random.permutation(counted_cards(may_be_in_stock))[:stock_size].tolist()
+    held = random.permutation(counted_cards(unseen - _counted(stock)))
     for hand, cards in zip(hands, np.split(held, hidden.cumsum()[:-1]), strict=True):
         hand += _counted(cards.tolist())
     return hands, stock
@@ -220,7 +216,9 @@ class _Set:
 def _rebuild_sets(seen: Blocks, round_number: int) -> list[_Set]:
     """Valid sets with the observed counts. Any such sets allow exactly the same play."""
     sets = _empty_sets(seen, round_number)
-    wilds = [card for card in _listed(seen["laid"]) if IS_WILD_RANK[round_number, card // SUITS]]
+    wilds = [
+        card for card in counted_cards(seen["laid"]) if IS_WILD_RANK[round_number, card // SUITS]
+    ]
     for rank in sorted({laid.rank for laid in sets}):
         of_rank = [laid for laid in sets if laid.rank == rank]
         for card in cards_of(rank, ALL_SUITS):

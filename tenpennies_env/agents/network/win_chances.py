@@ -6,6 +6,7 @@ from tenpennies_env.agents.network.choices import Logits
 from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.core.observation.reading import by_block
+from tenpennies_env.core.rules.scoring import share_behind
 from tenpennies_env.core.rules.state import Bytes, Floats
 
 # Where the critic is told that the left neighbour is the learner, and the learner's share of seats.
@@ -21,7 +22,5 @@ def self_play_inputs(observations: Bytes) -> Bytes:
 
 
 def as_win_chances(values: Logits, observations: Bytes) -> Floats:
-    """Undo the `"win"` reward's scale. A linear critic can overshoot it a little."""
-    players = by_block(observations)["players"]
-    chances: Floats = ((values.astype(np.float64) * (players - 1) + 1) / players).clip(0, 1)
-    return chances
+    """A linear critic can overshoot the `"win"` reward's scale a little."""
+    return share_behind(values.astype(np.float64), by_block(observations)["players"]).clip(0, 1)

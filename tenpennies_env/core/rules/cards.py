@@ -46,9 +46,14 @@ def card_names(cards: Iterable[int]) -> list[str]:
     return [CARD_NAMES[card] for card in cards]
 
 
+def counted_cards(counts: ArrayLike) -> list[int]:
+    """Each card, as often as `counts` has it."""
+    cards: list[int] = np.repeat(np.arange(CARDS), np.asarray(counts)).tolist()
+    return cards
+
+
 def counted_names(counts: ArrayLike) -> list[str]:
-    """Each card's name, as often as `counts` has it."""
-    return card_names(np.repeat(np.arange(CARDS), np.asarray(counts)).tolist())
+    return card_names(counted_cards(counts))
 
 
 def card_id(name: str) -> int:

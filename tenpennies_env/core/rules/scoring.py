@@ -55,6 +55,11 @@ def win_reward(share: Any, players: int) -> Any:
     return (share * players - 1) / (players - 1)
 
 
+def share_behind(reward: Floats, players: int | Bytes) -> Floats:
+    """Undo `win_reward`."""
+    return (reward * (players - 1) + 1) / players
+
+
 @compiled
 def pay_rewards(game: State, ended_round: int, kind: int, rewards: Floats) -> None:
     """Write what each seat is paid for the round that has just ended."""
