@@ -48,7 +48,10 @@ def continuing_defaults(
         "players": own.get("players", 2),
         "learning_rate": 5e-4,
         "critic_warmup": _FOR_EVER,
-        "value_lambda": 0.97,
+        # Only a game's end corrects a critic that is too hopeful throughout. Long trajectories,
+        # from few tables, carry that news back to the early rounds.
+        "value_lambda": 0.99,
+        **({} if has_sizes else {"tables": 64}),
     }
 
 
