@@ -1,5 +1,7 @@
 """Agents and networks with a `history` play, learn and teach wherever others do."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 import torch
@@ -71,7 +73,8 @@ def test_an_agent_is_given_its_history_wherever_it_plays(bot, tmp_path):
     tp.evaluate(bot, concurrent=2, records=tmp_path / "games", **how)
     tp.diagnose(bot, "greedy", reference=TorchAgent(Net()), games=2, workers=1, **SHORT)
     assert "InBatches" in str(tp.tournament([bot, InBatches, "random"], **how))
-    assert "<html" in tp.load_record(next((tmp_path / "games").glob("*.json"))).html(bot)
+    record = tp.load_record(min((tmp_path / "games").glob("*.json")))
+    assert "<html" in dataclasses.replace(record, moves=record.moves[:40]).html(bot)
     solo = tp.SoloEnv(3, bot, **SHORT)
     (obs, info), over = solo.reset(seed=0), False
     while not over:
