@@ -30,6 +30,8 @@ class GoodLoser(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.player = RankNetwork(64, 128, 2)
+        # `init` fills this too. Without it, the lesson would leak into games that can be won.
+        self.before = RankNetwork(64, 128, 2).requires_grad_(False)
 
     def forward(self, ranks: Tensor, table: Tensor) -> Any:
         return self.player(ranks, table)
@@ -37,12 +39,13 @@ class GoodLoser(nn.Module):
     def extra_loss(self, _: None, batch: Any) -> dict[str, Tensor]:
         players = batch.hands.any(2).sum(1)
         is_lost = (batch.values * (players - 1) + 1) / players < LOST_BELOW
-        masters = master()(*(part[is_lost] for part in batch.inputs))[0]
+        wanted = self.before(*batch.inputs)[0]
+        wanted[is_lost] = master()(*(part[is_lost] for part in batch.inputs))[0]
         ours, taught = (
-            logits.float().masked_fill(~batch.mask[is_lost], -1e9).log_softmax(1)
-            for logits in (batch.logits[is_lost], masters)
+            logits.float().masked_fill(~batch.mask, -1e9).log_softmax(1)
+            for logits in (batch.logits, wanted)
         )
-        return {"lost_games": WEIGHT * (taught.exp() * (taught - ours)).sum() / len(is_lost)}
+        return {"lost_games": WEIGHT * (taught.exp() * (taught - ours)).sum(1).mean()}
 
 
 def main() -> None:
