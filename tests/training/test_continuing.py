@@ -51,6 +51,13 @@ def test_the_defaults_are_the_models_own_and_whatever_is_given_wins():
         assert [getattr(given, name) for name in plain] == ["score", ("greedy",), 0.005, 0]
 
 
+def test_a_critic_that_learns_to_assess_gets_long_trajectories_unless_sizes_are_given():
+    usual, assessing = Settings(init="master"), Settings(init="master", assess=True)
+    assert assessing.rollout / assessing.tables >= 4 * usual.rollout / usual.tables
+    assert assessing.value_lambda > usual.value_lambda
+    assert Settings(init="master", assess=True, tables=256).tables == 256
+
+
 def test_an_opponent_that_a_models_file_names_is_not_imported():
     first = Settings(
         **SMALL, steps=512, opponents=["evaluation_agents:Lowest", "expert"], eval_every=9999
