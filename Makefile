@@ -41,8 +41,8 @@ lint-web: ## Check the scripts and style sheets, with Node.js
 bench: $(VENV)/has-bench ## Measure speed against other libraries (ARGS=--quick for a brief run)
 	$(BIN)/python -m benchmarks $(ARGS)
 
-setup: $(VENV)/has-dev $(VENV)/has-bench ## Install all that test, docs, lint and bench need
-	@touch $(VENV)/has-docs
+setup: $(VENV)/has-dev,bench ## Install all that test, docs, lint and bench need
+	@touch $(VENV)/has-dev $(VENV)/has-bench $(VENV)/has-docs
 
 test-install: $(VENV)/has-dev ## Install from a wheel and from git, and use each outside the checkout
 	$(BIN)/pytest -m install tests/project/test_install.py $(ARGS)

@@ -1,6 +1,10 @@
 """Settings that must be in place before numba, numpy or torch is imported."""
 
+import gc
 import os
+
+# Those libraries hold a great many objects, which every full collection visits.
+gc.set_threshold(100_000)
 
 # An index out of range in compiled code then fails a test instead of corrupting memory.
 os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")

@@ -14,7 +14,7 @@ SELF_PLAY = {**SMALL, "reward": "win", "opponents": "self", "learn_from": 1}
 
 
 def test_a_short_run_of_self_play_knows_who_is_winning(tmp_path):
-    train(Settings(**SELF_PLAY, players=3, steps=200_000, init="novice"), tmp_path)
+    train(Settings(**SELF_PLAY, players=3, steps=200_000, init="novice", eval_games=3), tmp_path)
     agent = tp.load_agent(tmp_path, seed=0)
     batch = tp.BatchEnv(600, players=3, seed=1, rounds=(2,), reshuffles=0)
     step, playing, said = batch.reset(), np.ones(600, bool), []

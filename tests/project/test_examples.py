@@ -16,10 +16,10 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 @pytest.fixture
 def run(tmp_path):
-    def run(command):
+    def run(command, folder=EXAMPLES):
         name, *flags = command.split()
         result = subprocess.run(
-            [sys.executable, EXAMPLES / name, *flags],
+            [sys.executable, folder / name, *flags],
             cwd=tmp_path,
             capture_output=True,
             text=True,
@@ -28,6 +28,25 @@ def run(tmp_path):
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    return run
+
+
+@pytest.fixture
+def run_here(tmp_path, monkeypatch, capsys):
+    """In this process, which spares each example the seconds that importing torch takes."""
+
+    def run(command):
+        name, *flags = command.split()
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "argv", [name, *flags])
+            patch.syspath_prepend(EXAMPLES)
+            runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        # What it saved must find its network again without this help.
+        sys.modules.pop(Path(name).stem, None)
+        return capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
     return run
 
 
@@ -41,7 +60,6 @@ def test_the_aec_loop_pays_the_lowest_score(run):
     "command",
     [
         "maskable_ppo.py --steps 1",
-        "maskable_ppo.py --steps 1 --processes 2",
         "own_network.py --steps 1",
         "guess_hand.py --steps 1",
         "lost_games.py --steps 1 --players 2",
@@ -53,13 +71,23 @@ def test_the_aec_loop_pays_the_lowest_score(run):
         pytest.param("tianshou_ppo.py --minutes 0.01", marks=pytest.mark.other_trainer),
     ],
 )
-def test_an_example_trains_and_saves_an_agent(run, command, tmp_path, monkeypatch):
-    output = run(f"{command} --games 2")
+def test_an_example_trains_and_saves_an_agent(run_here, command, tmp_path):
+    output = run_here(f"{command} --games 2")
     assert "against greedy: 2 games" in output
     assert "Trained for 0" not in output
     (agent,) = [*tmp_path.glob("*.safetensors"), *tmp_path.glob("runs/*")]
-    monkeypatch.setattr(sys, "path", list(sys.path))
     assert main(["evaluate", str(agent), "--games=2", "--rounds=2", "--allow-code"]) == 0
+
+
+def test_maskable_ppo_trains_with_several_processes(run, tmp_path):
+    # The shortest run is one rollout, and two tables take long to fill that of 256.
+    source = (EXAMPLES / "maskable_ppo.py").read_text(encoding="utf-8")
+    (tmp_path / "short.py").write_text(source.replace("TABLES = 256", "TABLES = 32"), "utf-8")
+    output = run("short.py --steps 1 --processes 2 --games 2", tmp_path)
+    assert "against greedy: 2 games" in output
+    assert "Trained for 1024 steps" in output
+    (agent,) = tmp_path.glob("*.safetensors")
+    assert tp.evaluate(agent, games=2, rounds=[2]).games == 2
 
 
 def test_an_agent_of_ones_own_joins_a_tournament(run, tmp_path):

@@ -26,11 +26,6 @@ from tenpennies_env.training import (
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "eval_games": 20}
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def chances(agent):
     rows = zip(*decisions(2, 12, rounds=(2,)), strict=True)
     return np.array([agent.probabilities({"observation": o, "action_mask": m}) for o, m in rows])

@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from matplotlib.image import imread
 from stable_baselines3.common.callbacks import BaseCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -18,15 +19,11 @@ SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "reshuffles
 WATCHED = {**SMALL, "eval_every": 1024, "eval_games": 10, "snapshot_every": 1024}
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def rows_of(run):
     return list(csv.DictReader(Path(run, "evaluations.csv").read_text().splitlines()))
 
 
+@pytest.mark.draws_curve
 def test_a_run_evaluates_its_snapshots_without_changing_what_it_learns():
     watched = Settings(**WATCHED, steps=2560, players=(2, 3), eval_against=["random", "expert"])
     plain = train(
@@ -38,6 +35,8 @@ def test_a_run_evaluates_its_snapshots_without_changing_what_it_learns():
     first, _ = sorted(Path("run/snapshots").iterdir())
     again = tp.evaluate(first, "expert", players=3, games=10, seed=900, rounds=(2,), reshuffles=0)
     assert (rows[3]["against"], float(rows[3]["score_margin"])) == ("expert", again.score_margin)
+    # The evaluations get a panel of their own.
+    assert imread("run/curve.png").shape[1] > imread("plain/curve.png").shape[1]
 
 
 class Killer(BaseCallback):

@@ -24,12 +24,6 @@ from tenpennies_env.training import (
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "eval_games": 2}
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-
 def likeliest(agent):
     return agent.act_batch(*decisions(steps=20)).tolist()
 

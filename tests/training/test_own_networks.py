@@ -41,12 +41,6 @@ class Buyer:
         return int(obs["action_mask"].nonzero()[0][-1])
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-
 @pytest.mark.parametrize("network", [Plain, Raw, Awkward, Informed])
 def test_it_trains_in_a_league_resumes_and_plays_in_batches(network):
     first = train(
@@ -97,7 +91,7 @@ def test_a_model_that_names_a_network_runs_no_code_unless_allowed(capsys):
     commands = [
         "evaluate run --games 2",
         "train --resume --steps 1024 --games 0 --out run",
-        f"train {' '.join(FLAGS)} --steps 512 --init run --games 0 --out heir",
+        f"train {' '.join(FLAGS)} --steps 512 --init run --games 0 --eval-games 2 --out heir",
     ]
     for command in commands:
         assert main(command.split()) == 2
@@ -117,7 +111,9 @@ def test_a_network_with_no_importable_name_is_given_again_and_then_meets_its_own
         tp.load_agent("first", allow_code=True)
     with pytest.raises(ValueError, match="do not fit the network"):
         tp.load_agent("first", network=Raw)
-    heir = Settings(**SMALL, steps=512, init="first", opponents="first", teacher="first")
+    heir = Settings(
+        **SMALL, steps=512, init="first", opponents="first", teacher="first", eval_games=2
+    )
     assert train(heir, "second", network=Local).num_timesteps == 512
 
 

@@ -74,6 +74,7 @@ def test_a_run_grows_once_and_revives_as_it_goes(tmp_path, decisions):
         return revive(network_of(read_model(folder)), decisions[0], None, np.random.default_rng(0))
 
     larger = SMALL | {"init": "champion", "grow": True, "blocks": 2, "learning_rate": 1e-5}
+    larger["eval_games"] = 2
     train(Settings(**larger), tmp_path / "plain")
     train(Settings(**larger, revive_every=512), tmp_path / "revived")
     train(Settings(**larger | {"steps": 2560}, revive_every=512), tmp_path / "revived", resume=True)
@@ -82,7 +83,7 @@ def test_a_run_grows_once_and_revives_as_it_goes(tmp_path, decisions):
 
 
 def test_a_run_sharpens_its_first_logits_once(tmp_path, decisions):
-    settings = SMALL | {"init": "champion", "sharpen": 3, "learning_rate": 0}
+    settings = SMALL | {"init": "champion", "sharpen": 3, "learning_rate": 0, "eval_games": 2}
     train(Settings(**settings), tmp_path)
     train(Settings(**settings | {"steps": 2560}), tmp_path, resume=True)
     models = read_model(model_path("champion")), read_model(tmp_path)

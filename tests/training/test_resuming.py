@@ -25,9 +25,7 @@ BOT = "class Bot:\n    def act(self, obs):\n        return int(obs['action_mask'
 
 
 @pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+def forgetting_the_users_module():
     yield
     sys.modules.pop("run_bots", None)
 

@@ -19,11 +19,6 @@ from tenpennies_env.training import RankNetwork, Settings, TorchAgent, train
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1,), "precision": "fp32"}
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def assert_plays_as(agent, network):
     rows = [{"observation": o, "action_mask": m} for o, m in zip(*decisions(2, 6), strict=True)]
     chances = ([each.probabilities(row) for row in rows] for each in (agent, TorchAgent(network)))
@@ -56,6 +51,7 @@ def with_a_hook():
 
 
 @pytest.mark.parametrize("network", [with_a_layer, with_a_hook])
+@pytest.mark.draws_curve
 def test_an_adapter_that_starts_at_zero_is_saved(network, recwarn):
     model = train(Settings(**SMALL, steps=1024, learning_rate=0.02), "run", network=network)
     assert_plays_as(tp.load_agent("run", allow_code=True), model.policy.network)
@@ -169,7 +165,7 @@ def test_nan_in_a_buffer_never_replaces_a_good_checkpoint(moment):
 @pytest.mark.parametrize(
     ("given", "network", "stated"),
     [
-        ({"init": "master"}, None, (64, 2)),
+        ({"init": "master", "eval_games": 2}, None, (64, 2)),
         ({}, lambda: RankNetwork(8, 8, 3), (8, 3)),
         ({}, Plain, (None, None)),
     ],

@@ -50,6 +50,7 @@ def test_a_run_in_steps_repeats_exactly(tmp_path):
     assert (weights(tmp_path / "first") != weights(tmp_path / "other")).any()
 
 
+@pytest.mark.draws_curve
 def test_the_command_writes_a_run_folder_and_reports(tmp_path, capsys):
     run = tmp_path / "run"
     arguments = ["--out", str(run), "--opponents", "novice", "--players", "2,3", "--games", "6"]
@@ -72,7 +73,10 @@ def test_exploit_trains_against_the_agent_alone(tmp_path, capsys):
 
 def test_init_starts_from_a_trained_agent(tmp_path):
     train(Settings(**SMALL, rank_width=8), tmp_path / "first")
-    train(Settings(**SMALL, init=tmp_path / "first", learning_rate=0, seed=1), tmp_path / "second")
+    train(
+        Settings(**SMALL, init=tmp_path / "first", learning_rate=0, seed=1, eval_games=2),
+        tmp_path / "second",
+    )
     assert (weights(tmp_path / "first") == weights(tmp_path / "second")).all()
 
 

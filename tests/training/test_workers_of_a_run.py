@@ -21,11 +21,6 @@ from tenpennies_env.training.run_folders.folder import RunFolder
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1,), "learn_from": 1}
 
 
-@pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def saved():
     """The run's steps, and those of the optimiser for each parameter."""
     checkpoint = RunFolder("run").checkpoint()

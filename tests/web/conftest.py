@@ -12,11 +12,13 @@ import pytest
 
 import tenpennies_env as tp
 from tenpennies_env.agents.resolver import resolve
+from tenpennies_env.evaluation import move_costs
 from tenpennies_env.web.lobby import Lobby
 from tenpennies_env.web.server import listen, web_server
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_GPU = "--disable-gpu"  # or else a machine without one emulates it
 
 
 class Served:
@@ -75,6 +77,12 @@ class Served:
         return tp.load_record(self.folder / f"{name}.json")
 
 
+@pytest.fixture(autouse=True)
+def with_rough_costs(monkeypatch):
+    """A page shows any costs alike. test_move_costs.py checks them, at their full precision."""
+    monkeypatch.setattr(move_costs, "_WORLDS", (8, 16, 32))
+
+
 @pytest.fixture
 def serve(tmp_path):
     started = []
@@ -103,7 +111,7 @@ def browser():
         if "firefox" in path:  # a stock one, through WebDriver BiDi
             yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
         else:
-            yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+            yield playwright.chromium.launch(executable_path=path, args=[*OFFLINE, NO_GPU])
 
 
 @pytest.fixture

@@ -1,0 +1,20 @@
+"""What every test of training starts with."""
+
+import sys
+
+import pytest
+
+from tenpennies_env.training.run_folders import logs
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+
+@pytest.fixture(autouse=True)
+def with_a_blank_curve(request, monkeypatch):
+    """Every save draws curve.png, which takes longer than most of these runs train."""
+    if not request.node.get_closest_marker("draws_curve"):
+        monkeypatch.setattr(logs, "curve_png", lambda _: b"")
