@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from statistics import fmean
 
 import tenpennies_env as tp
-from benchmarks.playing_out import chance_after
+from benchmarks.playing_out import chances_after
 
 THROW = tp.action_id("discard JK")
 
@@ -38,7 +38,7 @@ def real_cost(record: tp.Record, move: int, worlds: int) -> float:
     obs, legend = record.game(move).observe(), tp.load_agent("legend", deterministic=True)
     batch = tp.sample_worlds(obs, worlds, seed=move, likely=True)
     own, played = legend.act(obs), record.moves[move]
-    return chance_after(own, batch, legend) - chance_after(played, batch, legend)
+    return fmean(chances_after(own, batch, legend) - chances_after(played, batch, legend))
 
 
 def seconds_for_a_seat(agent: str, seed: int) -> float:
