@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,9 +16,7 @@ NAMES = ["expert", "Novice", "SEARCH:8", "mine.safetensors", "evaluation_agents:
 
 
 @pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+def with_a_model_file(in_a_scratch_folder):
     shutil.copy(model_path("novice"), "mine.safetensors")
 
 

@@ -18,10 +18,8 @@ AWKWARD_NAMES = ["<script>alert(1)</script>", '=SUM(1,2)"', " @home", "$\\frac{$
 
 
 @pytest.fixture
-def run(capfd, tmp_path, monkeypatch):
+def run(capfd, in_a_scratch_folder):
     """Runs a command in an empty folder, and returns its exit code, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     return lambda command: (main(command.split()), *capfd.readouterr())
 
 

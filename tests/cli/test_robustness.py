@@ -34,9 +34,7 @@ class Fragile(Lowest):
 
 
 @pytest.fixture
-def run(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+def run(capfd, in_a_scratch_folder, monkeypatch):
     monkeypatch.delitem(sys.modules, "some_bots", raising=False)
     Path("some_bots.py").write_text(BOTS)
     return lambda command: (main(command.split()), *capfd.readouterr())

@@ -32,7 +32,7 @@ def run(tmp_path):
 
 
 @pytest.fixture
-def run_here(tmp_path, monkeypatch, capsys):
+def run_here(in_a_scratch_folder, monkeypatch, capsys):
     """In this process, which spares each example the seconds that importing torch takes."""
 
     def run(command):
@@ -45,8 +45,6 @@ def run_here(tmp_path, monkeypatch, capsys):
         sys.modules.pop(Path(name).stem, None)
         return capsys.readouterr().out
 
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
     return run
 
 

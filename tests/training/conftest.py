@@ -1,16 +1,13 @@
 """What every test of training starts with."""
 
-import sys
-
 import pytest
 
 from tenpennies_env.training.run_folders import logs
 
 
 @pytest.fixture(autouse=True)
-def in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+def away_from_the_checkout(in_a_scratch_folder):
+    """These tests name their run folders by relative paths."""
 
 
 @pytest.fixture(autouse=True)
