@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import tenpennies_env as tp
-from tenpennies_env.agents.protocol import BuiltInAgent
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.scoring import share_behind
 from tenpennies_env.core.rules.state import Floats

@@ -1,13 +1,13 @@
 """The public names, and where each comes from."""
 
+from .agents.by_name.resolver import load_agent as load_agent
 from .agents.errors import AgentError as AgentError
-from .agents.grandmaster import GrandmasterAgent as GrandmasterAgent
 from .agents.network.public_features import Features as Features
 from .agents.network.public_features import features as features
 from .agents.protocol import Agent as Agent
-from .agents.resolver import load_agent as load_agent
 from .agents.sb3 import SB3Agent as SB3Agent
 from .agents.scripted.search import SearchAgent as SearchAgent
+from .agents.search.grandmaster import GrandmasterAgent as GrandmasterAgent
 from .core.game import Game as Game
 from .core.observation.layout import OBSERVATION_VERSION as OBSERVATION_VERSION
 from .core.observation.layout import observation_blocks as observation_blocks
@@ -22,9 +22,9 @@ from .core.tables import BatchStep as BatchStep
 from .envs.aec import env as env
 from .envs.aec import raw_env as raw_env
 from .envs.batch import BatchEnv as BatchEnv
+from .envs.batch import sample_worlds as sample_worlds
 from .envs.feature_wrappers import with_features as with_features
 from .envs.solo import SoloEnv as SoloEnv
-from .envs.worlds import sample_worlds as sample_worlds
 from .evaluation.diagnosis import Diagnosis as Diagnosis
 from .evaluation.diagnosis import diagnose as diagnose
 from .evaluation.matches import compare as compare
@@ -38,9 +38,9 @@ from .evaluation.round_robin import tournament as tournament
 from .evaluation.scorecard import Scorecard as Scorecard
 from .evaluation.scorecard import scorecard as scorecard
 from .records.dataset import Dataset as Dataset
-from .records.record import Record as Record
-from .records.record import load_record as load_record
 from .records.view import View as View
-from .render.rules_text import rules_text as rules_text
+from .text.rules import rules_text as rules_text
+from .web.record import Record as Record
+from .web.record import load_record as load_record
 
 __version__: str

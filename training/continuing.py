@@ -4,8 +4,7 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
-from tenpennies_env.agents.catalogue import BUILT_IN, PAST, SELF
-from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.by_name.names import BUILT_IN, PAST, SELF, model_path
 from tenpennies_env.agents.network.tensor_files import read_header
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.exceptions import RefusalError

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from tenpennies_env.agents.by_name.resolver import load_agent
 from tenpennies_env.agents.protocol import runs_users_code
-from tenpennies_env.agents.resolver import load_agent
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.agents.torch_networks.building import load_weights, network_with
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner
 from tenpennies_env.core.rules.scoring import reward_kind
@@ -100,7 +100,7 @@ def build_learner(plan: Plan, group: ProcessGroup) -> tuple[Learner, League]:
         league.remember(model, deal_seed + slot, beaten)
     if steps < (settings.critic_warmup or 0):
         held = network_with(plan.architecture.source, start.model.weights)
-        learner.held_to = NetworkRunner(held.to(device))
+        learner.reference_policy = NetworkRunner(held.to(device))
 
     env.reset()
     # Tables that start together reach each round together, and a rollout would see only one.

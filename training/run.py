@@ -12,19 +12,14 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from tenpennies_env.agents.catalogue import PAST, SELF
+from tenpennies_env.agents.by_name.names import PAST, SELF
+from tenpennies_env.agents.by_name.resolver import AgentSource
 from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
-from tenpennies_env.agents.resolver import AgentSource
 from tenpennies_env.agents.torch_networks.agent import stored_network
-from tenpennies_env.agents.torch_networks.building import (
-    NetworkSource,
-    is_named,
-    network_with,
-    spare_network,
-)
-from tenpennies_env.agents.torch_networks.probes import gives
+from tenpennies_env.agents.torch_networks.building import NetworkSource, network_with, spare_network
+from tenpennies_env.agents.torch_networks.probes import outputs_match
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.core.tables import BYTES_PER_TABLE
 from tenpennies_env.exceptions import BadTypeError, BadValueError
@@ -35,9 +30,10 @@ from tenpennies_env.training.compute import hardware
 from tenpennies_env.training.compute.process_group import ProcessGroup, join_group
 from tenpennies_env.training.compute.workers import workers_doing
 from tenpennies_env.training.league.named_agents import RunAgents
-from tenpennies_env.training.league.yardsticks import Yardsticks
+from tenpennies_env.training.league.yardsticks import PeriodicEvaluation
 from tenpennies_env.training.networks.architecture import (
     Architecture,
+    is_named,
     network_source,
     own_name,
     try_out,
@@ -154,7 +150,7 @@ def train(
         learner.set_logger(Logger(str(folder.logs) if logs else None, [*logs]))
         stack.callback(learner.logger.close)
         home = (
-            Home(folder, Yardsticks(plan, rivals, folder.start), progress)
+            Home(folder, PeriodicEvaluation(plan, rivals, folder.start), progress)
             if group.is_leader
             else None
         )
@@ -170,7 +166,7 @@ def _work(plan: Plan, leaders_play: dict[str, float], join: Callable[[], Process
             name for name, play in plan.play_of_users_agents().items() if play != leaders_play[name]
         ]
         network = network_with(plan.architecture.source, model.weights)
-        if differing or (model.outputs and not gives(network, model.outputs)):
+        if differing or (model.outputs and not outputs_match(network, model.outputs)):
             raise BadValueError(
                 f"{f'agent {differing[0]!r}' if differing else 'the network'} plays otherwise in a "
                 "worker, as when it relies on its script's state or on unseeded chance. Let its "

@@ -8,7 +8,7 @@ from dataclasses import MISSING, InitVar, dataclass, field, fields
 from numbers import Real
 from typing import Any, Self
 
-from tenpennies_env.agents.catalogue import PAST, SELF
+from tenpennies_env.agents.by_name.names import PAST, SELF
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number

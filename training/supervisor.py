@@ -16,7 +16,7 @@ from tenpennies_env.progress import printable, progress_bar
 from tenpennies_env.stop_signals import stops_held_back
 from tenpennies_env.training.compute.process_group import ProcessGroup
 from tenpennies_env.training.league.opponents import League
-from tenpennies_env.training.league.yardsticks import Yardsticks, tell_verdicts
+from tenpennies_env.training.league.yardsticks import PeriodicEvaluation, tell_verdicts
 from tenpennies_env.training.networks.saving import DivergedError, layers_of
 from tenpennies_env.training.plan import Plan
 from tenpennies_env.training.ppo.learner import Learner
@@ -35,7 +35,7 @@ class Home(NamedTuple):
     """What only the leader has."""
 
     folder: RunFolder
-    yardsticks: Yardsticks
+    yardsticks: PeriodicEvaluation
     show_bar: bool
 
 
@@ -157,7 +157,7 @@ class Supervisor:
                 settings.learning_rate * (1 - done)
             )
         if self._progress.steps >= (settings.critic_warmup or 0):
-            model.held_to = None
+            model.reference_policy = None
         if settings.final_entropy is not None:
             model.ent_coef = settings.entropy * (1 - done) + settings.final_entropy * done
         if settings.final_reward is not None and model.collector:

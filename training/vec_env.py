@@ -10,7 +10,7 @@ from gymnasium import Wrapper, spaces
 from numpy.typing import DTypeLike, NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from tenpennies_env.agents.resolver import Opponents, as_given, resolve_all
+from tenpennies_env.agents.by_name.resolver import Opponents, as_given, resolve_all
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import observe_one
 from tenpennies_env.core.observation.layout import OBS, check_observation_version

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.protocol import Agent, BuiltInAgent
+from tenpennies_env.agents.built_in import BuiltInAgent
+from tenpennies_env.agents.protocol import Agent
 
 LARGE_TABLE = 4096
 

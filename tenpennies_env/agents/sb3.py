@@ -7,9 +7,9 @@ from typing import Any, cast
 
 import numpy as np
 
+from tenpennies_env.agents.built_in import BuiltInAgent
+from tenpennies_env.agents.by_name.importing import ALLOW_CODE
 from tenpennies_env.agents.global_generators import generators_kept
-from tenpennies_env.agents.importing import ALLOW_CODE
-from tenpennies_env.agents.protocol import BuiltInAgent
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.actions import ACTIONS

@@ -4,10 +4,10 @@ import argparse
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from tenpennies_env.agents.catalogue import BUILT_IN, OTHER_FORMS
+from tenpennies_env.agents.by_name.names import BUILT_IN, OTHER_FORMS
 
 if TYPE_CHECKING:
-    from tenpennies_env.agents.seating import Entrant
+    from tenpennies_env.agents.seats.entrants import Entrant
 
 
 def add_agent_flags(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_agent_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def entrant(name: str, arguments: argparse.Namespace, read_from: str | None = None) -> "Entrant":
-    from tenpennies_env.agents.resolver import resolve
+    from tenpennies_env.agents.by_name.resolver import resolve
 
     how = {"deterministic": arguments.deterministic, "allow_code": arguments.allow_code}
     return replace(resolve(name, **how, read_from=read_from), is_remade_by_name=True)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from tenpennies_env.agents.catalogue import BUILT_IN, OTHER_FORMS
+from tenpennies_env.agents.by_name.names import BUILT_IN, OTHER_FORMS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

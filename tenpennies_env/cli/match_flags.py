@@ -13,7 +13,7 @@ from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import write_new
 
 if TYPE_CHECKING:
-    from tenpennies_env.agents.seating import Entrant
+    from tenpennies_env.agents.seats.entrants import Entrant
 
 
 class Result(Protocol):

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tenpennies_env.agents.catalogue import ADVISER, PERSON
+from tenpennies_env.agents.by_name.names import ADVISER, PERSON
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, given_options, options_for_a_person
 from tenpennies_env.cli.streams import prepare_input, say
@@ -18,8 +18,8 @@ from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import user_path, writable_path, write_new
 
 if TYPE_CHECKING:
-    from tenpennies_env.agents.seating import Entrant
-    from tenpennies_env.records.record import Record
+    from tenpennies_env.agents.seats.entrants import Entrant
+    from tenpennies_env.records.game_record import GameRecord
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,10 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.agents.seating import one_for_each_seat
+    from tenpennies_env.agents.seats.entrants import one_for_each_seat
     from tenpennies_env.cli.terminal_game import TerminalGame
     from tenpennies_env.core.runtime.checks import whole_number
-    from tenpennies_env.records.record import record_json
+    from tenpennies_env.records.game_record import record_json
 
     source = arguments.save if arguments.resume is True else arguments.resume
     if arguments.resume is not None and not source:
@@ -82,17 +82,17 @@ def run(arguments: argparse.Namespace) -> None:
     say(f"\nSaved. Next: tenpennies {command} {quoted}")
 
 
-def _new_game(arguments: argparse.Namespace) -> "Record":
-    from tenpennies_env import Record
+def _new_game(arguments: argparse.Namespace) -> "GameRecord":
+    from tenpennies_env.records.game_record import GameRecord
 
     seed = secrets.randbits(32) if arguments.seed is None else arguments.seed
-    return Record(options_for_a_person(arguments), seed)
+    return GameRecord(options_for_a_person(arguments), seed)
 
 
-def _saved_game(source: str, arguments: argparse.Namespace) -> "Record":
-    from tenpennies_env import load_record
+def _saved_game(source: str, arguments: argparse.Namespace) -> "GameRecord":
+    from tenpennies_env.records.game_record import GameRecord, read_record
 
-    record = load_record(source)
+    record = read_record(GameRecord, source)
     saved = dataclasses.asdict(record.options) | {"seed": record.seed}
     seed = {} if arguments.seed is None else {"seed": arguments.seed}
     for name, value in (given_options(arguments) | seed).items():

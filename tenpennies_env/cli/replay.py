@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from tenpennies_env.agents.catalogue import ADVISER
+from tenpennies_env.agents.by_name.names import ADVISER
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import number_list
 from tenpennies_env.cli.outputs import check_output, write_outputs
@@ -15,7 +15,7 @@ from tenpennies_env.files import user_path
 from tenpennies_env.progress import progress_bar
 
 if TYPE_CHECKING:
-    from tenpennies_env.records.record import Record
+    from tenpennies_env.records.game_record import GameRecord
     from tenpennies_env.render.moments import Moment
 
 _KEYS = "Enter: next, b: back, r: round's end, a number: that move, a: the rest, q: quit"
@@ -44,12 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.core.runtime.checks import whole_number
-    from tenpennies_env.records.record import load_record
+    from tenpennies_env.records.game_record import GameRecord, read_record
     from tenpennies_env.render.moments import moments
 
     if arguments.html is None and (arguments.agents or arguments.deterministic):
         raise BadValueError("agents are shown only on a page: add --html FILE")
-    record = load_record(arguments.record)
+    record = read_record(GameRecord, arguments.record)
     if arguments.seat is not None:
         whole_number("--seat", arguments.seat, 0, record.options.players - 1)
     first, last = (record.game(moves).position()["round"] for moves in (0, None))
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
         _step_through(list(shown), len(record.moves))
 
 
-def _write_page(record: "Record", arguments: argparse.Namespace) -> None:
+def _write_page(record: "GameRecord", arguments: argparse.Namespace) -> None:
     from tenpennies_env.web.review import costs_for_a_page, review_page
 
     if check_output(arguments.html, arguments.overwrite) == user_path(arguments.record).resolve():

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from subprocess import DEVNULL
 
-from tenpennies_env.agents.catalogue import ADVISER
+from tenpennies_env.agents.by_name.names import ADVISER
 from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, options_for_a_person
 from tenpennies_env.exceptions import MissingPackageError
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.agents.advice import likeliest_moves
+    from tenpennies_env.agents.search.advice import likeliest_moves
     from tenpennies_env.core.game import Game
     from tenpennies_env.web.lobby import Lobby
 

@@ -6,22 +6,22 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from tenpennies_env.agents.advice import likeliest_moves
-from tenpennies_env.agents.driver import Driver
 from tenpennies_env.agents.errors import AgentError, IllegalMoveError
-from tenpennies_env.agents.seating import Entrant, opponent_seeds
+from tenpennies_env.agents.search.advice import likeliest_moves
+from tenpennies_env.agents.seats.driver import Driver
+from tenpennies_env.agents.seats.entrants import Entrant, opponent_seeds
 from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD, meld_cards
 from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.records.chronicle import Chronicle
-from tenpennies_env.records.record import Record
-from tenpennies_env.records.replies import starts_as_a_move
+from tenpennies_env.records.game_record import GameRecord
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
-from tenpennies_env.render.rules_text import rules_text
 from tenpennies_env.render.scene import Scene, move_phrase, scene_of
 from tenpennies_env.render.text import news_text, scene_text, sheet_text, table_text, terminal_style
 from tenpennies_env.stop_signals import Terminated
+from tenpennies_env.text.replies import starts_as_a_move
+from tenpennies_env.text.rules import rules_text
 
 HELP = """\
 Lay the round's contract, then get rid of your cards. The lowest total wins.
@@ -43,14 +43,14 @@ class TerminalGame:
     """Continues a record with a person in one seat and agents in the others."""
 
     def __init__(
-        self, record: Record, seat: int, agents: Mapping[int, Entrant], path: Path
+        self, record: GameRecord, seat: int, agents: Mapping[int, Entrant], path: Path
     ) -> None:
         self._record, self._seat, self._path = record, seat, path
-        self._game, self._chronicle = record.game(), Chronicle(record.game(0), record.moves)
+        self._game, self._move_log = record.game(), MoveLog(record.game(0), record.moves)
         # A resumed game opens with a reminder of the last few events.
         self._told: int | None = None
         self._style = terminal_style()
-        self._driver = Driver(self._game, chronicles={0: self._chronicle})
+        self._driver = Driver(self._game, move_logs={0: self._move_log})
         with _hiding_the_cards():
             self._driver.seat(agents, opponent_seeds(record.seed, len(record.moves), list(agents)))
 
@@ -71,7 +71,7 @@ class TerminalGame:
         return self._game.over
 
     def _save(self) -> None:
-        dataclasses.replace(self._record, moves=tuple(self._chronicle.moves)).save(self._path)
+        dataclasses.replace(self._record, moves=tuple(self._move_log.moves)).save(self._path)
 
     def _scene(self, view: View) -> Scene:
         """With the events that have not been told yet."""
@@ -80,10 +80,10 @@ class TerminalGame:
 
     def _move(self, action: int) -> None:
         if self._told is None:
-            self._told = len(self._chronicle.view(self._seat).events)
+            self._told = len(self._move_log.view(self._seat).events)
         self._game.step(action)
-        self._chronicle.moves.append(action)
-        if closing := self._chronicle.closing_view(self._seat):
+        self._move_log.moves.append(action)
+        if closing := self._move_log.closing_view(self._seat):
             print(f"\n{scene_text(self._scene(closing), self._style)}")
             # Otherwise the next deal would push the score sheet off the screen.
             if not self._game.over and sys.stdin.isatty() and sys.stdout.isatty():
@@ -94,7 +94,7 @@ class TerminalGame:
     def _take_decision(self) -> None:
         """Ask until a legal move is typed. Saving first outlasts even a closed terminal."""
         self._save()
-        view = self._chronicle.view(self._seat)
+        view = self._move_log.view(self._seat)
         scene, style = self._scene(view), self._style
         # The person's hand comes last, to stay in view at a long table.
         print(f"\n{table_text(scene, style, self._seat)}\n\n{news_text(scene, style)}".rstrip())

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
-from tenpennies_env.agents.catalogue import BUILT_IN
+from tenpennies_env.agents.by_name.names import BUILT_IN
 from tenpennies_env.cli.agent_flags import add_agent_flags
 from tenpennies_env.cli.game_flags import add_game_flags, number_list
 from tenpennies_env.cli.streams import say
@@ -133,7 +133,7 @@ def run_training(
             notice(f"{folder} has no checkpoint, so the run starts anew.")
     arguments.deterministic = settings.deterministic
 
-    from tenpennies_env.agents.resolver import load_agent
+    from tenpennies_env.agents.by_name.resolver import load_agent
     from tenpennies_env.training import train
 
     try:

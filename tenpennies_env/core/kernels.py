@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.core.observation.layout import ObsRows
-from tenpennies_env.core.observation.logs import Logs
-from tenpennies_env.core.observation.telling import (
+from tenpennies_env.core.observation.events import (
     MOST_ROWS_AT_ONCE,
     apply_and_tell,
     begin_logs,
     forfeit_and_tell,
 )
+from tenpennies_env.core.observation.layout import ObsRows
+from tenpennies_env.core.observation.logs import Logs
 from tenpennies_env.core.observation.writing import observe, reveal
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.cards import CARDS

@@ -141,7 +141,7 @@ class TenPenniesEnv(Upgradable, AECEnv):  # type: ignore[misc]
         if self._dtype is not INT8:
             obs["observation"] = obs["observation"].astype(self._dtype)
         if self._history:
-            obs["history"] = self._single.chronicle.history(self._seat(agent), self._history)
+            obs["history"] = self._single.move_log.history(self._seat(agent), self._history)
         return obs
 
     def last(
@@ -173,8 +173,8 @@ class TenPenniesEnv(Upgradable, AECEnv):  # type: ignore[misc]
 
     def view(self, agent: str | None = None) -> View:
         """All that one seat has seen of this game. The selected agent's by default."""
-        chronicle = self._single.chronicle
-        return chronicle.view(self._seat(self.agent_selection if agent is None else agent))
+        move_log = self._single.move_log
+        return move_log.view(self._seat(self.agent_selection if agent is None else agent))
 
     def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenpennies_env.agents.driver import Driver
 from tenpennies_env.agents.protocol import Agent, Decisions, answers_of
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.driver import Driver
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.state import STATE, Integers, States, blank_states

@@ -1,18 +1,19 @@
-"""Many tables in one compiled call."""
+"""Many tables in one compiled call: freshly dealt, copied from games, or guessed by a seat."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from tenpennies_env.agents.scripted.guessed_games import worlds_of
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE, check_observation_version
 from tenpennies_env.core.observation.logs import Histories, checked_history
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position, write_position
 from tenpennies_env.core.rules.scoring import reward_kind
-from tenpennies_env.core.rules.state import STATE, Bytes, States, blank_states
+from tenpennies_env.core.rules.state import STATE, Bytes, States, blank_states, options_of
 from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.core.tables import BYTES_PER_TABLE, BatchStep, Tables, full_states
@@ -188,3 +189,32 @@ class BatchEnv:
 def _as_bytes(games: States) -> Bytes:
     """NumPy copies records field by field, which is many times as slow."""
     return games.view(np.int8)
+
+
+def sample_worlds(
+    obs: Mapping[str, Any] | ArrayLike,
+    count: int = 256,
+    seed: int | None = None,
+    *,
+    likely: bool = False,
+    reward: str = "win",
+) -> BatchEnv:
+    """Games that the observer cannot tell from the real one. The observer is seat 0 in each.
+
+    `reset()` brings the batch back to the same worlds, with the same cards to come.
+
+    Args:
+        obs: Any seat's observation, as a dict or as its vector alone.
+        count: How many worlds.
+        seed: Decides the hidden cards and all later shuffles. None takes a fresh one.
+        likely: Lean to hands that sensible players would have kept. False deals them uniformly.
+        reward: What the batch pays.
+
+    Raises:
+        ValueError: No game gives this observation, or its game is over.
+    """
+    count = whole_number("count", count, 1, MAX_TABLES)
+    true_or_false("likely", likely)
+    require_room(count, INT8, keeps_a_second_game=True)
+    worlds = worlds_of(obs, count, seed, likely)
+    return BatchEnv._starting_from(worlds, options_of(worlds[0]), reward)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 from pettingzoo.utils import BaseWrapper
 
+from tenpennies_env.agents.checked_inputs import checked_rows
 from tenpennies_env.agents.network.choices import CHOICES, UNAVAILABLE, Choices
 from tenpennies_env.agents.network.inputs import FEATURES
-from tenpennies_env.agents.protocol import checked_rows
 from tenpennies_env.agents.sb3 import parts_of_space
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.refusals import IllegalActionError

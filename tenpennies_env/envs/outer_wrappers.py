@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.resolver import as_given
+from tenpennies_env.agents.by_name.resolver import as_given
 from tenpennies_env.agents.sb3 import INT8_AND_VEC_NORMALIZE, parts_of_space
 from tenpennies_env.core.rules.refusals import IllegalActionError
 

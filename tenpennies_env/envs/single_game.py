@@ -15,7 +15,7 @@ from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import one_of, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.older_releases import Upgradable
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.render.scene import scene_of
 from tenpennies_env.render.text import Style, scene_text, terminal_style
 
@@ -58,7 +58,7 @@ class SingleGame(Upgradable):
             self.game.reset(seed, position)
         else:
             self.game = Game(self.options, seed, position, self._reward)
-        self._chronicle = Chronicle(self.game)
+        self._move_log = MoveLog(self.game)
         return self.game
 
     def step(self, action: int) -> list[float] | None:
@@ -68,13 +68,13 @@ class SingleGame(Upgradable):
             if not self.forfeits:
                 raise
             rewards, action = self.game.forfeit(), FORFEIT
-        self._chronicle.moves.append(int(action))
+        self._move_log.moves.append(int(action))
         return rewards
 
     @property
-    def chronicle(self) -> Chronicle:
+    def move_log(self) -> MoveLog:
         self.started_game()
-        return self._chronicle
+        return self._move_log
 
     def render(self, mode: str | None, names: Sequence[str], actor: int) -> Any:
         """Text, an image, or None once the text is printed. `actor` is whose view "actor" is."""
@@ -84,7 +84,7 @@ class SingleGame(Upgradable):
         one_of("render_mode", mode, RENDER_MODES)
         view = self._view
         viewer = view if isinstance(view, int) else actor if view == "actor" else None
-        scene = scene_of(self.chronicle.view(viewer), names)
+        scene = scene_of(self.move_log.view(viewer), names)
         if mode == "rgb_array":
             from tenpennies_env.render.picture import scene_picture
 

@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tenpennies_env.agents.driver import Driver
-from tenpennies_env.agents.resolver import Opponents, as_given, resolve_all
+from tenpennies_env.agents.by_name.resolver import Opponents, as_given, resolve_all
+from tenpennies_env.agents.seats.driver import Driver
 from tenpennies_env.core.observation.layout import check_observation_version
 from tenpennies_env.core.observation.logs import checked_history
 from tenpennies_env.core.rules.actions import ACTIONS
@@ -136,7 +136,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
 
     def view(self) -> View:
         """All that the learner has seen of this game."""
-        return self._single.chronicle.view(self.seat)
+        return self._single.move_log.view(self.seat)
 
     def state(self) -> NDArray[Any]:
         """The whole game as one vector, for centralised critics."""
@@ -166,7 +166,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
             for order, seat in enumerate(seats if self._pool[pick].remembers else seats[:1]):
                 seeds[seat] = (seed + order) % 2**31
         self._unreported_reward = 0.0
-        self._driver = Driver(self._single.game, chronicles={0: self._single.chronicle})
+        self._driver = Driver(self._single.game, move_logs={0: self._single.move_log})
         self._driver.seat({seat: self._pool[pick] for seat, pick in by_seat.items()}, seeds)
         self._play_opponents()
 
@@ -190,5 +190,5 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         vector = obs["observation"].astype(self._dtype, copy=False)
         if not self._history:
             return vector, info
-        history = self._single.chronicle.history(self.seat, self._history)
+        history = self._single.move_log.history(self.seat, self._history)
         return {"observation": vector, "history": history}, info

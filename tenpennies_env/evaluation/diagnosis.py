@@ -4,8 +4,8 @@ import io
 from dataclasses import dataclass
 from typing import Any
 
-from tenpennies_env.agents.resolver import AgentSource, Opponents, resolve
-from tenpennies_env.agents.takeover import KINDS, taken_over
+from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resolve
+from tenpennies_env.agents.seats.takeover import KINDS, taken_over
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.matches import other_seats
 from tenpennies_env.evaluation.playing.chunks import lineup

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tenpennies_env.agents.resolver import AgentSource, Opponents, resolve, resolve_all
-from tenpennies_env.agents.seating import Entrant, one_for_each_seat, told_apart
+from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resolve, resolve_all
+from tenpennies_env.agents.seats.entrants import Entrant, one_for_each_seat, with_unique_names
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.evaluation.results import Comparison, Evaluation, opponent_figures, summarise
@@ -82,7 +82,7 @@ def compare(
     """
     options = {"players": players, **options}
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
-    entrants = told_apart([resolve(first), resolve(second)])
+    entrants = with_unique_names([resolve(first), resolve(second)])
     others = other_seats(against, schedule.options.players)
     matches = [(entrant, *others.entrants) for entrant in entrants]
     ours, theirs = schedule.play(matches, is_mixed=others.is_mixed)
@@ -125,7 +125,7 @@ def _named_apart(agent: Entrant, others: OtherSeats) -> OtherSeats:
     """A record knows its players only by name. One opponent in several seats is one side."""
     sides = [(each.name, each.version or id(each.agent)) for each in others.entrants]
     distinct = dict(zip(sides, others.entrants, strict=True))
-    named = dict(zip(distinct, told_apart([agent, *distinct.values()])[1:], strict=True))
+    named = dict(zip(distinct, with_unique_names([agent, *distinct.values()])[1:], strict=True))
     entrants = [
         replace(e, name=named[side].name) for e, side in zip(others.entrants, sides, strict=True)
     ]

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tenpennies_env.agents.advice import Cost, adviser, chances_after, cost_between
-from tenpennies_env.agents.catalogue import PERSON
+from tenpennies_env.agents.by_name.names import PERSON
 from tenpennies_env.agents.network.choices import choices_of_actions
+from tenpennies_env.agents.search.advice import Cost, adviser, chances_after, cost_between
 from tenpennies_env.core.observation.layout import Observation
 from tenpennies_env.core.rules.actions import action_name
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.evaluation.reports.text_report import text_table
 from tenpennies_env.exceptions import BadTypeError
 from tenpennies_env.progress import progress_bar
-from tenpennies_env.records.record import Record
+from tenpennies_env.records.game_record import GameRecord
 
 # A move is measured again, in more worlds, while it may cost this much and its error is large.
 _WORLDS, _WORTH_ANOTHER_LOOK, _ERRORS_ENOUGH = (32, 192, 640), 0.01, 4
@@ -73,7 +73,7 @@ class Review:
 
 
 def review(
-    record: Record, seats: Iterable[int] | None = None, seed: int = 0, *, progress: bool = True
+    record: GameRecord, seats: Iterable[int] | None = None, seed: int = 0, *, progress: bool = True
 ) -> Review:
     """Measure each move against the legend's, from what its seat had seen, with no hindsight.
 
@@ -86,7 +86,7 @@ def review(
         seed: Decides the guesses.
         progress: Show a progress bar on standard error, if it takes over a second.
     """
-    if not isinstance(record, Record):
+    if not isinstance(record, GameRecord):
         raise BadTypeError(
             f"review takes a tp.Record, as from load_record, not {type(record).__name__}"
         )
@@ -104,7 +104,7 @@ def review(
     )
 
 
-def seats_of_interest(record: Record) -> list[int]:
+def seats_of_interest(record: GameRecord) -> list[int]:
     """The person's, if one played, or else all."""
     seats = range(len(record.names))
     return [seat for seat in seats if record.names[seat] == PERSON] or list(seats)
@@ -118,7 +118,7 @@ def with_progress(decisions: Iterable[Decision], moves: int, show: bool) -> Iter
 
 
 def judged(
-    record: Record, seats: Collection[int], seed: int = 0, rounds: Collection[int] | None = None
+    record: GameRecord, seats: Collection[int], seed: int = 0, rounds: Collection[int] | None = None
 ) -> Iterator[Decision]:
     game = record.game(0)
     for move, played in enumerate(record.moves):

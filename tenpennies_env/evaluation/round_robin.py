@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.resolver import AgentSource, resolve
+from tenpennies_env.agents.by_name.resolver import AgentSource, resolve
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
-from tenpennies_env.agents.seating import Entrant, told_apart
+from tenpennies_env.agents.seats.entrants import Entrant, with_unique_names
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.evaluation.playing.kept_matches import KeptMatches
 from tenpennies_env.evaluation.playing.schedule import Schedule
@@ -113,4 +113,4 @@ def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[l
         entrants.append(resolve("greedy"))
     if len(entrants) < 2:
         raise BadValueError("a tournament needs at least one agent besides greedy")
-    return told_apart(entrants), anchor
+    return with_unique_names(entrants), anchor

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenpennies_env.agents.resolver import Opponents, resolve, resolve_all
+from tenpennies_env.agents.by_name.resolver import Opponents, resolve, resolve_all
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.evaluation.playing.schedule import Schedule

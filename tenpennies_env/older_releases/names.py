@@ -12,7 +12,7 @@ LATER_AGENTS = ("master", "grandmaster", "legend")
 MOVED = {
     # Release 1.
     "agents.faults:AgentError": "agents.errors",
-    "agents.loading:load_agent": "agents.resolver",
+    "agents.loading:load_agent": "agents.by_name.resolver",
     "core.actions:action_id": "core.rules.actions",
     "core.actions:action_name": "core.rules.actions",
     "core.cards:card_id": "core.rules.cards",
@@ -22,7 +22,7 @@ MOVED = {
     "core.refusals:IllegalActionError": "core.rules.refusals",
     "core.threads:Workers": "core.runtime.threads",
     "envs.table:Table": "envs.single_game:SingleGame",
-    "render.chronicle:Chronicle": "records.chronicle",
+    "render.chronicle:Chronicle": "older_releases.pickles:OldChronicle",
     "render.chronicle:Event": "older_releases.pickles:OldEvent",
     # Release 2.
     "agents.drivers:BatchDriver": "older_releases.pickles:OldDriver",
@@ -36,7 +36,7 @@ MOVED = {
     "evaluation.figures:RoundFigures": "evaluation.statistics.figures",
     "evaluation.game_rows:GameLog": "evaluation.statistics.game_rows",
     "evaluation.score_sheets:Sheets": "evaluation.playing.score_sheets",
-    "records.sight:LaidSet": "records.view_fields",
+    "records.sight:LaidSet": "core.view.fields",
     "training.architecture:_OurNetwork": "training.networks.architecture",
     "training.learner:LazyBuffer": "training.ppo.learner",
     "training.learner:Learner": "training.ppo.learner",
@@ -44,6 +44,22 @@ MOVED = {
     "training.policy:RankPolicy": "training.ppo.policy",
     "training.run_plots:plot_runs": "training.run_folders.plots",
     "training.soap:Soap": "training.ppo.soap",
+    # Release 3.
+    "agents.driver:Driver": "agents.seats.driver",
+    "agents.grandmaster:GrandmasterAgent": "agents.search.grandmaster",
+    "agents.resolver:_made_by": "agents.by_name.resolver",
+    "agents.resolver:_made_by_imported": "agents.by_name.resolver",
+    "agents.resolver:load_agent": "agents.by_name.resolver",
+    "agents.seating:Entrant": "agents.seats.entrants",
+    "agents.seating:Seat": "agents.seats.entrants",
+    "envs.worlds:sample_worlds": "envs.batch",
+    "records.chronicle:Chronicle": "older_releases.pickles:OldChronicle",
+    "records.events:Event": "core.view.events",
+    "records.events:Recall": "core.view.events",
+    "records.record:Record": "web.record",
+    "records.record:load_record": "web.record",
+    "records.view_fields:LaidSet": "core.view.fields",
+    "render.rules_text:rules_text": "text.rules",
 }
 
 

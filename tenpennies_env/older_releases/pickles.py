@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tenpennies_env.agents.driver import Driver
-from tenpennies_env.agents.resolver import as_given, resolve, resolve_all
-from tenpennies_env.agents.seating import Entrant, Seat
+from tenpennies_env.agents.by_name.resolver import as_given, resolve, resolve_all
+from tenpennies_env.agents.seats.driver import Driver
+from tenpennies_env.agents.seats.entrants import Entrant, Seat
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.logs import new_logs
 from tenpennies_env.core.rules.cards import CARD_NAMES
+from tenpennies_env.core.view.events import Event, rows_of
 from tenpennies_env.envs.spaces import INT8
-from tenpennies_env.records.chronicle import Chronicle
-from tenpennies_env.records.events import Event, rows_of
+from tenpennies_env.records.move_log import MoveLog
 
 Attributes: TypeAlias = dict[str, Any]
 
@@ -47,17 +47,25 @@ class OldEvent(NamedTuple):
         return Event(kind, self.seat, cards, drawn, number)
 
 
+class OldChronicle:
+    """Becomes a `MoveLog` as it is opened."""
+
+    def __setstate__(self, state: Attributes) -> None:
+        self.__class__ = MoveLog  # type: ignore[assignment]
+        vars(self).update(_move_log(state))
+
+
 def _renamed(state: Attributes, **new_names: str) -> Attributes:
     return {new_names.get(name, name): value for name, value in state.items()}
 
 
-def _chronicle(state: Attributes) -> Attributes:
+def _move_log(state: Attributes) -> Attributes:
     if "offender" in state:  # release 1, which kept no deals
         events = [event.converted() for event in state["events"]]
         state = {"_game": state["game"], "moves": [], "_told": 0, "_events": events}
     if "_events" not in state:
         return state
-    upgrade = vars(Chronicle(state["_game"], state["moves"])) | {"_told": state["_told"]}
+    upgrade = vars(MoveLog(state["_game"], state["moves"])) | {"_told": state["_told"]}
     if not state["_events"]:
         return upgrade
     players = state["_game"].options.players
@@ -75,10 +83,10 @@ def _as_seen_by(event: Event, seat: int) -> Event:
 
 def _single_game(state: Attributes) -> Attributes:
     if "_forfeits" not in state:
-        return state
+        return _renamed(state, _chronicle="_move_log")
     # Release 1 kept a history only to render it.
     mover, game = state.pop("mover", None), state.pop("_game", None)
-    state["_chronicle"] = Chronicle(mover) if isinstance(mover, Game) else mover
+    state["_move_log"] = MoveLog(mover) if isinstance(mover, Game) else mover
     return _renamed(state, _forfeits="forfeits") | ({} if game is None else {"game": game})
 
 
@@ -96,8 +104,8 @@ def _solo_env(state: Attributes) -> Attributes:
         state["_driver"] = OldDriver(seats=seats) if seats else None
         state["_opponents"], state["_pool"] = as_given(state["_pool"]), resolve_all(state["_pool"])
     if isinstance(old := state["_driver"], OldDriver):
-        game, chronicle = state["_single"].game, state["_single"].chronicle
-        state["_driver"] = Driver(game, seats={0: old.seats}, chronicles={0: chronicle})
+        game, move_log = state["_single"].game, state["_single"].move_log
+        state["_driver"] = Driver(game, seats={0: old.seats}, move_logs={0: move_log})
     return state
 
 
@@ -111,14 +119,14 @@ def _pool(state: Attributes) -> Attributes:
 def _arena(state: Attributes) -> Attributes:
     state, entrants = _renamed(state, _tables="tables"), state["pool"].entrants
     if (copies := state.pop("_own_copies", None)) is not None:  # release 1
-        state["_driver"] = OldDriver(own_seats={}, chronicles={})
+        state["_driver"] = OldDriver(own_seats={}, move_logs={})
         for (table, seat), number in np.ndenumerate(state["seating"]):
             if number >= 0 and (entrant := entrants[number]).remembers:
                 if hasattr(entrant.agent, "reset"):
                     entrant = Entrant(entrant.name, copies[table, seat])
                 state["_driver"].own_seats.setdefault(table, {})[seat] = Seat(entrant)
     if isinstance(old := state["_driver"], OldDriver):
-        seated = {"seats": old.own_seats, "chronicles": old.chronicles}
+        seated = {"seats": old.own_seats, "move_logs": old.move_logs}
         state["_driver"] = Driver(state["tables"], entrants, **seated)
     return state
 
@@ -126,10 +134,8 @@ def _arena(state: Attributes) -> Attributes:
 _UPGRADES: dict[str, Callable[[Attributes], Attributes]] = {
     "Arena": _arena,
     "ArenaVecEnv": lambda state: {"_dtype": INT8, "_opponents": (), "_episodes": None} | state,
-    "Chronicle": _chronicle,
     "Pool": _pool,
     "SingleGame": _single_game,
     "SoloEnv": _solo_env,
     "TenPenniesEnv": _aec_env,
-    "TorchAgent": lambda state: _renamed(state, _caller="_runner"),
 }

@@ -30,12 +30,12 @@ def pickled_settings(state: dict[str, Any]) -> dict[str, Any]:
     return stored_settings({"eval_against": ("greedy",)} | state, 1)
 
 
-def name_in_release_2(maker: Any) -> str:
+def network_name_in_format_2(maker: Any) -> str:
     """Its files have no outputs to check, but a digest of a partial's or a closure's values."""
     if isinstance(maker, str):
         return maker
     if isinstance(maker, functools.partial):
-        return f"{name_in_release_2(maker.func)}<{_digest([maker.args, maker.keywords])}>"
+        return f"{network_name_in_format_2(maker.func)}<{_digest([maker.args, maker.keywords])}>"
     named = maker if hasattr(maker, "__qualname__") else type(maker)
     name = f"{named.__module__}:{named.__qualname__}"
     if named is not maker:

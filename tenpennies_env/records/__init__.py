@@ -1,1 +1,1 @@
-"""A game's history: events, a seat's view of them, files and datasets."""
+"""A game's history: its moves, a seat's view of them, files and datasets."""

@@ -16,8 +16,8 @@ from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName, user_path
+from tenpennies_env.records.game_record import GameRecord, read_record
 from tenpennies_env.records.move_rows import Rows, move_rows
-from tenpennies_env.records.record import load_head, load_record
 
 if TYPE_CHECKING:
     from torch.utils.data import IterableDataset, get_worker_info
@@ -146,7 +146,7 @@ class Dataset(IterableDataset[Rows]):
             del rows
 
     def _rows(self, file: _File) -> Rows:
-        record = load_record(file.path)
+        record = read_record(GameRecord, file.path)
         seats = [seat for seat, name in enumerate(record.names) if self._agent in (None, name)]
         start = Game(record.options, record.seed, record.position, self._reward)
         rows = move_rows(start, record.moves, seats, self._skip_forced, self._history)
@@ -188,7 +188,7 @@ def _indexed(paths: Sequence[Path], agent: str | None) -> list[_File]:
     deals: dict[bytes, int] = {}
     files, names = [], set[str]()
     for game, path in enumerate(paths):
-        head = load_head(path)
+        head = read_record(GameRecord, path, with_moves=False)
         start = hashlib.sha256(json.dumps(head.position or head.seed).encode()).digest()
         deal = deals.setdefault(start, len(deals))
         names.update(head.names)

@@ -10,7 +10,7 @@ from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_log import MoveLog
 
 Rows: TypeAlias = dict[str, NDArray[Any]]
 
@@ -26,14 +26,14 @@ def move_rows(
     masks = np.empty((len(moves), ACTIONS), np.int8)
     movers = np.empty(len(moves), np.int64)
     paid = np.zeros((len(moves), game.options.players))
-    histories, chronicle = np.empty((len(moves), history, 4), np.int16), Chronicle(game)
+    histories, move_log = np.empty((len(moves), history, 4), np.int16), MoveLog(game)
     for row, action in enumerate(moves):
         seen = game.observe()
         observations[row], masks[row] = seen["observation"], seen["action_mask"]
         movers[row] = game.actor
         if history:
-            histories[row] = chronicle.history(game.actor, history)
-            chronicle.moves.append(action)
+            histories[row] = move_log.history(game.actor, history)
+            move_log.moves.append(action)
         if rewards := game.step(action):
             paid[row] = rewards
     is_kept = np.isin(movers, list(seats)) & (masks.sum(axis=1) > int(skip_forced))

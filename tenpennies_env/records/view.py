@@ -12,11 +12,11 @@ from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.sampling import sample_world
+from tenpennies_env.core.view.events import Recall, rows_of
+from tenpennies_env.core.view.fields import ViewFields, table_fields
 from tenpennies_env.exceptions import BadTypeError, BadValueError
-from tenpennies_env.records.events import Recall, rows_of
-from tenpennies_env.records.prompt import prompt
-from tenpennies_env.records.replies import read_reply
-from tenpennies_env.records.view_fields import ViewFields, table_fields
+from tenpennies_env.text.prompt import prompt
+from tenpennies_env.text.replies import read_reply
 
 VIEW_FORMAT = 1
 MAX_ARRAY_LENGTH = 10_000_000

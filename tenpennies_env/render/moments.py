@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from tenpennies_env.records.chronicle import Chronicle
-from tenpennies_env.records.record import Record
+from tenpennies_env.records.game_record import GameRecord
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
 from tenpennies_env.render.scene import Scene, scene_of
 
@@ -20,22 +20,22 @@ class Step(NamedTuple):
     moves: int
     view: View
     told: int
-    chronicle: Chronicle
+    move_log: MoveLog
 
 
-def views_by_move(record: Record, viewer: int | None) -> Iterator[Step]:
+def views_by_move(record: GameRecord, viewer: int | None) -> Iterator[Step]:
     """The start, and the table after each move. A round's end comes before the next deal."""
-    chronicle = Chronicle(record.game(0))
+    move_log = MoveLog(record.game(0))
     told = 0
     for count in range(len(record.moves) + 1):
-        chronicle.moves += record.moves[len(chronicle.moves) : count]
-        for view in chronicle.latest_views(viewer):
-            yield Step(count, view, told, chronicle)
+        move_log.moves += record.moves[len(move_log.moves) : count]
+        for view in move_log.latest_views(viewer):
+            yield Step(count, view, told, move_log)
             told = len(view.events)
 
 
 def moments(
-    record: Record, viewer: int | None, rounds: Collection[int] | None, *, recap: bool
+    record: GameRecord, viewer: int | None, rounds: Collection[int] | None, *, recap: bool
 ) -> Iterator[Moment]:
     """Each deal, each move that shifts a card, and each round's end, in the given rounds.
 

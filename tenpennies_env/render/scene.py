@@ -8,7 +8,7 @@ from typing import TypeAlias
 from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, action_name, meld_cards
 from tenpennies_env.core.rules.cards import JOKER, card_id
 from tenpennies_env.core.rules.contracts import CONTRACT_SETS, is_wild_in
-from tenpennies_env.records.events import Event
+from tenpennies_env.core.view.events import Event
 from tenpennies_env.records.view import View
 
 # Words and card numbers, so that each medium can show a card in its own way.

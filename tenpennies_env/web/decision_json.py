@@ -4,7 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from tenpennies_env.agents.advice import adviser, chances_after, cost_between, likeliest_moves
+from tenpennies_env.agents.search.advice import (
+    adviser,
+    chances_after,
+    cost_between,
+    likeliest_moves,
+)
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.actions import (
     BUY,
@@ -18,9 +23,9 @@ from tenpennies_env.core.rules.actions import (
 )
 from tenpennies_env.core.rules.cards import CARD_NAMES, RANK_LABELS, SUITS, card_id
 from tenpennies_env.core.rules.contracts import contract_name, is_wild_in
+from tenpennies_env.core.view.fields import is_down, sets_that_take
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.view import View
-from tenpennies_env.records.view_fields import is_down, sets_that_take
 from tenpennies_env.render.scene import Phrase
 from tenpennies_env.web.selection import plan_for, why_not
 from tenpennies_env.web.table_json import Json, move_json, phrase_json

@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tenpennies_env.agents.catalogue import PERSON
-from tenpennies_env.agents.driver import Driver
+from tenpennies_env.agents.by_name.names import PERSON
 from tenpennies_env.agents.errors import (
     AgentError,
     IllegalMoveError,
     describe_failure,
 )
-from tenpennies_env.agents.seating import Entrant, opponent_seeds
+from tenpennies_env.agents.seats.driver import Driver
+from tenpennies_env.agents.seats.entrants import Entrant, opponent_seeds
 from tenpennies_env.exceptions import BadValueError, RefusalError
 from tenpennies_env.progress import notice
-from tenpennies_env.records.chronicle import Chronicle
-from tenpennies_env.records.record import load_record
+from tenpennies_env.records.game_record import GameRecord, read_record
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
 from tenpennies_env.web.decision_json import decision_json, plan_json
 from tenpennies_env.web.review_job import ReviewJob
@@ -58,14 +58,14 @@ class HostedGame:
     def __init__(self, path: Path, load_opponent: Callable[[str], Entrant]) -> None:
         self._path, self._load_opponent = path, load_opponent
         self._stamp = _stamp_of(path)
-        self.record = load_record(path)
+        self.record = read_record(GameRecord, path)
         if PERSON not in self.record.names:
             raise BadValueError(
                 f"{path.name} has no seat named {PERSON!r}, so it is not yours to play"
             )
         self._seat = self.record.names.index(PERSON)
         self._game = self.record.game()
-        self._chronicle = Chronicle(self.record.game(0), self.record.moves)
+        self._move_log = MoveLog(self.record.game(0), self.record.moves)
         self._drivers: dict[str, Driver] = {}
         self._review: ReviewJob | None = None
         # Whoever plays holds the first, and the second is held between a save and its stamp.
@@ -73,7 +73,7 @@ class HostedGame:
         self._calls: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._host_agents, daemon=True)
         self._problem: str | None = None
-        view = self._chronicle.view(self._seat)
+        view = self._move_log.view(self._seat)
         self._shown = _Shown(
             len(self.record.moves),
             view,
@@ -180,7 +180,7 @@ class HostedGame:
         others = [seat for seat in range(len(self.record.names)) if seat != self._seat]
         seeds = opponent_seeds(self.record.seed, len(self.record.moves), others)
         seeds = {seat: seeds[seat] for seat in others if self.record.names[seat] == name}
-        driver = Driver(self._game, chronicles={0: self._chronicle})
+        driver = Driver(self._game, move_logs={0: self._move_log})
         driver.seat(dict.fromkeys(seeds, self._load_opponent(name)), seeds)
         return driver
 
@@ -194,10 +194,10 @@ class HostedGame:
             record.save(self._path)
             self.record, self._stamp = record, _stamp_of(self._path)
         self._game.step(action)
-        self._chronicle.moves.append(action)
+        self._move_log.moves.append(action)
         count, told, frames = len(record.moves), len(self.view.events), [*self._shown.frames]
         ending = self._shown.last_ending
-        for view in self._chronicle.latest_views(self._seat):
+        for view in self._move_log.latest_views(self._seat):
             frames.append(self._frame(view, count, told))
             ending, told = frames[-1] if view.phase == "over" else ending, len(view.events)
         kept = tuple(frames[-_FRAMES_KEPT:])
@@ -206,7 +206,7 @@ class HostedGame:
     def _last_ending(self) -> Json | None:
         game, moves = self.record.game(0), self.record.moves
         count = max((n for n, move in enumerate(moves, 1) if game.step(move)), default=0)
-        view = Chronicle(self.record.game(0), moves[:count]).closing_view(self._seat)
+        view = MoveLog(self.record.game(0), moves[:count]).closing_view(self._seat)
         return None if view is None else self._frame(view, count, None)
 
     def _frame(self, view: View, moves: int, since: int | None) -> Json:

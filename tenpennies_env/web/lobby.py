@@ -9,13 +9,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tenpennies_env.agents.catalogue import BUILT_IN, PERSON
-from tenpennies_env.agents.names import spelled
-from tenpennies_env.agents.seating import Entrant, one_for_each_seat
+from tenpennies_env.agents.by_name.names import BUILT_IN, PERSON, spelled
+from tenpennies_env.agents.seats.entrants import Entrant, one_for_each_seat
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import write_new
-from tenpennies_env.records.record import Record, load_record, record_json
+from tenpennies_env.records.game_record import GameRecord, read_record, record_json
 from tenpennies_env.render.scene import display_names
 from tenpennies_env.web.hosted_game import HostedGame
 from tenpennies_env.web.table_json import Json
@@ -78,7 +77,7 @@ class Lobby:
         names = one_for_each_seat([self._allowed(name) for name in against], chosen.players - 1)
         # A short seed could be found from the cards that the page shows.
         seed = secrets.randbits(63) if self._seed is None else self._seed
-        record = Record(chosen, seed, names=(PERSON, *names))
+        record = GameRecord(chosen, seed, names=(PERSON, *names))
         with self._lock:
             self._folder.mkdir(parents=True, exist_ok=True)
             if len(self._saved()) >= MAX_SAVED_GAMES:
@@ -131,7 +130,7 @@ class Lobby:
 
     def _summary(self, path: Path) -> Json:
         try:
-            record = load_record(path)
+            record = read_record(GameRecord, path)
         except (OSError, ValueError) as error:
             return {"name": path.stem, "problem": str(error)}
         game = record.game()

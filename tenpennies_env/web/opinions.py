@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenpennies_env.agents.advice import adviser
-from tenpennies_env.agents.driver import Driver
 from tenpennies_env.agents.errors import AGENT_FAILURES, exception_error
 from tenpennies_env.agents.network.choices import choices_of_actions
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.search.advice import adviser
+from tenpennies_env.agents.seats.driver import Driver
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.records.chronicle import Chronicle
-from tenpennies_env.records.record import Record
+from tenpennies_env.records.game_record import GameRecord
+from tenpennies_env.records.move_log import MoveLog
 
 _MOST_ROWS, _LEAST_CHANCE = 6, 0.01
 
@@ -32,7 +32,7 @@ class Opinion(NamedTuple):
 
 
 def opinions(
-    record: Record, entrants: Sequence[Entrant], numbers: Sequence[int]
+    record: GameRecord, entrants: Sequence[Entrant], numbers: Sequence[int]
 ) -> dict[int, Opinion]:
     """For the moves with these numbers, counted from 0."""
     if not numbers:
@@ -76,19 +76,19 @@ def _opinion(played: int, kinds: Integers, chances: Floats, win_chance: float) -
 
 def _probabilities(
     entrant: Entrant,
-    record: Record,
+    record: GameRecord,
     numbers: Sequence[int],
     observations: Bytes,
     masks: Bytes,
     seats: Integers,
 ) -> Floats:
     agent: Any = entrant.agent
-    chances, chronicle = np.empty(masks.shape), Chronicle(record.game(0))
+    chances, move_log = np.empty(masks.shape), MoveLog(record.game(0))
     for row, number in enumerate(numbers):
         obs = {"observation": observations[row].copy(), "action_mask": masks[row].copy()}
         if entrant.history:
-            chronicle.moves += record.moves[len(chronicle.moves) : number]
-            obs["history"] = chronicle.history(int(seats[row]), entrant.history)
+            move_log.moves += record.moves[len(move_log.moves) : number]
+            obs["history"] = move_log.history(int(seats[row]), entrant.history)
         try:
             given = np.asarray(agent.probabilities(obs), np.float64)
         except AGENT_FAILURES as error:
@@ -106,22 +106,22 @@ def _probabilities(
     return chances
 
 
-def _picks(entrant: Entrant, record: Record, seats: Integers, end: int) -> Integers:
+def _picks(entrant: Entrant, record: GameRecord, seats: Integers, end: int) -> Integers:
     """Seat the agent, and ask it at each of its moves. The game goes on as it was recorded."""
     game, picks = record.game(0), np.zeros(end, np.int64)
-    chronicle = Chronicle(game)
-    driver = Driver(game, chronicles={0: chronicle})
+    move_log = MoveLog(game)
+    driver = Driver(game, move_logs={0: move_log})
     driver.seat(dict.fromkeys(seats.tolist(), entrant), {seat: seat for seat in seats.tolist()})
 
     def go_on(pick: int) -> None:
-        number = len(chronicle.moves)
+        number = len(move_log.moves)
         picks[number] = pick
         game.step(record.moves[number])
-        chronicle.moves.append(record.moves[number])
+        move_log.moves.append(record.moves[number])
         if number + 1 == end:
             driver.seats = {}
 
-    while len(chronicle.moves) < end:
+    while len(move_log.moves) < end:
         if game.actor in seats:
             driver.play(game, go_on)
         else:

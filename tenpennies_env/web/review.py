@@ -8,7 +8,7 @@ from importlib import resources
 
 import jinja2
 
-from tenpennies_env.agents.resolver import Opponents, resolve_all
+from tenpennies_env.agents.by_name.resolver import Opponents, resolve_all
 from tenpennies_env.core.rules.actions import action_id
 from tenpennies_env.core.rules.cards import card_names
 from tenpennies_env.core.runtime.checks import whole_number
@@ -20,8 +20,8 @@ from tenpennies_env.evaluation.move_costs import (
     with_progress,
 )
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.records.chronicle import Chronicle
-from tenpennies_env.records.record import Record
+from tenpennies_env.records.game_record import GameRecord
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
 from tenpennies_env.render.moments import views_by_move
 from tenpennies_env.render.scene import display_names, scene_of
@@ -35,7 +35,7 @@ _FILES = resources.files("tenpennies_env.web")
 
 
 def review_page(
-    record: Record,
+    record: GameRecord,
     agents: Opponents,
     seat: int | None = None,
     rounds: Collection[int] | None = None,
@@ -85,13 +85,13 @@ def review_page(
 
 
 def costs_for_a_page(
-    record: Record, seat: int | None, rounds: Collection[int] | None, progress: bool = False
+    record: GameRecord, seat: int | None, rounds: Collection[int] | None, progress: bool = False
 ) -> Review:
     decisions = judged(record, _seats_to_judge(record, seat), rounds=rounds)
     return Review(tuple(with_progress(decisions, len(record.moves), progress)))
 
 
-def _seats_to_judge(record: Record, seat: int | None) -> list[int]:
+def _seats_to_judge(record: GameRecord, seat: int | None) -> list[int]:
     return seats_of_interest(record) if seat is None else [seat]
 
 
@@ -99,25 +99,25 @@ def _text(name: str) -> str:
     return (_FILES / name).read_text(encoding="utf-8")
 
 
-def _frames(record: Record, seat: int | None) -> Iterator[tuple[Json, View | None]]:
+def _frames(record: GameRecord, seat: int | None) -> Iterator[tuple[Json, View | None]]:
     """The table before each move, with the mover's view, and at each round's end."""
-    for moves, view, told, chronicle in views_by_move(record, seat):
+    for moves, view, told, move_log in views_by_move(record, seat):
         frame = table_json(view, record.names, told) | {"moves": moves}
         movers = None
         if view.phase != "over" and moves < len(record.moves):
-            movers = chronicle.view(view.actor)
+            movers = move_log.view(view.actor)
             frame |= {"mover": view.actor, "played": move_json(movers, record.moves[moves])}
             frame["isUnasked"] = moves in record.unasked and seat in (None, view.actor)
         if seat is None:
-            _add_what_others_saw(frame, view, told, chronicle, record)
+            _add_what_others_saw(frame, view, told, move_log, record)
         yield frame, movers
 
 
 def _add_what_others_saw(
-    frame: Json, view: View, told: int, chronicle: Chronicle, record: Record
+    frame: Json, view: View, told: int, move_log: MoveLog, record: GameRecord
 ) -> None:
     """Each seat's known cards, and the news where it differs, for the page to show one seat's."""
-    look = chronicle.closing_view if view.phase == "over" else chronicle.view
+    look = move_log.closing_view if view.phase == "over" else move_log.view
     drawers = {event.seat for event in view.events[told:] if event.drawn and event.kind != "deal"}
     # What one seat sees of another, all the others see too.
     outsiders = [seat for seat in range(len(record.names)) if seat not in drawers][:1]

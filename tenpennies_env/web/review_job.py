@@ -4,13 +4,13 @@ import threading
 import time
 
 from tenpennies_env.evaluation.move_costs import Decision, Review, judged
-from tenpennies_env.records.record import Record
+from tenpennies_env.records.game_record import GameRecord
 
 _SECONDS_AT_A_TIME = 0.25
 
 
 class ReviewJob:
-    def __init__(self, record: Record, seat: int) -> None:
+    def __init__(self, record: GameRecord, seat: int) -> None:
         self._coming, self._moves = judged(record, [seat]), len(record.moves)
         self._decisions: list[Decision] = []
         self._lock = threading.Lock()

@@ -10,9 +10,9 @@ from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, meld_cards
 from tenpennies_env.core.rules.cards import CARD_NAMES, SUITS
 from tenpennies_env.core.rules.contracts import is_wild_in, wilds_to_spend
 from tenpennies_env.core.rules.refusals import IllegalActionError
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.core.view.fields import is_down, new_set_size, wilds_of_meld
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
-from tenpennies_env.records.view_fields import is_down, new_set_size, wilds_of_meld
 
 # Of the ways to begin. Only a selection of most of a very large hand has more.
 _MOST_TRIED = 100
@@ -89,7 +89,7 @@ def _after(plan: Plan, action: int) -> Plan:
     game = plan.game.copy()
     game.end_with_this_round()
     game.step(action)
-    view = Chronicle(game).view(plan.view.seat)
+    view = MoveLog(game).view(plan.view.seat)
     return Plan(game, view, left, (*plan.moves, (plan.view, action)), (*plan.unselected, *others))
 
 

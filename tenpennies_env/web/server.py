@@ -15,11 +15,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from tenpennies_env.agents.catalogue import ADVISER
-from tenpennies_env.agents.names import spelled
+from tenpennies_env.agents.by_name.names import ADVISER, spelled
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.render.rules_text import rules_sections
+from tenpennies_env.text.rules import rules_sections
 from tenpennies_env.web.decision_json import hint_json
 from tenpennies_env.web.guards import LOOPBACK, Gate, json_body
 from tenpennies_env.web.hosted_game import HostedGame, StaleError

@@ -13,8 +13,8 @@ from tenpennies_env.core.rules.contracts import (
     contract_name,
     wilds_rule,
 )
+from tenpennies_env.core.view.fields import open_places, sets_that_take, wilds_of_meld
 from tenpennies_env.records.view import View
-from tenpennies_env.records.view_fields import open_places, sets_that_take, wilds_of_meld
 from tenpennies_env.render.scene import Phrase, ShownSeat, move_phrase, scene_of
 from tenpennies_env.web.contract_progress import nearest_sets
 

@@ -8,7 +8,7 @@ from referee import without
 from scenes import Wanderer, moves, started
 
 import tenpennies_env as tp
-from tenpennies_env.agents.catalogue import BUILT_IN, SCRIPTED
+from tenpennies_env.agents.by_name.names import BUILT_IN, SCRIPTED
 
 OPTIONS = [
     {"players": 2},

@@ -5,7 +5,7 @@ import pytest
 from scenes import Scene, moves, play_out, started
 
 import tenpennies_env as tp
-from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.by_name.names import model_path
 
 SHORT = {"players": 2, "rounds": (5,)}
 

@@ -8,7 +8,7 @@ import pytest
 from evaluation_agents import Lowest
 
 import tenpennies_env as tp
-from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.by_name.names import model_path
 from tenpennies_env.training import Settings, TableVecEnv, train
 
 SHORT = {"rounds": (2,), "reshuffles": 0}

@@ -11,8 +11,7 @@ import torch
 from scenes import all_logits, decisions
 
 import tenpennies_env as tp
-from tenpennies_env.agents.catalogue import TRAINED
-from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.by_name.names import TRAINED, model_path
 from tenpennies_env.agents.network.choices import UNAVAILABLE
 from tenpennies_env.agents.network.features import encode
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tenpennies_env as tp
-from tenpennies_env.agents.catalogue import BUILT_IN
+from tenpennies_env.agents.by_name.names import BUILT_IN
 from tenpennies_env.cli import main
 
 QUICK = "--games 6 --rounds 1,2 --reshuffles 0"

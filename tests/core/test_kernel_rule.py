@@ -11,7 +11,7 @@ COMPILERS = {
     "exclusive_kernel",
     "compiled",
     "inlined",
-    "either_side",
+    "python_or_compiled",
     "pasted",
 }
 

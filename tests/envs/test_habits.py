@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 import tenpennies_env as tp
 from tenpennies_env import machine
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.training import TableVecEnv
 
 ONE_ROUND = {"rounds": (2,), "reshuffles": 0}
@@ -172,7 +172,7 @@ def test_gymnasium_samples_with_the_mask_in_info():
 def test_a_render_mode_costs_nothing_until_something_is_rendered(monkeypatch):
     eager, lazy = (started(render_mode="ansi") for _ in range(2))
     with monkeypatch.context() as patch:
-        patch.delattr(Chronicle, "_catch_up")
+        patch.delattr(MoveLog, "_catch_up")
         actions = play_out(lazy, Wanderer(0), limit=400)
     for action in actions:
         eager.step(action)

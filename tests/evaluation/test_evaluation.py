@@ -16,8 +16,8 @@ from evaluation_agents import (
 )
 
 import tenpennies_env as tp
-from tenpennies_env.evaluation.playing.seeding import deal_seeds
-from tenpennies_env.records.record import load_record
+from tenpennies_env.evaluation.playing.deals import deal_seeds
+from tenpennies_env.records.game_record import load_record
 
 SHORT = {"rounds": (1, 2), "reshuffles": 0}
 

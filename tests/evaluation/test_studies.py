@@ -14,7 +14,7 @@ import pytest
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
-from tenpennies_env.evaluation.playing.rotation import seatings
+from tenpennies_env.evaluation.playing.deals import seatings
 
 SHORT = {"rounds": (1, 2), "reshuffles": 0}
 GREEDY = tp.load_agent("greedy")

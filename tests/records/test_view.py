@@ -13,7 +13,7 @@ import pytest
 import tenpennies_env as tp
 from tenpennies_env.core.observation.logs import KINDS
 from tenpennies_env.core.rules.state import STATE
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_log import MoveLog
 
 RECORDS = Path(__file__).parents[1] / "releases" / "1" / "records"
 SHORT = tp.Record(tp.Options(players=2), 7, ["buy", "discard QS", "buy"])
@@ -79,7 +79,7 @@ def test_a_view_holds_only_plain_data():
     with io.BytesIO() as nowhere:
         Spy(nowhere).dump(SHORT.view(0))
     assert "Event" in found
-    assert not found & {"Game", "Chronicle", "Record", "void", "method"}
+    assert not found & {"Game", "MoveLog", "Record", "void", "method"}
 
 
 def test_what_a_view_keeps_for_later_has_no_hidden_card():
@@ -93,13 +93,13 @@ def test_what_a_view_keeps_for_later_has_no_hidden_card():
 @pytest.mark.parametrize("name", ["heads_up", "from_position"])
 def test_the_events_account_for_every_card_set_and_point(name):
     record = tp.load_record(RECORDS / f"{name}.json")
-    chronicle, game, told = Chronicle(record.game(0)), record.game(0), 0
+    move_log, game, told = MoveLog(record.game(0)), record.game(0), 0
     hands, sets = {}, [Counter(laid["cards"]) for laid in game.position()["sets"]]
     scores = game.scores
     for action in record.moves:
         game.step(action)
-        chronicle.moves.append(action)
-        view = chronicle.view(None)
+        move_log.moves.append(action)
+        view = move_log.view(None)
         for index, (kind, seat, cards, drawn, number) in enumerate(view.events[told:], told):
             if kind == "round" and index:
                 sets = []

@@ -10,7 +10,7 @@ from networks import Plain, Raw, Unsaved
 from scenes import decisions
 
 import tenpennies_env as tp
-from tenpennies_env.agents.catalogue import TRAINED
+from tenpennies_env.agents.by_name.names import TRAINED
 from tenpennies_env.cli import main
 from tenpennies_env.training import (
     RankNetwork,

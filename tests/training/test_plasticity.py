@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import tenpennies_env as tp
-from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.by_name.names import model_path
 from tenpennies_env.agents.network.model import Shape
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.agents.torch_networks.building import load_weights

@@ -13,7 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 import tenpennies_env as tp
 from tenpennies_env import machine
-from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.by_name.names import model_path
 from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, train
 from tenpennies_env.training.run_folders import logs as run_logs

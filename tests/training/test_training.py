@@ -11,9 +11,9 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.monitor import Monitor
 
 import tenpennies_env as tp
+from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES
 from tenpennies_env.agents.network.storage import read_model
-from tenpennies_env.agents.resolver import resolve
 from tenpennies_env.cli import main
 from tenpennies_env.envs.arena import LEARNER
 from tenpennies_env.training import Settings, train
@@ -131,9 +131,9 @@ def test_balanced_table_sizes_are_learned_from_alike():
     buffer, rows = Trajectories(size=8, shape=(1, 8), inputs=FEATURES), np.arange(8)
     buffer.decisions.players[:8] = [2, 2, 2, 2, 8, 8, 8, 8]
     buffer.advantages[:8] = [10, -20, 30, -40, 1, -2, 3, -4]
-    assert sorted(buffer.most_surprising(rows, 0.5)) == [0, 1, 2, 3]
+    assert sorted(buffer.largest_advantages(rows, 0.5)) == [0, 1, 2, 3]
     buffer.balance_sizes(rows)
-    assert sorted(buffer.most_surprising(rows, 0.5)) == [2, 3, 6, 7]
+    assert sorted(buffer.largest_advantages(rows, 0.5)) == [2, 3, 6, 7]
 
 
 def test_each_seat_has_its_own_trajectory():
@@ -159,7 +159,7 @@ def test_each_seat_has_its_own_trajectory():
 def test_the_largest_advantages_of_either_sign_are_learned_from():
     buffer = Trajectories(8, (1, 2), FEATURES)
     buffer.advantages[:6] = [0.1, -3, 0.2, 2, -0.3, 9]
-    assert sorted(buffer.most_surprising(np.arange(5), 0.4)) == [1, 3]
+    assert sorted(buffer.largest_advantages(np.arange(5), 0.4)) == [1, 3]
 
 
 def test_varied_options_are_sound_and_leave_the_other_tables_standard():

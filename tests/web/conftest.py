@@ -11,7 +11,7 @@ import time
 import pytest
 
 import tenpennies_env as tp
-from tenpennies_env.agents.resolver import resolve
+from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.evaluation import move_costs
 from tenpennies_env.web.lobby import Lobby
 from tenpennies_env.web.server import listen, web_server

@@ -7,14 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-from tenpennies_env.agents import names
-from tenpennies_env.agents.importing import import_named, source_file
+from tenpennies_env.agents.by_name import names
+from tenpennies_env.agents.by_name.importing import import_named, source_file
+from tenpennies_env.agents.by_name.resolver import AgentSource, resolve
 from tenpennies_env.agents.network.storage import OwnModel, read_model
-from tenpennies_env.agents.resolver import AgentSource, resolve
-from tenpennies_env.agents.seating import Entrant
-from tenpennies_env.agents.torch_networks.building import NetworkSource, is_named
+from tenpennies_env.agents.seats.entrants import Entrant
+from tenpennies_env.agents.torch_networks.building import NetworkSource
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName, file_digest, write_atomically
+from tenpennies_env.training.networks.architecture import is_named
 
 # By name: the `path` and `sha256` of the agent's file, and the `folder` that it was named in.
 Origins: TypeAlias = dict[str, dict[str, str]]

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.catalogue import PAST, SELF
+from tenpennies_env.agents.by_name.names import PAST, SELF
 from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.protocol import Agent
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.envs.arena import LEARNER, Pool
 from tenpennies_env.exceptions import BadValueError

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tenpennies_env.agents.network.storage import StoredModel, read_model
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.evaluation.matches import evaluate
 from tenpennies_env.evaluation.reports.text_report import changed_options
 from tenpennies_env.progress import announce
@@ -19,7 +19,7 @@ from tenpennies_env.training.run_folders.curve import match_label
 START = "its start"
 
 
-class Yardsticks:
+class PeriodicEvaluation:
     def __init__(self, plan: Plan, opponents: Sequence[Entrant], start: Path) -> None:
         self._settings, self._architecture = plan.settings, plan.architecture
         self._opponents, self._start = opponents, start

@@ -23,7 +23,12 @@ from tenpennies_env.agents.torch_networks.building import (
     spare_network,
     weights_of,
 )
-from tenpennies_env.agents.torch_networks.probes import fixed_games, fixed_inputs, gives, outputs_of
+from tenpennies_env.agents.torch_networks.probes import (
+    fixed_games,
+    fixed_inputs,
+    outputs_match,
+    outputs_of,
+)
 from tenpennies_env.agents.torch_networks.runner import (
     NetworkRunner,
     Pass,
@@ -35,6 +40,7 @@ from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.state import STATE
 from tenpennies_env.exceptions import BadValueError, RefusalError
 from tenpennies_env.machine import require_memory
+from tenpennies_env.older_releases.runs import network_name_in_format_2
 from tenpennies_env.training.compute.hardware import autocast
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import is_unmodified, stored_model
@@ -149,7 +155,7 @@ def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Archit
     for what, numbers in outputs.items():
         if not np.isfinite(numbers).all():
             raise BadValueError(f"its {what} hold NaN or infinity. The trainer applies the mask.")
-    if not gives(remade.to(runner.device), outputs):
+    if not outputs_match(remade.to(runner.device), outputs):
         raise BadValueError(
             "made again with the same saved weights, it gives other outputs. Keep each random "
             "tensor in a parameter or a persistent buffer, and draw none in evaluation mode."
@@ -193,3 +199,12 @@ def _trial_losses(network: nn.Module, found: Pass, actions: Choices) -> Mapping[
 
 def _itself(tensor: torch.Tensor) -> torch.Tensor:
     return tensor
+
+
+def is_named(source: NetworkSource, name: str | None) -> bool:
+    """Whether a file that has this name may mean this network. Its outputs then settle it."""
+    names = {network_name(source), network_name_in_format_2(source)}
+    # A script's own classes have another module when they are imported.
+    if any(each.startswith("__main__:") for each in (*names, str(name))):
+        return str(name).partition(":")[2] in {each.partition(":")[2] for each in names}
+    return name in names

@@ -9,7 +9,7 @@ from torch import nn
 from tenpennies_env.agents.network.model import Model, Shape, has_bias
 from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.torch_networks.building import load_weights, weights_of
-from tenpennies_env.agents.torch_networks.probes import gives, outputs_of
+from tenpennies_env.agents.torch_networks.probes import outputs_match, outputs_of
 from tenpennies_env.agents.torch_networks.runner import unwrapped
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.progress import printable
@@ -67,7 +67,7 @@ def fill(network: nn.Module, model: StoredModel) -> str:
             f"these weights of init's fit nothing, and are left out: {_listed(unused)}",
             stacklevel=1,
         )
-    elif not new and model.outputs and not gives(network, model.outputs):
+    elif not new and model.outputs and not outputs_match(network, model.outputs):
         warnings.warn("with init's weights, this network does not play as init did", stacklevel=1)
     said = [f"init fills each of these, frozen or not: {_listed([*whole])}."] * (len(whole) > 1)
     if new:

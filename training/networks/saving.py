@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from tenpennies_env.agents.by_name.importing import import_folder
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
-from tenpennies_env.agents.importing import import_folder
 from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights
 from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
@@ -24,7 +24,7 @@ from tenpennies_env.agents.torch_networks.building import (
     network_with,
     weights_of,
 )
-from tenpennies_env.agents.torch_networks.probes import gives, outputs_of
+from tenpennies_env.agents.torch_networks.probes import outputs_match, outputs_of
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, scripted_class, unwrapped
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.exceptions import BadTypeError, BadValueError, RefusalError
@@ -150,7 +150,7 @@ def _why_not_remade(
         remade = network_with(source, weights).to(NetworkRunner(like).device)
     except RefusalError as error:
         return str(error)
-    return "" if gives(remade, outputs) else "made anew, it gives other outputs"
+    return "" if outputs_match(remade, outputs) else "made anew, it gives other outputs"
 
 
 class DivergedError(BadValueError):

@@ -57,7 +57,7 @@ class Learner(MaskablePPO):
         imitation: The weight of imitating the teacher, beside PPO's own loss.
         learn_from: The share of each rollout that is learned from.
         balances_sizes: Whether each table size has the same weight for each of its decisions.
-        held_to: While the critic warms up, the network whose policy this one keeps.
+        reference_policy: While the critic warms up, the network whose policy this one keeps.
         value_lambda: What the critic's targets have in place of `gae_lambda`.
     """
 
@@ -67,7 +67,7 @@ class Learner(MaskablePPO):
     learn_from = 1.0
     balances_sizes = False
     value_lambda: float | None = None
-    held_to: NetworkRunner | None = None
+    reference_policy: NetworkRunner | None = None
     collector: Collector | None = None
     _own_env: object = None
     _trajectories: Trajectories | None = None
@@ -90,14 +90,14 @@ class Learner(MaskablePPO):
         self._setup_lr_schedule()
         self._group.leave(self.policy)
         self._group, self._custom_logger = ProcessGroup(), False
-        self.imitation, self.held_to = 0.0, None
+        self.imitation, self.reference_policy = 0.0, None
         tables = cast(VecEnv, self.env).num_envs
         self.n_steps, self.n_envs = self.n_steps * self.n_envs // tables, tables
         if self.collector:
             self.collector.teacher = None
 
     def _excluded_save_params(self) -> list[str]:
-        ours = ["collector", "_own_env", "_group", "_trajectories", "_usable", "held_to"]
+        ours = ["collector", "_own_env", "_group", "_trajectories", "_usable", "reference_policy"]
         return [*super()._excluded_save_params(), *ours]
 
     def collect_rollouts(self, env: Any, callback: BaseCallback, *more: Any, **named: Any) -> bool:
@@ -151,7 +151,7 @@ class Learner(MaskablePPO):
         measures: defaultdict[str, list[Tensor]] = defaultdict(list)
         if self.balances_sizes:
             buffer.balance_sizes(self._usable)
-        rows = buffer.most_surprising(self._usable, self.learn_from)
+        rows = buffer.largest_advantages(self._usable, self.learn_from)
         for batch in self._minibatches(rows, self.collector.random):
             optimizer.zero_grad()
             loss, measured = self._loss(self.collector, buffer, batch)
@@ -224,14 +224,14 @@ class Learner(MaskablePPO):
         clipped = ratio.clamp(1 - clip, 1 + clip)
         policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()
         loss = policy_loss + self.vf_coef * value_loss - self.ent_coef * entropy
-        if self.held_to:
+        if self.reference_policy:
             loss = self.vf_coef * value_loss
         if self.imitation:
             taught = taken(kept.taught)[0]
             loss = loss + self.imitation * torch.nn.functional.nll_loss(log_chances, taught)
-        elif self.held_to:
+        elif self.reference_policy:
             with torch.no_grad(), autocast(self.device, collector.bf16):
-                held = masked_log_chances(self.held_to(parts)[0], choices)
+                held = masked_log_chances(self.reference_policy(parts)[0], choices)
             loss = loss + _HOLD * (held.softmax(1) * (held - log_chances)).sum(1).mean()
         divergence = (ratio - 1 - log_ratio).mean()
         measures = dict(zip(MEASURES, (policy_loss, value_loss, entropy, divergence), strict=True))

@@ -108,7 +108,7 @@ class Trajectories:
         by_size = np.bincount(players, squares) / np.bincount(players).clip(1)
         self.scales[rows] = np.sqrt(squares.mean() / by_size[players])
 
-    def most_surprising(self, rows: Integers, share: float) -> Integers:
+    def largest_advantages(self, rows: Integers, share: float) -> Integers:
         """That share of the rows, by the size of their advantages. The others teach little."""
         if share == 1:
             return rows

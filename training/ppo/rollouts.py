@@ -6,13 +6,13 @@ from typing import cast
 import numpy as np
 import torch
 
-from tenpennies_env.agents.driver import Driver
 from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices, sample_choices
 from tenpennies_env.agents.network.features import Encoded
 from tenpennies_env.agents.network.forward import forward
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import Packed, pack
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.driver import Driver
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.agents.torch_networks.building import weights_of
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.cards import CARDS
@@ -25,7 +25,7 @@ from tenpennies_env.training.networks.saving import is_unmodified
 from tenpennies_env.training.ppo.critic_inputs import HAND_FEATURES, critic_features
 from tenpennies_env.training.ppo.extra_loss import has_extra_loss, true_hands
 from tenpennies_env.training.ppo.rollout_buffer import Experience, Singles, Trajectories
-from tenpennies_env.training.ppo.step_news import StepNews
+from tenpennies_env.training.ppo.step_news import CallbackLocals
 
 # On a CPU, torch builds and keeps a bf16 kernel for each new batch size. Sizes come in steps.
 SIZE_STEP = 16
@@ -72,7 +72,7 @@ class Collector:
         self, arena: Arena, runner: NetworkRunner, seed: int, *, critic_sees_hands: bool, bf16: bool
     ) -> None:
         self.arena, self.runner, self.bf16 = arena, runner, bf16
-        self.random, self.news = np.random.default_rng(seed), StepNews(*arena.seating.shape)
+        self.random, self.news = np.random.default_rng(seed), CallbackLocals(*arena.seating.shape)
         self._critic_sees_hands = critic_sees_hands
         self.keeps_hands = has_extra_loss(runner.network)
 

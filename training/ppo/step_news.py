@@ -10,7 +10,7 @@ from tenpennies_env.core.tables import BatchStep
 from tenpennies_env.envs.arena import EMPTY, LEARNER
 
 
-class StepNews:
+class CallbackLocals:
     """Sums up an arena's steps, as several pass between two of a callback's."""
 
     def __init__(self, tables: int, seats: int) -> None:

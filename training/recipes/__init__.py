@@ -27,7 +27,7 @@ def load_recipe(recipe: str | os.PathLike[str], **overrides: Any) -> Settings:
 
 
 def recipe_values(recipe: str | os.PathLike[str]) -> dict[str, Any]:
-    """The settings that a recipe gives, checked."""
+    """The settings that a recipe outputs_match, checked."""
     name = os.fspath(recipe)
     is_shipped = name in shipped_recipes() or (
         name.lower() in shipped_recipes() and not os.path.isfile(name)

@@ -11,8 +11,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tenpennies_env import __version__
-from tenpennies_env.agents.importing import ALLOW_CODE
-from tenpennies_env.agents.names import MODEL_FILE, looks_importable
+from tenpennies_env.agents.by_name.importing import ALLOW_CODE
+from tenpennies_env.agents.by_name.names import MODEL_FILE, looks_importable
 from tenpennies_env.agents.network.storage import StoredModel, write_model
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import FINDER_FILE, PathName, user_path, write_atomically

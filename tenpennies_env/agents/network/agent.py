@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tenpennies_env.agents.built_in import BuiltInAgent
+from tenpennies_env.agents.checked_inputs import checked_histories, checked_row, checked_rows
 from tenpennies_env.agents.network.choices import (
     UNAVAILABLE,
     Choices,
@@ -21,12 +23,6 @@ from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import pack
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.agents.network.win_chances import as_win_chances, self_play_inputs
-from tenpennies_env.agents.protocol import (
-    BuiltInAgent,
-    checked_histories,
-    checked_row,
-    checked_rows,
-)
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
 from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.actions import ACTIONS

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tenpennies_env.agents.importing import ALLOW_CODE
+from tenpennies_env.agents.by_name.importing import ALLOW_CODE
 from tenpennies_env.agents.network.agent import NetworkAgent, PolicyAgent
 from tenpennies_env.agents.network.storage import OwnModel, read_model
 from tenpennies_env.exceptions import BadValueError, MissingPackageError

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tenpennies_env.agents.checked_inputs import checked_rows
 from tenpennies_env.agents.network.choices import (
     UNAVAILABLE,
     choices_of_actions,
     spread_over_actions,
 )
 from tenpennies_env.agents.network.inputs import FEATURES
-from tenpennies_env.agents.protocol import checked_rows
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.exceptions import BadValueError
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tenpennies_env import __version__
-from tenpennies_env.agents.names import model_path
+from tenpennies_env.agents.by_name.names import model_path
 from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights, has_bias
 from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
 from tenpennies_env.core.observation.layout import OBSERVATION_VERSION

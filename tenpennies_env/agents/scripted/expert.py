@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tenpennies_env.agents.protocol import BuiltInAgent
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.scripted import expert_weights as weights
 from tenpennies_env.agents.scripted.card_counting import Outlook, chance_held, outlook_of
 from tenpennies_env.agents.scripted.card_values import (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tenpennies_env.agents.protocol import BuiltInAgent
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.core.observation.layout import Obs, ObsRows, number
 from tenpennies_env.core.observation.reading import (
     by_block,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tenpennies_env.agents.protocol import BuiltInAgent
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.compiling import kernel, pasted

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.protocol import BuiltInAgent
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.scripted.card_counting import outlook_of
 from tenpennies_env.agents.scripted.card_values import prospects_of
 from tenpennies_env.agents.scripted.expert import ExpertAgent, discarding_cost

@@ -16,10 +16,9 @@ from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluatio
 from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.state import Bytes
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.older_releases import Upgradable
 
 
-class TorchAgent(Upgradable, PolicyAgent):
+class TorchAgent(PolicyAgent):
     """Plays with a torch network that has the trainer's interface, in evaluation mode.
 
     It follows the network as that goes on learning.

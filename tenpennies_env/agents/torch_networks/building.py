@@ -8,12 +8,11 @@ from typing import TypeAlias
 import torch
 from torch import Tensor, nn
 
+from tenpennies_env.agents.by_name.importing import import_named, importable_name
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
-from tenpennies_env.agents.importing import import_named, importable_name
 from tenpennies_env.agents.network.model import Weights
 from tenpennies_env.agents.torch_networks.runner import unwrapped
 from tenpennies_env.exceptions import BadTypeError, BadValueError
-from tenpennies_env.older_releases.runs import name_in_release_2
 
 NetworkSource: TypeAlias = Callable[[], nn.Module] | str
 
@@ -25,15 +24,6 @@ def network_name(source: NetworkSource) -> str:
             f"an object of type {type(source).__name__}"
         )
     return source if isinstance(source, str) else importable_name(source)
-
-
-def is_named(source: NetworkSource, name: str | None) -> bool:
-    """Whether a file that has this name may mean this network. Its outputs then settle it."""
-    names = {network_name(source), name_in_release_2(source)}
-    # A script's own classes have another module when they are imported.
-    if any(each.startswith("__main__:") for each in (*names, str(name))):
-        return str(name).partition(":")[2] in {each.partition(":")[2] for each in names}
-    return name in names
 
 
 def make_network(source: NetworkSource) -> nn.Module:

@@ -19,7 +19,7 @@ from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.state import Bytes
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_log import MoveLog
 
 # Stored models hold their outputs on these, so they never change.
 _GAMES = (Options(2), Options(5, rounds=(2, 5)))
@@ -50,7 +50,7 @@ def fixed_inputs(runner: NetworkRunner) -> tuple[tuple[Bytes, ...], Choices]:
     seen = [game.observe() for game in fixed_games()]
     for obs, (game, start, moves) in zip(seen, _fixed_decisions(), strict=True):
         if runner.history:
-            obs["history"] = Chronicle(start, moves).history(game.actor, runner.history)
+            obs["history"] = MoveLog(start, moves).history(game.actor, runner.history)
     observations, masks, *histories = (np.array([obs[key] for obs in seen]) for key in seen[0])
     return runner.encode(observations, masks, None, *histories)
 
@@ -67,7 +67,7 @@ def outputs_of(network: nn.Module) -> Outputs:
     return {"logits": logits[actions != UNAVAILABLE].tolist(), "values": values.tolist()}
 
 
-def gives(network: nn.Module, outputs: Outputs) -> bool:
+def outputs_match(network: nn.Module, outputs: Outputs) -> bool:
     is_coarse = any(each.element_size() < 4 for each in network.parameters())
     tolerance = _TOLERANCE_IN_16_BITS if is_coarse else _TOLERANCE
     return all(
@@ -78,7 +78,7 @@ def gives(network: nn.Module, outputs: Outputs) -> bool:
 
 
 def require_same_play(network: nn.Module, model: StoredModel, holder: str) -> None:
-    if model.outputs and not gives(network, model.outputs):
+    if model.outputs and not outputs_match(network, model.outputs):
         raise BadValueError(
             f"{holder} was saved from a network that played otherwise with these weights. Make the "
             "network as it was then: with the same layers and settings, and the same values in "

@@ -14,7 +14,7 @@ from tenpennies_env.core.rules.cards import CARDS
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.core.runtime.checks import whole_number
-from tenpennies_env.core.runtime.compiling import either_side, inlined, kernel, pasted
+from tenpennies_env.core.runtime.compiling import inlined, kernel, pasted, python_or_compiled
 
 Logs: TypeAlias = Integers
 Histories: TypeAlias = NDArray[np.int16]
@@ -53,7 +53,7 @@ def bytes_of_history(rows: int, seats: int) -> int:
     return int(rows and new_logs((seats,), rows).nbytes + 8 * rows)
 
 
-@either_side
+@python_or_compiled
 def row_of(kind: int, seat: int, card: int, number: int, observer: int, players: int) -> int:
     place = 0 if seat == NOBODY else 1 + seat - observer + players * (seat < observer)
     return kind | place << 16 | (card + 1) << 32 | number << 48

@@ -13,7 +13,7 @@ from tenpennies_env.core.rules.cards import (
     cards_of,
 )
 from tenpennies_env.core.runtime.checks import suggestion, whole_number
-from tenpennies_env.core.runtime.compiling import either_side
+from tenpennies_env.core.runtime.compiling import python_or_compiled
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 DRAW = 0
@@ -29,12 +29,12 @@ _SEPARATORS = str.maketrans("_-,", "   ")
 _CARD_VERBS = {"lay off": LAY_OFF, "discard": DISCARD}
 
 
-@either_side
+@python_or_compiled
 def meld_action(rank: int, suits: int) -> int:
     return MELD + ALL_SUITS * rank + suits - 1
 
 
-@either_side
+@python_or_compiled
 def meld_parts(action: int) -> tuple[int, int]:
     """The rank of a MELD action, and the bit mask of its suits."""
     return (action - MELD) // ALL_SUITS, (action - MELD) % ALL_SUITS + 1

@@ -6,7 +6,7 @@ from tenpennies_env.core.rules.cards import CARDS, COPIES_IN_DECK, DECK_SIZE, PO
 from tenpennies_env.core.rules.places import sets_owed
 from tenpennies_env.core.rules.state import OVER, Bytes, Floats, State
 from tenpennies_env.core.runtime.checks import one_of
-from tenpennies_env.core.runtime.compiling import compiled, either_side, inlined
+from tenpennies_env.core.runtime.compiling import compiled, inlined, python_or_compiled
 
 REWARD_NAMES = ("win", "score", "money")
 WIN, SCORE, MONEY = range(3)
@@ -50,7 +50,7 @@ def win_share(game: State, seat: int) -> float:
     return 1 / winners
 
 
-@either_side
+@python_or_compiled
 def win_reward(share: Any, players: int) -> Any:
     return (share * players - 1) / (players - 1)
 

@@ -3,7 +3,7 @@
 import difflib
 import operator
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -42,3 +42,13 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error that offers the nearest known word, or nothing."""
     nearest = difflib.get_close_matches(word[:100].lower(), list(known), n=1)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def known_keys(what: str, given: Any, known: Collection[str]) -> None:
+    """A misspelt key must not pass for a missing one, whose default would mean something else."""
+    if not isinstance(given, Mapping):
+        raise BadValueError(f"{what} must be a JSON object, not {reprlib.repr(given)}")
+    for key in given:
+        if key not in known:
+            hint = suggestion(str(key), known) or " Leave it out."
+            raise BadValueError(f"{reprlib.repr(key)} is no field of {what}.{hint}")

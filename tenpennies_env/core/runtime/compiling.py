@@ -36,7 +36,7 @@ def pasted(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **_options())(function))
 
 
-def either_side(function: Function) -> Function:
+def python_or_compiled(function: Function) -> Function:
     """A few lines that are plain Python for Python, and are compiled into compiled callers."""
     return cast(Function, register_jitable(**_options(forceinline=True))(function))
 

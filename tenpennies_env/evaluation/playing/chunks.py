@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.copying import fresh_agent
 from tenpennies_env.agents.global_generators import generators_kept
-from tenpennies_env.agents.protocol import BuiltInAgent, members_of
-from tenpennies_env.agents.seating import Entrant, sit_down
+from tenpennies_env.agents.protocol import members_of
+from tenpennies_env.agents.seats.entrants import Entrant, sit_down
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.scoring import WIN
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.core.tables import Tables
+from tenpennies_env.evaluation.playing.deals import GLOBAL_GENERATORS, agent_seed, seatings
 from tenpennies_env.evaluation.playing.games import Conditions, Lineup, play_game, play_in_lock_step
-from tenpennies_env.evaluation.playing.rotation import seatings
 from tenpennies_env.evaluation.playing.score_sheets import (
     Finished,
     Sheets,
     all_finished,
     read_sheets,
 )
-from tenpennies_env.evaluation.playing.seeding import GLOBAL_GENERATORS, agent_seed
 
 # Agents are seeded by chunk, so changing these sizes changes the results of those that sample.
 GAMES_IN_LOCK_STEP = 256

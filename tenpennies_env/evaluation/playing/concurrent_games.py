@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.copying import copy_for_another_seat
-from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.evaluation.playing.chunks import Chunk, Job, Played, lineup, refreshed
 from tenpennies_env.evaluation.playing.games import Lineup, play_game
 from tenpennies_env.evaluation.playing.score_sheets import Finished, all_finished

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tenpennies_env.agents.driver import Driver, StandIn
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.driver import Driver, StandIn
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.rules.options import Options
@@ -16,9 +16,9 @@ from tenpennies_env.core.rules.scoring import WIN
 from tenpennies_env.core.rules.state import Integers, blank_states
 from tenpennies_env.core.rules.streams import seed_keys
 from tenpennies_env.core.tables import Tables
+from tenpennies_env.evaluation.playing.deals import STAND_IN, agent_seed
 from tenpennies_env.evaluation.playing.score_sheets import Finished
-from tenpennies_env.evaluation.playing.seeding import STAND_IN, agent_seed
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_log import MoveLog
 
 # The agent, and then an opponent for each other seat.
 Lineup: TypeAlias = Sequence[Entrant]
@@ -34,7 +34,7 @@ def play_game(
     seats: Sequence[Entrant], seed: int, conditions: Conditions, stop: threading.Event | None = None
 ) -> Finished:
     game, players = Game(conditions.options, seed), len(seats)
-    chronicle, decisions = Chronicle(game), np.zeros((1, players), np.int32)
+    move_log, decisions = MoveLog(game), np.zeros((1, players), np.int32)
     stand_in = StandIn(agent_seed(seed, STAND_IN), 1, players)
 
     def step(action: int) -> None:
@@ -42,13 +42,13 @@ def play_game(
             raise CancelledError
         decisions[0, game.actor] += 1
         game.step(action)
-        chronicle.moves.append(action)
+        move_log.moves.append(action)
 
-    driver = Driver(game, deal_seeds=[seed], skip_forced=True, chronicles={0: chronicle})
+    driver = Driver(game, deal_seeds=[seed], skip_forced=True, move_logs={0: move_log})
     driver.stand_in = stand_in if conditions.replace_illegal else None
     driver.seat(dict(enumerate(seats)), {seat: agent_seed(seed, seat) for seat in range(players)})
     driver.play(game, step)
-    moves = [chronicle.moves] if conditions.keep_moves else []
+    moves = [move_log.moves] if conditions.keep_moves else []
     return Finished(game.states, decisions, stand_in.needed, moves, stand_in.first_reason)
 
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tenpennies_env import __version__
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
-from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.exceptions import BadValueError

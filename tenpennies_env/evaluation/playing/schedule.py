@@ -8,19 +8,19 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
 from tenpennies_env.evaluation.playing.chunks import Chunk, Job, Played, lineup
 from tenpennies_env.evaluation.playing.concurrent_games import play_concurrently
+from tenpennies_env.evaluation.playing.deals import deal_seeds
 from tenpennies_env.evaluation.playing.games import Conditions
 from tenpennies_env.evaluation.playing.score_sheets import Sheets, joined
-from tenpennies_env.evaluation.playing.seeding import deal_seeds
 from tenpennies_env.evaluation.playing.workers import play_chunks
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import write_new
 from tenpennies_env.progress import printable, progress_bar
-from tenpennies_env.records.record import Record, record_json
+from tenpennies_env.records.game_record import GameRecord, record_json
 
 MAX_GAMES = 10_000_000
 MAX_WORKERS = 1024
@@ -110,6 +110,8 @@ class Schedule:
         for game, (seed, seating) in enumerate(job.games(chunk)):
             deal, seat = divmod(game, self.options.players)
             names = [job.lineups[chunk.match][place].name for place in seating]
-            record = Record(options=self.options, seed=seed, moves=played.moves[game], names=names)
+            record = GameRecord(
+                options=self.options, seed=seed, moves=played.moves[game], names=names
+            )
             name = f"deal-{chunk.first_deal + deal:0{digits}}-seat-{seat}.json"
             write_new(folder / name, record_json(record))

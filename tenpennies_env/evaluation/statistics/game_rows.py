@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from tenpennies_env.evaluation.playing.deals import deal_seeds
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
-from tenpennies_env.evaluation.playing.seeding import deal_seeds
 
 
 class GameLog(NamedTuple):

@@ -6,18 +6,17 @@ import os
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from html import escape
-from typing import Any
+from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.actions import PASS, action_id, action_name
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
-from tenpennies_env.core.runtime.checks import suggestion, whole_number
+from tenpennies_env.core.runtime.checks import known_keys, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import user_path, write_atomically
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.move_rows import move_rows
 from tenpennies_env.records.view import View
 
@@ -28,21 +27,14 @@ MAX_FILE_BYTES = 64 * 2**20
 # Parsing costs time and memory for each item, so a file with too many is refused unread.
 _MOST_MARKS = {b",": 4_000_000, b":": 100_000, b"{": 100_000, b"[": 100_000}
 
+Kind = TypeVar("Kind", bound="GameRecord")
+
 _FIELDS = ("format", "options", "seed", "names", "position", "unasked", "moves")
 
 
 @dataclasses.dataclass(frozen=True, init=False)
-class Record:
-    """A game, finished or not. Making one plays it through, so every record is legal.
-
-    Args:
-        options: The game's options.
-        seed: The game is `Game(options, seed, position)`, as after `env.reset(seed=seed)`.
-        moves: Every seat's actions in order, as ids or names. They are kept as ids.
-        names: Who sat in each seat; `player_0` and up by default.
-        position: Where the game started, if not at the first deal.
-        unasked: The indices of the passes that the browser table made for its person.
-    """
+class GameRecord:
+    """The data of a `tp.Record`, which adds the page. Making one checks every move."""
 
     options: Options
     seed: int
@@ -84,7 +76,7 @@ class Record:
     def view(self, seat: int | None, move: int | None = None) -> View:
         """What a seat has seen after that many moves; after all of them by default."""
         count = None if move is None else whole_number("move", move, 0, len(self.moves))
-        return Chronicle(self.game(0), self.moves[:count]).view(seat)
+        return MoveLog(self.game(0), self.moves[:count]).view(seat)
 
     def arrays(self, reward: str = "win") -> dict[str, NDArray[Any]]:
         """A row for each move: `observations`, `masks`, `actions`, `seats` and `returns`.
@@ -96,30 +88,12 @@ class Record:
         rows = move_rows(game, self.moves, range(self.options.players), skip_forced=False)
         return {key: rows[key] for key in ("observations", "masks", "actions", "seats", "returns")}
 
-    def html(self, agents: Any = "legend", seat: int | None = None) -> str:
-        """A page that steps through the game, and needs no server. A notebook shows it too.
-
-        Args:
-            agents: One or a list, whose probabilities stand beside each move.
-            seat: The page then holds only what this seat saw.
-        """
-        from tenpennies_env.web.review import review_page
-
-        return review_page(self, agents, seat)
-
-    def _repr_html_(self) -> str:
-        # A frame keeps the page's style and script apart from the notebook's.
-        return (
-            '<iframe title="Review of a game of Ten Pennies" sandbox="allow-scripts" '
-            f'style="width:100%;height:760px;border:0" srcdoc="{escape(self.html())}"></iframe>'
-        )
-
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the record as JSON. A file that is already there is replaced in one step."""
         write_atomically(path, record_json(self))
 
 
-def record_json(record: Record) -> bytes:
+def record_json(record: GameRecord) -> bytes:
     head = {
         "format": RECORD_FORMAT if record.unasked else 1,
         "options": dataclasses.asdict(record.options),
@@ -166,17 +140,8 @@ def _play(game: Game, moves: Iterable[int | str]) -> tuple[int, ...]:
     return tuple(actions)
 
 
-def load_record(path: str | os.PathLike[str]) -> Record:
-    """Read a record. An error names the file, and the line, field or move at fault."""
-    return _load(path, with_moves=True)
-
-
-def load_head(path: str | os.PathLike[str]) -> Record:
-    """A record without its moves, which are the slow part to check."""
-    return _load(path, with_moves=False)
-
-
-def _load(path: str | os.PathLike[str], with_moves: bool) -> Record:
+def read_record(kind: type[Kind], path: str | os.PathLike[str], *, with_moves: bool = True) -> Kind:
+    """An error names the file, and the line, field or move at fault. Moves are slow to check."""
     name = os.fspath(path)
     if user_path(name).is_dir():
         raise BadValueError(f"{name!r} is a folder; name one record in it")
@@ -184,7 +149,7 @@ def _load(path: str | os.PathLike[str], with_moves: bool) -> Record:
         with user_path(name).open("rb") as file:
             # A pipe has no size, and `read` sets aside all that it is asked for.
             size = min(os.fstat(file.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES)
-            return _from_fields(_parse(file.read(size + 1)), with_moves)
+            return kind(**_arguments(_parse(file.read(size + 1)), with_moves))
     except FileNotFoundError:
         raise FileNotFoundError(f"there is no record at {name!r}") from None
     except (TypeError, ValueError) as error:
@@ -222,31 +187,20 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _check_keys(what: str, fields: Any, known: Sequence[str]) -> None:
-    """A misspelt key must not pass for a missing one: its default would be another game."""
-    if not isinstance(fields, dict):
-        raise BadValueError(f"{what} must be a JSON object, not {reprlib.repr(fields)}")
-    for key in fields:
-        if key not in known:
-            raise BadValueError(
-                f"{reprlib.repr(key)} is no field of {what}.{suggestion(key, known)}"
-            )
-
-
-def _from_fields(fields: Any, with_moves: bool) -> Record:
+def _arguments(fields: Any, with_moves: bool) -> dict[str, Any]:
     # A later format may have other fields, so its number is the first thing to report.
     version = fields.get("format", 1) if isinstance(fields, dict) else 1
     if not 1 <= whole_number("format", version, 0) <= RECORD_FORMAT:
         raise BadValueError(f"it has format {version}; this release reads up to {RECORD_FORMAT}")
     if version == 2 and "unasked" not in fields:
         raise BadValueError("it has format 2, but not the field 'unasked' which that adds")
-    _check_keys("a record", fields, _FIELDS)
+    known_keys("a record", fields, _FIELDS)
     if fields.get("position") is not None:
         fields.setdefault("seed", 0)
     if missing := [key for key in ("format", "options", "seed", "moves") if key not in fields]:
         raise BadValueError(f"it lacks {', '.join(map(repr, missing))}")
-    _check_keys("options", fields["options"], OPTION_NAMES)
+    known_keys("options", fields["options"], OPTION_NAMES)
     del fields["format"]
     if not with_moves:
         del fields["moves"]
-    return Record(**fields | {"options": Options(**fields["options"])})
+    return dict(fields, options=Options(**fields["options"]))

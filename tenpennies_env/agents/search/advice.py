@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tenpennies_env.agents.catalogue import ADVISER
-from tenpennies_env.agents.playing_on import play_on
-from tenpennies_env.agents.protocol import BuiltInAgent
-from tenpennies_env.agents.resolver import shipped_network
+from tenpennies_env.agents.built_in import BuiltInAgent
+from tenpennies_env.agents.by_name.names import ADVISER
+from tenpennies_env.agents.by_name.resolver import shipped_network
 from tenpennies_env.agents.scripted.guessed_games import worlds_of
+from tenpennies_env.agents.search.lookahead import play_on
 from tenpennies_env.core.observation.layout import Observation
 from tenpennies_env.core.rules.state import Floats
 

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from tenpennies_env.core.rules.contracts import contract_name, wilds_rule
-from tenpennies_env.records.events import Event
-from tenpennies_env.records.view_fields import ViewFields, is_down
+from tenpennies_env.core.view.events import Event
+from tenpennies_env.core.view.fields import ViewFields, is_down
 
 _VERBS = {"buy": "bought", "meld": "melded", "lay off": "laid off", "discard": "discarded"}
 

@@ -7,11 +7,12 @@ import reprlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
-from tenpennies_env.agents import names
+from tenpennies_env.agents.built_in import BuiltInAgent
+from tenpennies_env.agents.by_name import names
+from tenpennies_env.agents.by_name.importing import ALLOW_CODE, import_named, source_file
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
-from tenpennies_env.agents.importing import ALLOW_CODE, import_named, source_file
-from tenpennies_env.agents.protocol import Agent, BuiltInAgent, ViewAgent, reset_agent
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.protocol import Agent, ViewAgent, reset_agent
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName
@@ -27,7 +28,7 @@ _SCRIPTED_CLASSES = {
     "greedy": "scripted.greedy:GreedyAgent",
     "expert": "scripted.expert:ExpertAgent",
     "search": "scripted.search:SearchAgent",
-    "grandmaster": "grandmaster:GrandmasterAgent",
+    "grandmaster": "search.grandmaster:GrandmasterAgent",
 }
 
 

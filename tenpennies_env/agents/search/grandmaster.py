@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tenpennies_env.agents.playing_on import play_on
-from tenpennies_env.agents.protocol import BuiltInAgent, runs_users_code
-from tenpennies_env.agents.resolver import AgentSource, resolve, shipped_network
+from tenpennies_env.agents.built_in import BuiltInAgent
+from tenpennies_env.agents.by_name.resolver import AgentSource, resolve, shipped_network
+from tenpennies_env.agents.protocol import runs_users_code
 from tenpennies_env.agents.scripted.guessed_games import worlds_of
+from tenpennies_env.agents.search.lookahead import play_on
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers

@@ -5,9 +5,9 @@ import json
 import re
 
 from tenpennies_env.core.rules.actions import action_id, action_name
+from tenpennies_env.core.view.fields import ViewFields
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.records.typed_moves import readings, split_verb
-from tenpennies_env.records.view_fields import ViewFields
+from tenpennies_env.text.typed_moves import readings, split_verb
 
 MAX_REPLY, MAX_MOVE = 1_000_000, 1000
 # A question mark is not among them: "buy?" is no decision.

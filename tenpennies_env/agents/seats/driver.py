@@ -7,21 +7,15 @@ from typing import Any, cast
 
 import numpy as np
 
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.errors import (
     AGENT_FAILURES,
     AgentError,
     exception_error,
     illegal_move_error,
 )
-from tenpennies_env.agents.protocol import (
-    Agent,
-    BuiltInAgent,
-    Decisions,
-    answers_of,
-    reset_agent,
-    takes_views,
-)
-from tenpennies_env.agents.seating import Entrant, Seat, sit_down
+from tenpennies_env.agents.protocol import Agent, Decisions, answers_of, reset_agent, takes_views
+from tenpennies_env.agents.seats.entrants import Entrant, Seat, sit_down
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.rules.actions import ACTIONS
@@ -30,7 +24,7 @@ from tenpennies_env.core.rules.state import Bytes, Integers, State
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.tables import BatchStep, Tables
 from tenpennies_env.exceptions import RefusalError
-from tenpennies_env.records.chronicle import Chronicle
+from tenpennies_env.records.move_log import MoveLog
 
 
 class StandIn:
@@ -63,7 +57,7 @@ class Driver:
             time, but shifts the agents' random numbers, so it is part of what a seed means.
         stand_in: If there is one, an illegal move is no error.
         seats: By table and seat. In a batch, only those who remember need one.
-        chronicles: By table, where a seat takes views or a history. Whoever steps it keeps it up.
+        move_logs: By table, where a seat takes views or a history. Whoever steps it keeps it up.
     """
 
     games: Game | Tables
@@ -72,7 +66,7 @@ class Driver:
     skip_forced: bool = False
     stand_in: StandIn | None = None
     seats: dict[int, dict[int, Seat]] = field(default_factory=dict)
-    chronicles: dict[int, Chronicle] = field(default_factory=dict)
+    move_logs: dict[int, MoveLog] = field(default_factory=dict)
 
     def seat(
         self, entrants: Mapping[int, Entrant], seeds: Mapping[int, int], table: int = 0
@@ -109,15 +103,15 @@ class Driver:
             self.begin_history(table)
 
     def begin_history(self, table: int) -> None:
-        self.chronicles.pop(table, None)
+        self.move_logs.pop(table, None)
         if any(s.history or takes_views(s.agent) for s in self.seats.get(table, {}).values()):
-            self.chronicles[table] = Chronicle(Game.at_table(self.games.states[table]))
+            self.move_logs[table] = MoveLog(Game.at_table(self.games.states[table]))
 
     def note(self, actions: Integers) -> None:
         """Hear what was played at each table, by anyone."""
-        for table, chronicle in self.chronicles.items():
+        for table, move_log in self.move_logs.items():
             if actions[table] != WAIT:
-                chronicle.moves.append(int(actions[table]))
+                move_log.moves.append(int(actions[table]))
 
     def choose(self, step: BatchStep, to_act: Integers) -> Integers:
         """A legal action for each table, where `to_act` has an entrant's number, or else WAIT."""
@@ -146,9 +140,9 @@ class Driver:
     def _move(self, who: Seat, table: int, seat: int, observation: Bytes, mask: Bytes) -> int:
         if self.skip_forced and isinstance(who.agent, BuiltInAgent) and np.count_nonzero(mask) == 1:
             return int(mask.argmax())
-        history = self.chronicles[table].history(seat, who.history)[None] if who.history else None
+        history = self.move_logs[table].history(seat, who.history)[None] if who.history else None
         decision = Decisions(
-            observation[None], mask[None], lambda: self.chronicles[table].view(seat), history
+            observation[None], mask[None], lambda: self.move_logs[table].view(seat), history
         )
         try:
             answer = answers_of(who.agent, decision)[0]

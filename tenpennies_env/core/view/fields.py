@@ -22,7 +22,7 @@ from tenpennies_env.core.rules.contracts import (
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import write_position
 from tenpennies_env.core.rules.state import STATE, Bytes
-from tenpennies_env.records.events import Event
+from tenpennies_env.core.view.events import Event
 
 _PUBLIC = (
     *("players", "penny_limit", "reshuffle_limit", "round", "phase", "dealer", "turn", "actor"),

@@ -14,7 +14,7 @@ from tenpennies_env.agents.protocol import (
     reset_agent,
     takes_views,
 )
-from tenpennies_env.agents.seating import Entrant
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS, BUY, DISCARD

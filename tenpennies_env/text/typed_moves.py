@@ -30,8 +30,8 @@ from tenpennies_env.core.rules.cards import (
 )
 from tenpennies_env.core.rules.contracts import WILD_KINDS, WILD_ORDER, is_wild_in
 from tenpennies_env.core.runtime.checks import suggestion
+from tenpennies_env.core.view.fields import ViewFields, wilds_of_meld
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.records.view_fields import ViewFields, wilds_of_meld
 
 _VERBS = {
     "buy": "buy",

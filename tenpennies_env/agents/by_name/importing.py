@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from tenpennies_env.agents.by_name.names import IMPORT_HINT
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
-from tenpennies_env.agents.names import IMPORT_HINT
 from tenpennies_env.exceptions import BadValueError
 
 ALLOW_CODE = "If you trust it, add --allow-code, or allow_code=True in Python."

@@ -6,6 +6,7 @@ import numpy as np
 
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import FORFEIT
+from tenpennies_env.core.observation.events import MOST_ROWS_AT_ONCE
 from tenpennies_env.core.observation.logs import (
     BEGINS_EVENT,
     KINDS,
@@ -15,18 +16,16 @@ from tenpennies_env.core.observation.logs import (
     new_logs,
     widened,
 )
-from tenpennies_env.core.observation.telling import MOST_ROWS_AT_ONCE
 from tenpennies_env.core.rules.state import STATE, Integers
 from tenpennies_env.core.runtime.checks import whole_number
-from tenpennies_env.older_releases import Upgradable
-from tenpennies_env.records.events import Recall
+from tenpennies_env.core.view.events import Recall
+from tenpennies_env.core.view.fields import snapshot
 from tenpennies_env.records.view import View
-from tenpennies_env.records.view_fields import snapshot
 
 _SCORE = BEGINS_EVENT | 1 + KINDS.index("score")
 
 
-class Chronicle(Upgradable):
+class MoveLog:
     """Moves are only listed as they are played. The engine tells their events when they are wanted.
 
     Attributes:

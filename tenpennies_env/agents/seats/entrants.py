@@ -17,14 +17,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.copying import copies_share_only_weights, copy_for_another_seat
-from tenpennies_env.agents.protocol import (
-    Agent,
-    BuiltInAgent,
-    history_of,
-    remembers,
-    runs_users_code,
-)
+from tenpennies_env.agents.protocol import Agent, history_of, remembers, runs_users_code
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import file_digest
@@ -131,7 +126,7 @@ def one_for_each_seat(named: Sequence[Named], seats: int) -> list[Named]:
     return list(named) * (seats // len(named))
 
 
-def told_apart(entrants: Sequence[Entrant]) -> list[Entrant]:
+def with_unique_names(entrants: Sequence[Entrant]) -> list[Entrant]:
     """Each under a name of its own: a second `Bot` is `Bot (2)`."""
     named: dict[str, Entrant] = {}
     for entrant in entrants:

@@ -1,0 +1,1 @@
+"""From a name, a class or an object to an agent that is ready to be seated."""

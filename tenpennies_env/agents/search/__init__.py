@@ -1,0 +1,1 @@
+"""Looking ahead with a network: the grandmaster, and the advice in hints and reviews."""

@@ -1,0 +1,1 @@
+"""What a seat has seen, as plain data: its events and its table."""

@@ -1,0 +1,1 @@
+"""The game in words: its rules, prompts, typed moves and replies."""

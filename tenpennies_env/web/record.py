@@ -1,0 +1,43 @@
+"""`tp.Record`: a recorded game that can show its review page, also in a notebook."""
+
+from html import escape
+from typing import Any
+
+from tenpennies_env.files import PathName
+from tenpennies_env.records.game_record import GameRecord, read_record
+
+
+class Record(GameRecord):
+    """A game, finished or not. Making one plays it through, so every record is legal.
+
+    Args:
+        options: The game's options.
+        seed: The game is `Game(options, seed, position)`, as after `env.reset(seed=seed)`.
+        moves: Every seat's actions in order, as ids or names. They are kept as ids.
+        names: Who sat in each seat; `player_0` and up by default.
+        position: Where the game started, if not at the first deal.
+        unasked: The indices of the passes that the browser table made for its person.
+    """
+
+    def html(self, agents: Any = "legend", seat: int | None = None) -> str:
+        """A page that steps through the game, and needs no server. A notebook shows it too.
+
+        Args:
+            agents: One or a list, whose probabilities stand beside each move.
+            seat: The page then holds only what this seat saw.
+        """
+        from tenpennies_env.web.review import review_page
+
+        return review_page(self, agents, seat)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's style and script apart from the notebook's.
+        return (
+            '<iframe title="Review of a game of Ten Pennies" sandbox="allow-scripts" '
+            f'style="width:100%;height:760px;border:0" srcdoc="{escape(self.html())}"></iframe>'
+        )
+
+
+def load_record(path: PathName) -> Record:
+    """Read a record. An error names the file, and the line, field or move at fault."""
+    return read_record(Record, path)
