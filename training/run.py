@@ -4,22 +4,23 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
-from functools import partial
+from typing import Any
 
 import tensorboard  # noqa: F401 - SB3 would hide its absence until the run had begun
 import torch
+from numpy.typing import ArrayLike
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
+from tenpennies_env.agents.by_name.importing import import_named
 from tenpennies_env.agents.by_name.names import PAST, SELF
 from tenpennies_env.agents.by_name.resolver import AgentSource
 from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
 from tenpennies_env.agents.torch_networks.agent import stored_network
-from tenpennies_env.agents.torch_networks.building import NetworkSource, network_with, spare_network
-from tenpennies_env.agents.torch_networks.probes import outputs_match
+from tenpennies_env.agents.torch_networks.building import NetworkSource, spare_network
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.core.tables import BYTES_PER_TABLE
 from tenpennies_env.exceptions import BadTypeError, BadValueError
@@ -27,8 +28,7 @@ from tenpennies_env.files import PathName
 from tenpennies_env.machine import require_memory
 from tenpennies_env.progress import announce
 from tenpennies_env.training.compute import hardware
-from tenpennies_env.training.compute.process_group import ProcessGroup, join_group
-from tenpennies_env.training.compute.workers import workers_doing
+from tenpennies_env.training.compute.process_group import join_group
 from tenpennies_env.training.league.named_agents import RunAgents
 from tenpennies_env.training.league.yardsticks import PeriodicEvaluation
 from tenpennies_env.training.networks.architecture import (
@@ -40,15 +40,14 @@ from tenpennies_env.training.networks.architecture import (
 )
 from tenpennies_env.training.networks.first_weights import fill, first_model
 from tenpennies_env.training.networks.saving import layers_of
-from tenpennies_env.training.plan import Plan, build_learner
+from tenpennies_env.training.plan import Plan
+from tenpennies_env.training.ppo.building import build_learner
 from tenpennies_env.training.ppo.rollout_buffer import BYTES_BESIDE_INPUTS
 from tenpennies_env.training.run_folders.checkpoint import Checkpoint, Progress
 from tenpennies_env.training.run_folders.folder import RunFile, RunFolder
 from tenpennies_env.training.run_folders.logs import TensorBoardLog
 from tenpennies_env.training.settings import Settings, settings_from
 from tenpennies_env.training.supervisor import Home, Supervisor
-
-_BYTES_PER_WORKER = 400_000_000
 
 
 def train(
@@ -60,6 +59,7 @@ def train(
     callback: BaseCallback | Sequence[BaseCallback] | None = None,
     load_opponent: Callable[[str], AgentSource] | None = None,
     network: NetworkSource | None = None,
+    shape_reward: Callable[[Any], ArrayLike] | None = None,
     allow_code: bool = False,
 ) -> MaskablePPO:
     """Train a policy into the run folder `out`, which `load_agent` then loads.
@@ -75,6 +75,7 @@ def train(
         load_opponent: Turns the name of each opponent, and of the teacher, into an agent. Pass
             your own to train against agents that have no name.
         network: A class or function that makes your own network, with no arguments.
+        shape_reward: Turns each step of all the tables into the rewards that are learned.
         allow_code: Open archives, and import what a run folder or a model's header names.
     """
     if not isinstance(settings, Settings):
@@ -121,7 +122,7 @@ def train(
             agents.find_code(source, "network")
         if checkpoint:
             _require_its_network(folder, saved, checkpoint, source)
-        architecture = _fitting_architecture(settings, source, device, first, workers)
+        architecture = _fitting_architecture(settings, source, device, first)
         start, remarks = (
             (checkpoint, "") if checkpoint else _first_checkpoint(settings, architecture, first)
         )
@@ -129,14 +130,12 @@ def train(
         shape = asdict(architecture.shape) if architecture.shape else {}
         stated = settings_from(asdict(settings), {"network": own_name(source), **shape})
         names = dict.fromkeys([*settings.opponents, settings.teacher or SELF])
-        plan = Plan(
-            stated, architecture, {n: agents.load(n) for n in names if n not in (SELF, PAST)}, start
-        )
+        if shape_reward is None and settings.shape_reward:
+            shape_reward = import_named(settings.shape_reward, "shape_reward")
+        loaded = {n: agents.load(n) for n in names if n not in (SELF, PAST)}
+        plan = Plan(stated, architecture, loaded, start, shape_reward)
         rivals = [agents.load(name) for name in settings.eval_against if settings._is_evaluated()]
-        if workers > 1:
-            work = partial(_work, plan, plan.play_of_users_agents())
-            group = stack.enter_context(workers_doing(work, workers, bool(extras)))
-        learner, league = build_learner(plan, group)
+        learner, league = build_learner(plan, group, workers)
 
         if group.is_leader:
             stack.enter_context(folder.locked())
@@ -156,25 +155,6 @@ def train(
         )
         Supervisor(plan, learner, league, group, home).train(extras)
     return learner
-
-
-def _work(plan: Plan, leaders_play: dict[str, float], join: Callable[[], ProcessGroup]) -> None:
-    """A worker's part. It first makes sure that it has what the leader has."""
-    with hardware.set_up_for_training(plan.architecture.device, plan.settings.threads):
-        model = plan.start.model
-        differing = [
-            name for name, play in plan.play_of_users_agents().items() if play != leaders_play[name]
-        ]
-        network = network_with(plan.architecture.source, model.weights)
-        if differing or (model.outputs and not outputs_match(network, model.outputs)):
-            raise BadValueError(
-                f"{f'agent {differing[0]!r}' if differing else 'the network'} plays otherwise in a "
-                "worker, as when it relies on its script's state or on unseeded chance. Let its "
-                "class make all that it needs, or use workers=1."
-            )
-        learner, league = build_learner(plan, group := join())
-        learner.set_logger(Logger(None, []))
-        Supervisor(plan, learner, league, group, None).train([])
 
 
 def _open_run(
@@ -212,7 +192,6 @@ def _fitting_architecture(
     source: NetworkSource,
     device: torch.device,
     first: StoredModel | None,
-    workers: int,
 ) -> Architecture:
     """The network, if it suits the settings and the machine."""
     architecture = try_out(source, device, hardware.uses_bf16(settings.precision, device))
@@ -228,10 +207,7 @@ def _fitting_architecture(
     needed += settings.tables * BYTES_PER_TABLE
     if device.type == "cpu":
         needed += max(settings.batch, settings.tables) * architecture.bytes_in_batch
-    needed += (workers - 1) * _BYTES_PER_WORKER
-    require_memory(
-        needed, "these settings", "lower rollout, batch, tables, workers or the network's size"
-    )
+    require_memory(needed, "these settings", "lower rollout, batch, tables or the network's size")
     return architecture
 
 

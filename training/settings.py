@@ -95,6 +95,7 @@ class Settings(_Remembering):
     final_reward: str | None = _setting(
         None, "which gives way to this one, evenly over the run", choices=("win",)
     )
+    shape_reward: str | None = _setting(None, "what changes that reward, as module:function")
 
     rounds: Sequence[int] = Options.rounds
     pennies: int | None = Options.pennies
@@ -134,6 +135,7 @@ class Settings(_Remembering):
     value_lambda: float | None = _setting(
         None, "that of the critic's targets, if it is to differ", real=(0, 1)
     )
+    gamma: float = _setting(1.0, "discount of the reward for each decision of a seat", real=(0, 1))
     clip: float = _setting(0.2, "PPO's clip range", real=(1e-3, 10))
     past_size: int = _setting(4, "checkpoints kept as 'past' opponents", whole=(1, 64))
     past_every: int = _setting(2_000_000, "steps between those checkpoints", whole=(1, 10**15))
@@ -148,7 +150,7 @@ class Settings(_Remembering):
     precision: str = _setting(
         "auto", "auto is bf16 where the device has it", choices=("auto", "bf16", "fp32")
     )
-    workers: int | str = _setting(1, "processes that share the run, or auto for all cores")
+    workers: int | str = _setting(1, "threads that share the run, or auto for all cores")
     threads: int = _setting(1, "torch threads in each process", whole=(1, 256))
     save_every: float = _setting(30.0, "seconds between checkpoints", real=(0, 1e6))
 
@@ -171,7 +173,7 @@ class Settings(_Remembering):
                 put(setting.name, _checked(setting.name, value, setting.metadata))
             else:
                 put(setting.name, None)
-        for name in ("init", "teacher", "network"):
+        for name in ("init", "teacher", "network", "shape_reward"):
             word = None if getattr(self, name) is None else _word(name, getattr(self, name))
             put(name, None if word == "none" else word)
         if self.minutes is not None and self.steps is not None:

@@ -69,7 +69,7 @@ class Supervisor:
                 # With nothing learned, the folder stays free.
                 if self._progress.steps > self._saved_steps:
                     with contextlib.suppress(DivergedError):
-                        self._write()
+                        self._save()
                 raise
             finally:
                 self._learner.leave_run()
@@ -198,10 +198,6 @@ class Supervisor:
         return {"steps": self._progress.steps, "settings": self._plan.stated_settings()}
 
     def _save(self) -> None:
-        self._group.gather_state(self._learner.policy.optimizer)
-        self._write()
-
-    def _write(self) -> None:
         self._saved_at, policy, league = time.monotonic(), self._learner.policy, self._league
         if self._home:
             learned = (
