@@ -3,10 +3,11 @@
 import hashlib
 import itertools
 import os
+import stat
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -56,7 +57,7 @@ def file_digest(path: Path) -> str:
 def write_atomically(path: PathName, content: bytes) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one."""
     target = writable_path(path)
-    with _draft(target.parent, content) as draft:
+    with _draft(target.parent, content, like=target) as draft:
         _replace(draft, target)
 
 
@@ -93,9 +94,13 @@ def _claim(path: Path) -> bool:
 
 
 @contextmanager
-def _draft(folder: Path, content: bytes) -> Iterator[Path]:
+def _draft(folder: Path, content: bytes, like: Path | None = None) -> Iterator[Path]:
+    """If the file `like` exists, the draft is open to no more people than that, at any time."""
     draft = folder / f".{uuid.uuid4().hex}.part"
     try:
+        if like is not None and like.exists():
+            draft.touch(0o600)
+            _copy_access(like, draft)
         with draft.open("wb") as file:
             file.write(content)
             file.flush()
@@ -103,3 +108,15 @@ def _draft(folder: Path, content: bytes) -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_access(source: Path, target: Path) -> None:
+    status = source.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if hasattr(os, "chown"):
+        try:
+            os.chown(target, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+        except OSError:
+            mode &= ~stat.S_IRWXG  # these rights were meant for another group
+    with suppress(OSError):  # some disks, such as FAT, keep no rights
+        target.chmod(mode)

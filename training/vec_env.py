@@ -10,7 +10,8 @@ from gymnasium import Wrapper, spaces
 from numpy.typing import DTypeLike, NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from tenpennies_env.agents.by_name.resolver import Opponents, as_given, resolve_all
+from tenpennies_env.agents.by_name.names import GREEDY
+from tenpennies_env.agents.by_name.resolver import Opponents, as_given, weighted
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import observe_one
 from tenpennies_env.core.observation.layout import OBS, check_observation_version
@@ -68,7 +69,7 @@ class ArenaVecEnv(Upgradable, VecEnv):
 
     def set_opponents(self, opponents: Opponents) -> None:
         """The same as assigning `opponents`."""
-        self._arena.replace_opponents(resolve_all(opponents))
+        self._arena.replace_opponents(*weighted(opponents))
         self._opponents = as_given(opponents)
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
@@ -241,7 +242,7 @@ class TableVecEnv(ArenaVecEnv):
         self,
         tables: int = 256,
         players: int = Options.players,
-        opponents: Opponents = "greedy",
+        opponents: Opponents = GREEDY,
         *,
         seed: int | None = None,
         reward: str = "win",
@@ -256,7 +257,7 @@ class TableVecEnv(ArenaVecEnv):
         # Each table's last ending is kept too.
         require_room(tables, dtype, keeps_a_second_game=True)
         table_options = [Options(players, **options)] * tables
-        pool = Pool(resolve_all(opponents))
+        pool = Pool(*weighted(opponents))
         super().__init__(
             Arena(table_options, reward_kind(reward), pool), seed, dtype, checked_history(history)
         )

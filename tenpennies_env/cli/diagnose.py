@@ -2,6 +2,7 @@
 
 import argparse
 
+from tenpennies_env.agents.by_name.names import EXPERT, MASTER
 from tenpennies_env.cli.agent_flags import entrant
 from tenpennies_env.cli.match_flags import (
     add_against_flags,
@@ -19,9 +20,9 @@ _DEFAULT_PLOT = "diagnosis.png"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_against_flags(parser, "expert")
+    add_against_flags(parser, EXPERT)
     parser.add_argument(
-        "--reference", default="master", metavar="AGENT", help="takes over (default: master)"
+        "--reference", default=MASTER, metavar="AGENT", help="takes over (default: master)"
     )
     parser.add_argument(
         "--plot",

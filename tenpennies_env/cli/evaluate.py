@@ -2,6 +2,7 @@
 
 import argparse
 
+from tenpennies_env.agents.by_name.names import GREEDY
 from tenpennies_env.cli.agent_flags import entrant
 from tenpennies_env.cli.match_flags import (
     add_against_flags,
@@ -15,7 +16,7 @@ from tenpennies_env.cli.streams import prints_diverted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_against_flags(parser, "greedy")
+    add_against_flags(parser, GREEDY)
     extra = parser.add_mutually_exclusive_group()
     extra.add_argument(
         "--compare", metavar="AGENT", help="plays the same deals, to measure the difference"

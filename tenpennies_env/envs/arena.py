@@ -22,28 +22,34 @@ LEARNER, EMPTY = -1, -2
 
 
 class Pool(Upgradable):
-    """Who may sit down with the learner: each agent with equal chance.
+    """Who may sit down with the learner.
 
     Attributes:
         entrants: By number. Those who have been replaced stay until their last game ends.
     """
 
-    def __init__(self, entrants: Sequence[Entrant]) -> None:
+    _chances: Sequence[float] | None = None
+
+    def __init__(self, entrants: Sequence[Entrant], chances: Sequence[float] | None = None) -> None:
+        """Without `chances`, each is as likely as any other."""
         self.entrants = dict(enumerate(entrants))
-        self._drawn = range(len(entrants))
+        self._drawn, self._chances = range(len(entrants)), chances
 
     def draw(self, random: np.random.Generator, seats: int) -> Integers:
         """For each of the other seats, an entrant's number, or LEARNER."""
-        return random.integers(self._drawn.start, self._drawn.stop, size=seats)
+        return self._drawn.start + random.choice(len(self._drawn), seats, p=self._chances)
 
     def report(self, seating: Integers, scores: Integers, rounds: int) -> None:
         """Hear how a game of so many rounds ended."""
 
-    def replace(self, entrants: Sequence[Entrant], seating: Integers) -> range:
+    def replace(
+        self, entrants: Sequence[Entrant], seating: Integers, chances: Sequence[float] | None = None
+    ) -> range:
         """Draw from these from now on, and return their numbers."""
         for number in self.entrants.keys() - set(np.unique(seating).tolist()):
             del self.entrants[number]
         self._drawn = range(self._drawn.stop, self._drawn.stop + len(entrants))
+        self._chances = chances
         self.entrants.update(zip(self._drawn, entrants, strict=True))
         return self._drawn
 
@@ -105,9 +111,11 @@ class Arena(Upgradable):
         for table in range(len(self.games)):
             self._take_seats(table)
 
-    def replace_opponents(self, entrants: Sequence[Entrant]) -> None:
+    def replace_opponents(
+        self, entrants: Sequence[Entrant], chances: Sequence[float] | None = None
+    ) -> None:
         """Each table draws from these for its next game."""
-        numbers = self.pool.replace(entrants, self.seating)
+        numbers = self.pool.replace(entrants, self.seating, chances)
         if self.has_started:
             self._driver.reset_entrants({number: self._new_seed() for number in numbers})
 

@@ -7,7 +7,8 @@ import gymnasium
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tenpennies_env.agents.by_name.resolver import Opponents, as_given, resolve_all
+from tenpennies_env.agents.by_name.names import GREEDY
+from tenpennies_env.agents.by_name.resolver import Opponents, as_given, weighted
 from tenpennies_env.agents.seats.driver import Driver
 from tenpennies_env.core.observation.layout import check_observation_version
 from tenpennies_env.core.observation.logs import checked_history
@@ -31,7 +32,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
 
     Args:
         opponents: An agent, or anything that `load_agent` takes, or a list of these: a pool,
-            drawn from for each seat and game.
+            drawn from for each seat and game. A dict gives each a weight.
         seat: The learner's seat. None draws it anew for each game.
         history: With one, an observation is a dict of `observation` and `history`.
 
@@ -40,11 +41,12 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
     _history = 0
+    _chances: list[float] | None = None
 
     def __init__(
         self,
         players: int = Options.players,
-        opponents: Opponents = "greedy",
+        opponents: Opponents = GREEDY,
         *,
         seat: int | None = None,
         rounds: Sequence[int] = Options.rounds,
@@ -86,7 +88,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
 
     def set_opponents(self, opponents: Opponents) -> None:
         """The same as assigning `opponents`, for a vector's `env_method` or `call`."""
-        self._pool = resolve_all(opponents)
+        self._pool, self._chances = weighted(opponents)
         self._opponents = as_given(opponents)
 
     @property
@@ -156,7 +158,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         players = self._single.options.players
         drawn_seat = int(self.np_random.integers(players))
         self.seat = drawn_seat if self._fixed_seat is None else self._fixed_seat
-        picks = self.np_random.integers(len(self._pool), size=players).tolist()
+        picks = self.np_random.choice(len(self._pool), players, p=self._chances).tolist()
         by_seat = {seat: pick for seat, pick in enumerate(picks) if seat != self.seat}
         seeds = {}
         for pick in sorted(set(by_seat.values())):

@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass
 from typing import Any
 
+from tenpennies_env.agents.by_name.names import EXPERT, MASTER
 from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resolve
 from tenpennies_env.agents.seats.takeover import KINDS, taken_over
 from tenpennies_env.core.rules.options import Options
@@ -115,9 +116,9 @@ class Diagnosis(Figures):
 
 def diagnose(
     agent: AgentSource,
-    against: Opponents = "expert",
+    against: Opponents = EXPERT,
     *,
-    reference: AgentSource = "master",
+    reference: AgentSource = MASTER,
     players: int = 2,
     games: int = 2000,
     seed: int = 0,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tenpennies_env.agents.by_name.names import GREEDY
 from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resolve, resolve_all
 from tenpennies_env.agents.seats.entrants import Entrant, one_for_each_seat, with_unique_names
 from tenpennies_env.evaluation.playing.schedule import Schedule
@@ -20,7 +21,7 @@ from tenpennies_env.files import FINDER_FILE, user_path
 
 def evaluate(
     agent: AgentSource,
-    against: Opponents = "greedy",
+    against: Opponents = GREEDY,
     *,
     players: int = 2,
     games: int = 2000,
@@ -65,7 +66,7 @@ def evaluate(
 def compare(
     first: AgentSource,
     second: AgentSource,
-    against: Opponents = "greedy",
+    against: Opponents = GREEDY,
     *,
     players: int = 2,
     games: int = 2000,

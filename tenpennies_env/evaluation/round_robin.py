@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tenpennies_env.agents.by_name.names import GREEDY
 from tenpennies_env.agents.by_name.resolver import AgentSource, resolve
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
 from tenpennies_env.agents.seats.entrants import Entrant, with_unique_names
@@ -110,7 +111,7 @@ def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[l
     kinds = [type(entrant.agent) for entrant in entrants]
     anchor = kinds.index(GreedyAgent) if GreedyAgent in kinds else len(entrants)
     if anchor == len(entrants):
-        entrants.append(resolve("greedy"))
+        entrants.append(resolve(GREEDY))
     if len(entrants) < 2:
         raise BadValueError("a tournament needs at least one agent besides greedy")
     return with_unique_names(entrants), anchor

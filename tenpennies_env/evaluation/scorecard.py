@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tenpennies_env.agents.by_name.names import BuiltIn
 from tenpennies_env.agents.by_name.resolver import Opponents, resolve, resolve_all
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.runtime.checks import true_or_false
@@ -170,7 +171,7 @@ def scorecard(
     show = true_or_false("progress", progress)
     with progress_bar(total, show, unit="game", leave=False) as bar:
         for test, schedule in zip(PROTOCOL, schedules, strict=True):
-            others = [resolve(test.against)] * (schedule.options.players - 1)
+            others = [resolve(BuiltIn(test.against))] * (schedule.options.players - 1)
             played = schedule.play([(entrant, *others) for entrant in entrants], bar=bar)
             rows.append(_row(test.against, schedule.options, played))
     return Scorecard(

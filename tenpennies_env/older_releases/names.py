@@ -5,9 +5,6 @@ import sys
 from types import ModuleType
 from typing import Any
 
-# Earlier releases did not have these, so their programs may mean their own run folders by them.
-LATER_AGENTS = ("master", "grandmaster", "legend")
-
 # Each name that has gone, and where it leads now: to a module, or to another name in one.
 MOVED = {
     # Release 1.

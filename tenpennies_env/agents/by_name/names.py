@@ -1,16 +1,19 @@
 """Agents' names, and what each stands for. Reading a name loads nothing and runs no code."""
 
+import math
 import os
 import re
-import warnings
+import reprlib
+from collections.abc import Mapping
 from importlib import resources
+from numbers import Real
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from tenpennies_env.agents.network.tensor_files import read_header
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName, user_path
-from tenpennies_env.older_releases.names import LATER_AGENTS
 
 SCRIPTED = {
     "random": "Plays each legal action with equal chance.",
@@ -36,8 +39,15 @@ OTHER_FORMS = {
     "module:factory": "Your class or function that makes an object with act(obs) or choose(view).",
     "FILE.zip": "A saved MaskablePPO model, with --allow-code.",
 }
+
+
+class BuiltIn(str):
+    """A name that means the built-in agent, whatever lies in the current folder: for defaults."""
+
+
+GREEDY, EXPERT, MASTER = BuiltIn("greedy"), BuiltIn("expert"), BuiltIn("master")
 # It gives the hints and the reviews, and is a person's opponent unless they name another.
-ADVISER = "legend"
+ADVISER = BuiltIn("legend")
 # In training, the learner itself and its earlier checkpoints.
 SELF, PAST = "self", "past"
 # In a saved game, the name of the seat that a person plays.
@@ -78,18 +88,18 @@ Meaning: TypeAlias = Scripted | Shipped | ModelFile | Archive | Importable
 
 
 def meaning_of(name: PathName) -> Meaning:
-    """What a name stands for. A built-in name as it is listed wins, and then a path that exists."""
+    """What a name stands for. One that could mean two agents is refused."""
     text = os.fspath(name)
-    is_path = not isinstance(name, str) or (text not in BUILT_IN and os.path.lexists(text))
-    if not is_path and text in LATER_AGENTS and os.path.isfile(os.path.join(text, MODEL_FILE)):
-        is_path = True
-        warnings.warn(
-            f"{text!r} is taken as your run folder here, and not as the built-in agent. Write "
-            f"./{text} for the folder, or work in another place for the agent.",
-            stacklevel=1,
-        )
-    if not is_path and (meaning := _built_in(text) or _importable(text)):
-        return meaning
+    if isinstance(name, str) and (built_in := _built_in(text)):
+        if not isinstance(name, BuiltIn) and _holds_models(Path(text)):
+            raise BadValueError(
+                f"{text!r} is both a built-in agent and a run or model in the current folder. "
+                f"Write ./{text} for yours. For the built-in one, rename yours."
+            )
+        return built_in
+    is_path = not isinstance(name, str) or os.path.lexists(text)
+    if not is_path and (importable := _importable(text)):
+        return importable
     path = user_path(text)
     if text and os.path.isdir(path):
         if not (path / MODEL_FILE).is_file():
@@ -107,11 +117,34 @@ def meaning_of(name: PathName) -> Meaning:
     )
 
 
+def _holds_models(path: Path) -> bool:
+    if os.path.isfile(path):
+        return bool(read_header(path))
+    marks = (MODEL_FILE, "run.json", "seed-0")
+    return any(os.path.exists(path / mark) for mark in marks)
+
+
 def spelled(name: PathName) -> str:
-    """As results show it: `runs/mine/` is `runs/mine`. `master/` is no built-in agent, though."""
+    """As results show it: `runs/mine/` is `runs/mine`. A path never looks like a built-in name."""
     text = os.fspath(name)
-    bare = text.rstrip(f"/{os.sep}")
-    return bare if bare and bare.lower() not in (*BUILT_IN, SELF, PAST, PERSON) else text
+    bare = text.rstrip(f"/{os.sep}") or text
+    if bare.lower().partition(":")[0] not in (*BUILT_IN, SELF, PAST, PERSON):
+        return bare
+    return name if isinstance(name, str) else f"./{bare}"
+
+
+def checked_weights(opponents: Mapping[Any, Any]) -> list[float]:
+    """Each opponent's chance of being drawn for a seat, from a dict of opponents and weights."""
+    for opponent, weight in opponents.items():
+        if isinstance(weight, bool) or not isinstance(weight, Real) or not 0 <= weight < math.inf:
+            raise BadValueError(
+                f"the weight of the opponent {reprlib.repr(opponent)} must be a number from 0 up, "
+                f"not {reprlib.repr(weight)}"
+            )
+    if not (largest := max(opponents.values(), default=0)):
+        raise BadValueError("at least one opponent needs a weight above 0")
+    scaled = [float(weight / largest) for weight in opponents.values()]
+    return [weight / sum(scaled) for weight in scaled]
 
 
 def model_path(name: PathName) -> Path:

@@ -4,7 +4,7 @@ import functools
 import os
 import pkgutil
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 from tenpennies_env.agents.built_in import BuiltInAgent
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tenpennies_env.agents.torch_networks.building import NetworkSource
 
 AgentSource: TypeAlias = PathName | Agent | ViewAgent | Callable[[], Agent | ViewAgent] | Entrant
-Opponents: TypeAlias = AgentSource | Sequence[AgentSource]
+Opponents: TypeAlias = AgentSource | Sequence[AgentSource] | Mapping[Any, float]
 
 _SCRIPTED_CLASSES = {
     "random": "scripted.random:RandomAgent",
@@ -98,6 +98,8 @@ def resolve(
         factory = functools.partial(_made_by, source) if _is_factory(source) else None
         return Entrant(name_of(agent), agent, factory)
 
+    if read_from is not None and isinstance(source, str):
+        source = names.BuiltIn(source)  # a file spells a folder of such a name as ./name
     text = names.spelled(source)
     trained_name = f"{text} (deterministic)" if deterministic else text
     match names.meaning_of(source):
@@ -133,6 +135,14 @@ def resolve_all(opponents: Opponents) -> list[Entrant]:
     if not opponents:
         raise BadValueError("the list of opponents is empty")
     return [resolve(opponent) for opponent in opponents]
+
+
+def weighted(opponents: Opponents) -> tuple[list[Entrant], list[float] | None]:
+    """A pool to draw from, and each one's chance if they were given in a dict with weights."""
+    if not isinstance(opponents, Mapping):
+        return resolve_all(opponents), None
+    chances = names.checked_weights(opponents)
+    return resolve_all(list(opponents)), chances
 
 
 def as_given(opponents: Opponents) -> Opponents:
