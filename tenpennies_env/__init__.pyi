@@ -1,5 +1,6 @@
 """The public names, and where each comes from."""
 
+from .agents.by_name.resolver import GrandmasterAgent as GrandmasterAgent
 from .agents.by_name.resolver import load_agent as load_agent
 from .agents.errors import AgentError as AgentError
 from .agents.network.public_features import Features as Features
@@ -7,7 +8,6 @@ from .agents.network.public_features import features as features
 from .agents.protocol import Agent as Agent
 from .agents.sb3 import SB3Agent as SB3Agent
 from .agents.scripted.search import SearchAgent as SearchAgent
-from .agents.search.grandmaster import GrandmasterAgent as GrandmasterAgent
 from .core.game import Game as Game
 from .core.observation.layout import OBSERVATION_VERSION as OBSERVATION_VERSION
 from .core.observation.layout import observation_blocks as observation_blocks

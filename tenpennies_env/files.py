@@ -1,5 +1,6 @@
 """Users' paths, and writing a file whole or not at all."""
 
+import errno
 import hashlib
 import itertools
 import os
@@ -17,6 +18,8 @@ PathName: TypeAlias = str | os.PathLike[str]
 
 # macOS leaves this in any folder that a user has looked at, which is no less empty for it.
 FINDER_FILE = ".DS_Store"
+LOCK_FILES = (".lock", ".held")
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP)
 # Windows refuses to replace a file while anyone reads it, which is seldom for long.
 _PAUSES_FOR_READERS = (0.01, 0.05, 0.2, 0.5, 1, 1, 2)
 
@@ -47,6 +50,28 @@ def writable_path(path: PathName) -> Path:
     if not all(os.access(place, os.W_OK) for place in (target.parent, target) if place.exists()):
         raise PermissionError(f"there is no permission to write {name!r}")
     return target
+
+
+@contextmanager
+def locked(folder: Path, refusal: str) -> Iterator[None]:
+    """Make a folder, and hold it against other jobs. `refusal` says who has it, if one does."""
+    from filelock import FileLock, SoftFileLock, Timeout
+
+    folder.mkdir(parents=True, exist_ok=True)
+    flocked, marker = (folder / name for name in LOCK_FILES)
+    try:
+        try:
+            # filelock's own fallback would first delete the other holder's file.
+            held = FileLock(flocked, timeout=0, fallback_to_soft=False).acquire()
+        except OSError as error:
+            if error.errno not in _NO_FLOCK:
+                raise
+            refusal += f". If it has died, delete {str(marker)!r}"
+            held = SoftFileLock(marker, timeout=0).acquire()
+    except Timeout:
+        raise BadValueError(refusal) from None
+    with held:
+        yield
 
 
 def file_digest(path: Path) -> str:

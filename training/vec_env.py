@@ -1,6 +1,5 @@
 """The game as a Stable-Baselines3 VecEnv."""
 
-import difflib
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +16,7 @@ from tenpennies_env.core.kernels import observe_one
 from tenpennies_env.core.observation.layout import OBS, check_observation_version
 from tenpennies_env.core.observation.logs import checked_history
 from tenpennies_env.core.rules.actions import ACTIONS
-from tenpennies_env.core.rules.options import OPTION_NAMES, Options
+from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.rules.state import Floats, States, options_of
@@ -25,21 +24,10 @@ from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.arena import LEARNER, Arena, Pool
 from tenpennies_env.envs.batch import MAX_TABLES, require_room
 from tenpennies_env.envs.outer_wrappers import heed_wrappers, with_maskable_hint
-from tenpennies_env.envs.single_game import ignored_option, position_option
-from tenpennies_env.envs.spaces import INT8, checked_dtype, one_seat_space
+from tenpennies_env.envs.single_game import ignored_option, is_like_an_argument, position_option
+from tenpennies_env.envs.spaces import checked_dtype, one_seat_observation, one_seat_space
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.older_releases import Upgradable
-
-_ARGUMENTS = (
-    *OPTION_NAMES,
-    "opponents",
-    "seat",
-    "reward",
-    "on_illegal",
-    "observation_dtype",
-    "history",
-    "render_mode",
-)
 
 
 class ArenaVecEnv(Upgradable, VecEnv):
@@ -48,15 +36,17 @@ class ArenaVecEnv(Upgradable, VecEnv):
     _history = 0
 
     def __init__(
-        self, arena: Arena, seed: int | None, dtype: np.dtype[Any] = INT8, history: int = 0
+        self, arena: Arena, seed: int | None, dtype: DTypeLike = np.float32, history: int = 0
     ) -> None:
-        self._arena, self._dtype, self._history = arena, dtype, history
+        self._arena, self._history = arena, history
         arena.tables.keep_history(history)
         self._opponents: Opponents = ()
         self._episodes: Floats | None = None
         self._first_seed = None if seed is None else whole_number("seed", seed, 0)
         self.render_mode = None
-        super().__init__(len(arena.games), one_seat_space(dtype, history), spaces.Discrete(ACTIONS))
+        super().__init__(
+            len(arena.games), one_seat_space(np.dtype(dtype), history), spaces.Discrete(ACTIONS)
+        )
 
     @property
     def opponents(self) -> Opponents:
@@ -105,19 +95,15 @@ class ArenaVecEnv(Upgradable, VecEnv):
         return self._observed()
 
     def _observed(self) -> Any:
-        vectors = self._arena.now.observation.astype(self._dtype)
-        if not self._history:
-            return vectors
-        return {"observation": vectors, "history": self._arena.tables.histories(self._history)}
+        past = self._arena.tables.histories(self._history) if self._history else None
+        return one_seat_observation(self.observation_space, self._arena.now.observation, past)
 
     def _last_seen(self, table: int, seat: int) -> Any:
         observed = np.empty(1, OBS)
         observe_one(self._arena.endings()[table : table + 1], seat, observed)
-        vector = observed.view(np.int8).astype(self._dtype)
-        if not self._history:
-            return vector
-        history = self._arena.tables.ended_history(self._history, table, seat)[0]
-        return {"observation": vector, "history": history}
+        length = self._history
+        past = self._arena.tables.ended_history(length, table, seat)[0] if length else None
+        return one_seat_observation(self.observation_space, observed.view(np.int8), past)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = np.asarray(actions)
@@ -183,7 +169,8 @@ class ArenaVecEnv(Upgradable, VecEnv):
         return rewards, done, infos
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Free the opponents for other tables."""
+        self._arena.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
@@ -193,8 +180,9 @@ class ArenaVecEnv(Upgradable, VecEnv):
             raise BadValueError(
                 f"the tables share their attributes: set {attr_name!r} for all of them"
             )
-        is_argument = difflib.get_close_matches(attr_name, _ARGUMENTS, cutoff=0.8)
-        if attr_name != "opponents" and (is_argument or hasattr(VecEnv, attr_name)):
+        if attr_name != "opponents" and (
+            is_like_an_argument(attr_name) or hasattr(VecEnv, attr_name)
+        ):
             raise BadValueError(
                 f"setting {attr_name!r} would have no effect: only 'opponents' can change once "
                 "the tables are made"
@@ -233,8 +221,7 @@ class TableVecEnv(ArenaVecEnv):
         opponents: As for `SoloEnv`.
         seed: Decides deals and seats, unless the model has a seed of its own.
         reward: `"win"`, `"score"` or `"money"`.
-        observation_version, observation_dtype: As for `env`.
-        history: As for `SoloEnv`.
+        observation_version, observation_dtype, history: As for `SoloEnv`.
         options: The other arguments of `Options`.
     """
 
@@ -247,7 +234,7 @@ class TableVecEnv(ArenaVecEnv):
         seed: int | None = None,
         reward: str = "win",
         observation_version: int = 1,
-        observation_dtype: DTypeLike = "int8",
+        observation_dtype: DTypeLike = "float32",
         history: int | None = None,
         **options: Any,
     ) -> None:

@@ -62,3 +62,10 @@ def checked_row(obs: Mapping[str, Any]) -> tuple[Bytes, Bytes]:
     except (IndexError, KeyError, TypeError):
         raise BadTypeError("an agent takes a dict with 'observation' and 'action_mask'") from None
     return checked_rows(np.asarray(vector)[None], np.asarray(mask)[None])
+
+
+def parts_of_space(space: Any) -> tuple[Any, int]:
+    """The space of the plain observation, and the length of the history beside it, or 0."""
+    if getattr(space, "spaces", None) and set(space.spaces) == {"observation", "history"}:
+        return space["observation"], space["history"].shape[0]
+    return space, 0

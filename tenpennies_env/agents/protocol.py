@@ -1,20 +1,18 @@
-"""What an agent is, and how it is asked for a move."""
+"""What an agent is, and which of its methods plays."""
 
 import inspect
-import reprlib
-import warnings
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from numbers import Integral
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tenpennies_env.agents.built_in import BuiltInAgent
-from tenpennies_env.agents.errors import AGENT_FAILURES
 from tenpennies_env.core.observation.layout import Observation
-from tenpennies_env.core.observation.logs import MAX_HISTORY, Histories, shortened
-from tenpennies_env.core.rules.refusals import IllegalActionError
-from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.observation.logs import MAX_HISTORY
+from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.exceptions import BadTypeError
 from tenpennies_env.records.view import View
+
+Method: TypeAlias = Literal["act", "choose", "act_batch"]
+_METHODS: tuple[Method, ...] = ("act", "choose", "act_batch")
 
 
 @runtime_checkable
@@ -42,71 +40,77 @@ class ViewAgent(Protocol):
         ...
 
 
-class Decisions(NamedTuple):
-    """What seats that are to act can see, with a row for each.
+class Abilities(NamedTuple):
+    """How an agent is asked for its moves.
 
     Attributes:
-        view: For a game that is asked about alone, what gives its seat's view. None in a batch.
-        histories: For an agent that asks for them.
+        method: The one that plays a single game.
+        remembers: It has no `act_batch`, and so may keep a memory of its game.
+        has_reset: It has a `reset` of its own, which clears that memory.
+        history: How many rows of events it is given.
+        is_built_in: The package wrote its methods, so it is asked without their checks on input.
+        runs_users_code: Its play depends on more than the package and its own data.
     """
 
-    observations: Bytes
-    masks: Bytes
-    view: Callable[[], View] | None = None
-    histories: Histories | None = None
-
-    def rows(self, chosen: Integers) -> "Decisions":
-        histories = None if self.histories is None else self.histories[chosen]
-        return Decisions(self.observations[chosen], self.masks[chosen], self.view, histories)
-
-    def recalling(self, length: int) -> "Decisions":
-        """For an agent with a shorter history, or none."""
-        if self.histories is None or not length:
-            return self._replace(histories=None)
-        return self._replace(histories=shortened(self.histories, length))
-
-    def obs(self, row: int) -> Observation:
-        seen: Observation = {"observation": self.observations[row], "action_mask": self.masks[row]}
-        if self.histories is not None:
-            seen["history"] = self.histories[row]
-        return seen
+    method: Method
+    remembers: bool
+    has_reset: bool
+    history: int = 0
+    is_built_in: bool = False
+    runs_users_code: bool = True
 
 
-class Team(ABC):
-    """Several agents in one seat."""
-
-    members: Sequence[Agent]
-
-    @abstractmethod
-    def answers(self, decisions: Decisions) -> Any:
-        """As `answers_of` gives them."""
-
-
-def members_of(agent: object) -> Sequence[Any]:
-    return agent.members if isinstance(agent, Team) else [agent]
-
-
-def remembers(agent: object) -> bool:
-    return not all(hasattr(each, "act_batch") for each in members_of(agent))
-
-
-def takes_views(agent: object) -> bool:
-    return any(not hasattr(each, "act") and hasattr(each, "choose") for each in members_of(agent))
-
-
-def history_of(agent: object) -> int:
-    """How many rows it asks for. An agent's `history` may also be something else."""
-    try:
-        length = history_length(getattr(agent, "history", 0))
-    except AGENT_FAILURES:
-        return 0
-    if length <= MAX_HISTORY:
-        return length
-    warnings.warn(
-        f"{type(agent).__name__} is given no history, as the limit is {MAX_HISTORY:,} rows",
-        stacklevel=1,
+def abilities_of(agent: Any) -> Abilities:
+    """Raises if it is unclear which method should play, or if that could not be called."""
+    methods, writer = playing_methods(agent)
+    name = type(agent).__name__
+    if methods[0] == "choose" and callable(own_attribute(agent, "act")):
+        raise BadTypeError(
+            f"{name} adds `choose` to a class that has `act`, so either could be meant to play. "
+            "To play by choose(view), set `act = None`. If it is only a helper, rename it."
+        )
+    history, in_batches = _history_of(agent), "act_batch" in methods
+    if in_batches:
+        _check_batch_signature(agent, history)
+    # What a wrapper forwards resets only the agent inside it.
+    reset = getattr(agent, "reset", None) if writer is None else own_attribute(agent, "reset")
+    is_built_in = writer is not None and str(writer.__module__).startswith("tenpennies_env.")
+    is_built_in &= isinstance(agent, BuiltInAgent) and not vars(agent).keys() & _METHODS
+    return Abilities(
+        method=methods[0],
+        remembers=not in_batches,
+        has_reset=callable(reset),
+        history=history,
+        is_built_in=is_built_in,
+        runs_users_code=not is_built_in or agent._runs_users_code(),
     )
-    return 0
+
+
+def playing_methods(agent: object) -> tuple[list[Method], type | None]:
+    """The methods that were written last, and the class in which they were written.
+
+    So an `act` in a subclass or a wrapper is never passed over for an `act_batch` that it merely
+    inherits or forwards. The class is None for a proxy that forwards them all.
+    """
+    usable = [method for method in _METHODS if callable(getattr(agent, method, None))]
+    layers = [(getattr(agent, "__dict__", {}), type(agent))]
+    for attributes, writer in layers + [(vars(each), each) for each in type(agent).__mro__]:
+        if written := [method for method in usable if method in attributes]:
+            return written, writer
+    return usable, None
+
+
+def own_attribute(agent: object, name: str) -> Any:
+    """None if it lacks one, or only forwards that of an agent inside it."""
+    return None if inspect.getattr_static(agent, name, None) is None else getattr(agent, name, None)
+
+
+def _history_of(agent: object) -> int:
+    """A `history` that is no number, such as a list of messages, is the agent's own affair."""
+    length = getattr(agent, "history", 0)
+    if isinstance(length, bool) or not isinstance(length, Real):
+        return 0
+    return whole_number(f"the history of {type(agent).__name__}", length, 0, MAX_HISTORY)
 
 
 def history_length(attribute: Any) -> int:
@@ -114,43 +118,14 @@ def history_length(attribute: Any) -> int:
     return max(0, int(attribute)) if is_number else 0
 
 
-def _takes_histories(act_batch: Callable[..., Any]) -> bool:
-    """An optional third parameter may be for something else."""
-    parameters = list(inspect.signature(act_batch).parameters.values())
-    if any(each.kind is each.VAR_POSITIONAL for each in parameters[:3]):
-        return True
-    return any(
-        each.default is each.empty or "histor" in each.name
-        for each in parameters[2:3]
-        if each.kind is not each.VAR_KEYWORD
-    )
-
-
-def runs_users_code(agent: object) -> bool:
-    return any(not isinstance(m, BuiltInAgent) or m._runs_users_code() for m in members_of(agent))
-
-
-def reset_agent(agent: object, seed: int) -> None:
-    if hasattr(agent, "reset"):
-        agent.reset(seed)
-
-
-def answers_of(agent: Any, decisions: Decisions) -> Any:
-    """What an agent plays in each row, unchecked. For words that are no move, their refusal."""
-    observations, masks, view, histories = decisions
-    asked_for: list[Any] = [] if histories is None else [histories]
-    if isinstance(agent, BuiltInAgent):
-        return agent._choose(observations, masks, *asked_for)
-    if isinstance(agent, Team):
-        return agent.answers(decisions)
-    if view is not None and hasattr(agent, "act"):
-        return [agent.act(decisions.obs(0))]
-    if view is None or not hasattr(agent, "choose"):
-        is_wanted = bool(asked_for) and _takes_histories(agent.act_batch)
-        return agent.act_batch(observations, masks, *asked_for * is_wanted)
-    seen, answer = view(), None
+def _check_batch_signature(agent: Any, history: int) -> None:
+    arguments = ["observations", "masks", *["histories"] * bool(history)]
     try:
-        answer = agent.choose(seen)
-        return [seen.parse(answer) if isinstance(answer, str) else answer]
-    except IllegalActionError as error:
-        return [error if answer is None else IllegalActionError(f"{reprlib.repr(answer)}: {error}")]
+        inspect.signature(agent.act_batch).bind(*arguments)
+    except TypeError as error:
+        raise BadTypeError(
+            f"{type(agent).__name__} has {f'history = {history}' if history else 'no history'}, "
+            f"so it is called as act_batch({', '.join(arguments)}), which fails: {error}"
+        ) from None
+    except ValueError:
+        pass  # a compiled function may not show its signature

@@ -1,7 +1,6 @@
 """A user's own MaskablePPO model as an agent."""
 
 import re
-import warnings
 from pathlib import Path
 from typing import Any, cast
 
@@ -9,7 +8,10 @@ import numpy as np
 
 from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.by_name.importing import ALLOW_CODE
+from tenpennies_env.agents.checked_inputs import parts_of_space as parts_of_space
 from tenpennies_env.agents.global_generators import generators_kept
+from tenpennies_env.agents.network.choices import CHOICES, UNAVAILABLE
+from tenpennies_env.agents.network.inputs import FEATURES
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.actions import ACTIONS
@@ -17,14 +19,11 @@ from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.exceptions import BadTypeError, BadValueError, MissingPackageError
 
-INT8_AND_VEC_NORMALIZE = (
-    "VecNormalize on int8 observations makes Stable-Baselines3 store most inputs as 0, and learn "
-    'from those. Make the environment with observation_dtype="float32".'
-)
+_FEATURE_KEYS = {"ranks", "table", "action_mask"}
 
 
 class SB3Agent(BuiltInAgent):
-    """Wraps a MaskablePPO that was trained on `SoloEnv` or `TableVecEnv`.
+    """Wraps a MaskablePPO that was trained on `SoloEnv` or `TableVecEnv`, or `with_features`.
 
     It follows the model as that goes on learning, and plays it in evaluation mode.
 
@@ -38,6 +37,7 @@ class SB3Agent(BuiltInAgent):
 
     # `VecNormalize`'s running statistics, its epsilon and its limit.
     _scaling: tuple[Any, float, float] | None = None
+    _reads_features = False
 
     def __init__(
         self,
@@ -52,11 +52,17 @@ class SB3Agent(BuiltInAgent):
         ):
             raise BadTypeError(f"SB3Agent takes a MaskablePPO model, not {type(model).__name__}")
         space, self.history = parts_of_space(model.observation_space)
-        shapes = (space.shape, getattr(model.action_space, "n", None))
-        if shapes != ((OBSERVATION_SIZE,), ACTIONS):
+        parts = getattr(space, "spaces", {})
+        self._reads_features = parts.keys() - {"history"} == _FEATURE_KEYS
+        shape = space.shape
+        wanted: tuple[Any, int] = ((OBSERVATION_SIZE,), ACTIONS)
+        if self._reads_features:
+            self.history = parts["history"].shape[0] if "history" in parts else 0
+            shape, wanted = (parts["ranks"].shape, parts["table"].shape), (FEATURES.shapes, CHOICES)
+        if (found := (shape, getattr(model.action_space, "n", None))) != wanted:
             raise BadValueError(
                 f"this model was trained on another environment: it takes observations of shape "
-                f"{shapes[0]} and has {shapes[1]} actions, not ({OBSERVATION_SIZE},) and {ACTIONS}"
+                f"{found[0]} and has {found[1]} actions, not {wanted[0]} and {wanted[1]}"
             )
         super().__init__(seed)
         self._policy = model.policy
@@ -68,7 +74,14 @@ class SB3Agent(BuiltInAgent):
 
         from tenpennies_env.agents.torch_networks.runner import evaluation_mode
 
-        inputs = dict(zip(("observation", "history"), (observations, *histories), strict=False))
+        inputs: dict[str, Any] = {"observation": observations}
+        if self._reads_features:
+            (ranks, table), behind = FEATURES.encode(observations, masks)
+            masks = (behind != UNAVAILABLE).view(np.int8)
+            inputs = {"ranks": FEATURES.as_floats(ranks), "table": FEATURES.as_floats(table)}
+            inputs["action_mask"] = masks
+        if histories:
+            inputs["history"] = histories[0]
         for key, seen in self._statistics().items():
             _, epsilon, limit = cast(Any, self._scaling)
             scaled = (inputs[key] - seen.mean) / np.sqrt(seen.var + epsilon)
@@ -77,13 +90,13 @@ class SB3Agent(BuiltInAgent):
             tensors = {
                 key: torch.as_tensor(inputs[key], device=self._policy.device) for key in inputs
             }
-            tensor = tensors if histories else tensors["observation"]
+            tensor = tensors if len(tensors) > 1 else tensors["observation"]
             chances = self._policy.get_distribution(tensor, masks != 0).distribution
             logits = chances.logits.float().cpu().numpy()
         if not self._deterministic:
             logits = logits + self._random.gumbel(size=logits.shape)
-        actions: Integers = np.where(masks, logits, -np.inf).argmax(axis=1)
-        return actions
+        picks: Integers = np.where(masks, logits, -np.inf).argmax(axis=1)
+        return behind[range(len(picks)), picks].astype(np.int64) if self._reads_features else picks
 
     def _statistics(self) -> dict[str, Any]:
         seen = self._scaling[0] if self._scaling else {}
@@ -104,32 +117,34 @@ class SB3Agent(BuiltInAgent):
         return vars(self)
 
 
-def parts_of_space(space: Any) -> tuple[Any, int]:
-    """That of the plain observation, and the length of the history beside it, or 0."""
-    if getattr(space, "spaces", None) and set(space.spaces) == {"observation", "history"}:
-        return space["observation"], space["history"].shape[0]
-    return space, 0
-
-
 def _scaling_of(model: Any, given: Any) -> tuple[Any, float, float] | None:
     if given is not None and not hasattr(given, "norm_obs"):
         raise BadTypeError(f"vec_normalize must be a VecNormalize, not {type(given).__name__}")
     normaliser = model.get_vec_normalize_env() if given is None else given
     if normaliser is not None and normaliser.norm_obs:
-        if parts_of_space(model.observation_space)[0].dtype == np.int8:
-            warnings.warn(INT8_AND_VEC_NORMALIZE, stacklevel=3)
-        return normaliser.obs_rms, normaliser.epsilon, normaliser.clip_obs
-    # An archive keeps no statistics, but it does keep the last inputs that the model was given.
-    last = getattr(model, "_last_obs", None)
-    last = last["observation"] if isinstance(last, dict) else last
-    if last is not None and not np.array_equal(last, np.round(last)):
-        raise BadValueError(
-            "this model learned from scaled observations, and would play wrongly on plain ones. "
-            "Give it its statistics: SB3Agent(model, vec_normalize=...), or save them beside "
-            "model.zip as model_vecnormalize.pkl. For a scaling of your own, write an agent "
-            "that applies it."
-        )
-    return None
+        statistics = normaliser.obs_rms
+        parts = statistics.values() if isinstance(statistics, dict) else [statistics]
+        # A new `VecNormalize` has seen nothing, and so is not the one that the model learned in.
+        if model.num_timesteps == 0 or all(part.count >= 1 for part in parts):
+            return statistics, normaliser.epsilon, normaliser.clip_obs
+    elif _learned_from_plain_inputs(model, has_normaliser=normaliser is not None):
+        return None
+    raise BadValueError(
+        "this model may have learned from scaled observations, and would play wrongly on plain "
+        "ones. Give it its statistics: SB3Agent(model, vec_normalize=...), or save them beside "
+        "model.zip as model_vecnormalize.pkl. For a scaling of your own, write an agent that "
+        "applies it. If it learned from plain ones, load it without an environment."
+    )
+
+
+def _learned_from_plain_inputs(model: Any, has_normaliser: bool) -> bool:
+    """An archive keeps no statistics, but it does keep the last inputs that the model was given."""
+    last = model._last_obs
+    if last is None:  # a new environment clears them, but not what a `VecNormalize` made them from
+        return has_normaliser or model._last_original_obs is None
+    if isinstance(last, dict):
+        last = last["observation"] if "observation" in last else last["table"] * FEATURES.unit
+    return np.array_equal(last, np.round(last))
 
 
 def load_archive(path: Path, deterministic: bool, allow_code: bool) -> SB3Agent:

@@ -21,7 +21,6 @@ def add_agent_flags(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--allow-code",
-        "--allow-pickle",
         action="store_true",
         help="let files run code: open Stable-Baselines3 archives, and import what a record, a run "
         "folder or a model names. Use this only for files that you trust",
@@ -32,4 +31,4 @@ def entrant(name: str, arguments: argparse.Namespace, read_from: str | None = No
     from tenpennies_env.agents.by_name.resolver import resolve
 
     how = {"deterministic": arguments.deterministic, "allow_code": arguments.allow_code}
-    return replace(resolve(name, **how, read_from=read_from), is_remade_by_name=True)
+    return replace(resolve(name, **how, read_from=read_from), is_from_command_line=True)

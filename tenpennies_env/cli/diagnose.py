@@ -7,9 +7,9 @@ from tenpennies_env.cli.agent_flags import entrant
 from tenpennies_env.cli.match_flags import (
     add_against_flags,
     add_match_flags,
+    agent_and_opponents,
     match_settings,
     publish_with_file,
-    sitters,
 )
 from tenpennies_env.cli.outputs import check_outputs, image_format
 from tenpennies_env.cli.streams import prints_diverted
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     kind = image_format("--plot", _DEFAULT_PLOT if plot is None else plot)
     check_outputs({"--csv": arguments.csv, "--plot": plot}, arguments.overwrite)
     with prints_diverted():
-        agent, opponents = sitters(arguments)
+        agent, opponents = agent_and_opponents(arguments)
         reference = entrant(arguments.reference, arguments)
         settings = match_settings(arguments, players=len(opponents) + 1)
         result = diagnose(agent, opponents, reference=reference, **settings)

@@ -34,7 +34,7 @@ def add_against_flags(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
-def sitters(arguments: argparse.Namespace) -> "tuple[Entrant, list[Entrant]]":
+def agent_and_opponents(arguments: argparse.Namespace) -> "tuple[Entrant, list[Entrant]]":
     """The agent, and its opponents."""
     agent, against = arguments.agent, arguments.against
     if agent is None:

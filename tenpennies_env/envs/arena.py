@@ -1,14 +1,15 @@
 """A batch of tables with a learner in some seats and agents, who move in batches, in the rest."""
 
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tenpennies_env.agents.protocol import Agent, Decisions, answers_of
+from tenpennies_env.agents.protocol import Agent
 from tenpennies_env.agents.seats.driver import Driver
 from tenpennies_env.agents.seats.entrants import Entrant
+from tenpennies_env.agents.seats.seat import Decisions, Seat
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.state import STATE, Integers, States, blank_states
@@ -66,18 +67,30 @@ class Arena(Upgradable):
     now: BatchStep
     played: Integers
 
-    def __init__(self, options: Sequence[Options], reward_kind: int, pool: Pool) -> None:
+    def __init__(
+        self, options: Sequence[Options], reward_kind: int, pool: Pool, threads: int = 1
+    ) -> None:
         """There is a table for each of `options`."""
         count = len(options)
         kinds = {each: number for number, each in enumerate(set(options))}
         blanks = np.array([blank_states(1, each)[0] for each in kinds], STATE)
         self.games = blanks[[kinds[each] for each in options]]
         self.pool = pool
+        self._require_seats(pool.entrants.values())
         self.seating = np.full((count, self.games["players"].max()), EMPTY)
-        self.tables = Tables(self.games, reward_kind, reuse_arrays=True)
+        self.tables = Tables(self.games, reward_kind, threads=threads, reuse_arrays=True)
         self._driver = Driver(self.tables, pool.entrants)
         self._all = np.arange(count)
         self._staggered = np.zeros(count, np.bool_)
+
+    def _require_seats(self, entrants: Iterable[Entrant]) -> None:
+        for entrant in entrants:
+            entrant.require_seats(int((self.games["players"] - 1).sum()))
+
+    def close(self) -> None:
+        """Free the agents for other tables. The games cannot go on without a `reset`."""
+        self._driver.leave()
+        vars(self).pop("now", None)
 
     @property
     def has_started(self) -> bool:
@@ -115,6 +128,7 @@ class Arena(Upgradable):
         self, entrants: Sequence[Entrant], chances: Sequence[float] | None = None
     ) -> None:
         """Each table draws from these for its next game."""
+        self._require_seats(entrants)
         numbers = self.pool.replace(entrants, self.seating, chances)
         if self.has_started:
             self._driver.reset_entrants({number: self._new_seed() for number in numbers})
@@ -125,14 +139,14 @@ class Arena(Upgradable):
         The pool does not hear of these games, as others than those seated have played part of them.
         """
         self._staggered[:] = True
-        moves = self._random.integers(most_moves)
+        player, moves = Seat("", agent), self._random.integers(most_moves)
         for move in range(moves.max()):
-            actions = answers_of(agent, Decisions(self.now.observation, self.now.action_mask))
-            self._play(np.where(move < moves, actions, WAIT), may_wait=True)
+            actions = player.answers(Decisions(self.now.observation, self.now.action_mask))
+            self._advance(np.where(move < moves, actions, WAIT), may_wait=True)
             for table in self.now.done.nonzero()[0].tolist():
                 self._driver.begin_history(table)
 
-    def _play(self, actions: Integers, may_wait: bool) -> None:
+    def _advance(self, actions: Integers, may_wait: bool) -> None:
         self.now, self.played = self.tables.step(actions, may_wait=may_wait), actions
         self._driver.note(actions)
 
@@ -145,12 +159,19 @@ class Arena(Upgradable):
 
         With None, the learner's tables go on waiting. Returns the seating that played the step.
         """
-        to_act = self.to_act()
-        waiting = (to_act == LEARNER).nonzero()[0]
+        waiting = (self.to_act() == LEARNER).nonzero()[0]
         own = WAIT if learner_actions is None else _action_ids(learner_actions, len(waiting))
-        actions = self._driver.choose(self.now, to_act)
+        actions = self.agents_actions()
         actions[waiting] = own
-        self._play(actions, may_wait=learner_actions is None)
+        return self.play(actions, may_wait=learner_actions is None)
+
+    def agents_actions(self) -> Integers:
+        """The agents' move at each table, and WAIT where the learner is to act."""
+        return self._driver.choose(self.now, self.to_act())
+
+    def play(self, actions: Integers, may_wait: bool = False) -> Integers:
+        """Play an action at each table. Returns the seating that played the step."""
+        self._advance(actions, may_wait)
         seating = self.seating.copy()
         for table in self.now.done.nonzero()[0].tolist():
             if not self._staggered[table]:

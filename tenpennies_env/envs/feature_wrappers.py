@@ -10,16 +10,15 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv
 from pettingzoo.utils import BaseWrapper
 
-from tenpennies_env.agents.checked_inputs import checked_rows
+from tenpennies_env.agents.checked_inputs import checked_rows, parts_of_space
 from tenpennies_env.agents.network.choices import CHOICES, UNAVAILABLE, Choices
 from tenpennies_env.agents.network.inputs import FEATURES
-from tenpennies_env.agents.sb3 import parts_of_space
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.aec import TenPenniesEnv
 from tenpennies_env.envs.solo import SoloEnv
-from tenpennies_env.envs.spaces import history_space, mask_space, vector_space
+from tenpennies_env.envs.spaces import mask_space, vector_space
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 
@@ -68,7 +67,8 @@ class _SoloFeatures(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         RecordConstructorArgs.__init__(self)  # so that `gymnasium.make(env.spec)` wraps it again
         super().__init__(env)
-        history = history_space(parts_of_space(env.observation_space)[1])
+        others = getattr(env.observation_space, "spaces", {})
+        history = {key: space for key, space in others.items() if key == "history"}
         self.observation_space = spaces.Dict(
             _feature_spaces() | {"action_mask": mask_space(CHOICES)} | history
         )

@@ -2,42 +2,55 @@
 
 import inspect
 import sys
-import warnings
 from typing import Any
 
 import numpy as np
 
 from tenpennies_env.agents.by_name.resolver import as_given
-from tenpennies_env.agents.sb3 import INT8_AND_VEC_NORMALIZE, parts_of_space
 from tenpennies_env.core.rules.refusals import IllegalActionError
+from tenpennies_env.exceptions import BadValueError
 
-_PASSED_ON = ("reset", "step", "step_wait", "env_reset_passive_checker")
+_WRAPPED_CALLS = ("reset", "step", "step_wait")
+_LIBRARIES = ("gymnasium", "stable_baselines3", "sb3_contrib", "tenpennies_env")
 
 
 def heed_wrappers(env: Any) -> None:
     """Look at the wrappers through which `env` is called. It has no other way to learn of them."""
     frame = inspect.currentframe()
-    while frame and (frame := frame.f_back) and frame.f_code.co_name in _PASSED_ON:
-        wrapper: Any = frame.f_locals.get("self")
+    while frame and (frame := frame.f_back):
+        wrapper: Any = frame.f_code.co_name in _WRAPPED_CALLS and frame.f_locals.get("self")
         if wrapper is not env and hasattr(type(wrapper), "unwrapped"):
-            scales = vars(wrapper).get("norm_obs")
-            if scales and parts_of_space(wrapper.observation_space)[0].dtype == np.int8:
-                warnings.warn(INT8_AND_VEC_NORMALIZE, stacklevel=1)
-            if "opponents" in vars(wrapper):
+            attributes = getattr(wrapper, "__dict__", {})
+            if attributes.get("norm_obs"):
+                _require_floats(wrapper)
+            if "opponents" in attributes and wrapper.unwrapped is env:
                 _pass_opponents_on(wrapper, env)
+
+
+def _require_floats(normaliser: Any) -> None:
+    """Stable-Baselines3 stores a rollout in its space's type, which cuts scaled values to 0."""
+    space, keys = normaliser.observation_space, normaliser.norm_obs_keys
+    parts = {key: space[key] for key in keys} if keys else {"observation": space}
+    if whole := [key for key, part in parts.items() if not np.issubdtype(part.dtype, np.floating)]:
+        remedy = 'make the environment with observation_dtype="float32"'
+        if "action_mask" in whole:
+            remedy = "pass it norm_obs=False, as the features are scaled already"
+        raise BadValueError(
+            f"VecNormalize would make the model learn from a {whole[0]!r} that is mostly 0, as "
+            f"that is stored in whole numbers: {remedy}"
+        )
 
 
 def _pass_opponents_on(wrapper: Any, env: Any) -> None:
     """A vector's `set_attr` reaches only the outermost wrapper, usually a Monitor."""
-    library = type(wrapper).__module__.partition(".")[0]
-    has_no_use = library in ("gymnasium", "stable_baselines3", "sb3_contrib", "tenpennies_env")
-    if has_no_use and wrapper.unwrapped is env:
-        env.set_opponents(vars(wrapper).pop("opponents"))
+    if type(wrapper).__module__.partition(".")[0] in _LIBRARIES:
+        env.set_opponents(wrapper.opponents)
+        del wrapper.opponents
     elif repr(as_given(wrapper.opponents)) != repr(env.opponents):
-        warnings.warn(
-            f"`opponents` was set on {type(wrapper).__name__}, which does not reach the game: "
-            'call set_opponents, or env_method("set_opponents", ...) on a vector',
-            stacklevel=1,
+        raise BadValueError(
+            f"`opponents` was set on {type(wrapper).__name__}, which does not reach the game: call "
+            'set_opponents, or env_method("set_opponents", ...) on a vector. If that attribute is '
+            "the wrapper's own, rename it."
         )
 
 

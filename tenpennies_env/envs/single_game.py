@@ -1,5 +1,6 @@
 """What the two single-table environments share: a game, its illegal moves and its rendering."""
 
+import difflib
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import FORFEIT
-from tenpennies_env.core.rules.options import Options
+from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import one_of, whole_number
@@ -20,6 +21,11 @@ from tenpennies_env.render.scene import scene_of
 from tenpennies_env.render.text import Style, scene_text, terminal_style
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
+_ARGUMENTS = (
+    *OPTION_NAMES,
+    *("position", "seed", "opponents", "seat", "reward", "on_illegal", "history"),
+    *("observation_dtype", "observation_version", "render_mode", "render_view"),
+)
 
 
 class SingleGame(Upgradable):
@@ -96,12 +102,19 @@ class SingleGame(Upgradable):
 
 
 def position_option(options: Mapping[str, Any] | None) -> Any:
-    """The position in `reset`'s options, or None. PettingZoo has foreign keys ignored."""
+    """The position in `reset`'s options, or None. PettingZoo requires that foreign keys pass."""
     if not isinstance(options, Mapping | None):
         raise BadTypeError(f"options must be a dict, not {type(options).__name__}")
     for key in (options or {}).keys() - {"position"}:
+        if is_like_an_argument(str(key)):
+            raise BadValueError(ignored_option(key))
         warnings.warn(ignored_option(key), stacklevel=3)
     return options.get("position") if options else None
+
+
+def is_like_an_argument(name: str) -> bool:
+    """Whether it is one of the environments' arguments, perhaps misspelt."""
+    return bool(difflib.get_close_matches(name[:100].lower(), _ARGUMENTS, cutoff=0.8))
 
 
 def ignored_option(key: object) -> str:

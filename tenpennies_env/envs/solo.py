@@ -19,7 +19,12 @@ from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.outer_wrappers import heed_wrappers, with_maskable_hint
 from tenpennies_env.envs.single_game import RENDER_MODES, SingleGame, position_option
-from tenpennies_env.envs.spaces import checked_dtype, one_seat_space, state_space
+from tenpennies_env.envs.spaces import (
+    checked_dtype,
+    one_seat_observation,
+    one_seat_space,
+    state_space,
+)
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.older_releases import Upgradable
 from tenpennies_env.records.view import View
@@ -34,6 +39,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         opponents: An agent, or anything that `load_agent` takes, or a list of these: a pool,
             drawn from for each seat and game. A dict gives each a weight.
         seat: The learner's seat. None draws it anew for each game.
+        observation_dtype: `"float32"`, which is safe to scale, or the smaller `"int8"`.
         history: With one, an observation is a dict of `observation` and `history`.
 
     The other arguments are those of `env`. `render_view="actor"` is the learner's view.
@@ -59,7 +65,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         render_mode: str | None = None,
         render_view: str | int = "all",
         observation_version: int = 1,
-        observation_dtype: DTypeLike = "int8",
+        observation_dtype: DTypeLike = "float32",
         history: int | None = None,
     ) -> None:
         check_observation_version(observation_version)
@@ -88,7 +94,10 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
 
     def set_opponents(self, opponents: Opponents) -> None:
         """The same as assigning `opponents`, for a vector's `env_method` or `call`."""
-        self._pool, self._chances = weighted(opponents)
+        pool, chances = weighted(opponents)
+        for entrant in pool:
+            entrant.require_seats(self._single.options.players - 1)
+        self._pool, self._chances = pool, chances
         self._opponents = as_given(opponents)
 
     @property
@@ -119,8 +128,8 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the others' up to its next decision."""
         game = self._single.started_game()
-        if game.over or game.actor != self.seat:
-            raise BadValueError("the game is over, or an opponent failed in it: call reset()")
+        if self._driver is None or game.actor != self.seat:
+            raise BadValueError("the game is over, closed, or an opponent failed: call reset()")
         try:
             self._step(action)
         except IllegalActionError as error:
@@ -154,6 +163,12 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         names[self.seat] = "learner"
         return self._single.render(self.render_mode, names, self.seat)
 
+    def close(self) -> None:
+        """Free the opponents for other tables. The game cannot go on without a `reset`."""
+        if self._driver is not None:
+            self._driver.leave()
+        self._driver = None
+
     def _take_seats(self) -> None:
         players = self._single.options.players
         drawn_seat = int(self.np_random.integers(players))
@@ -168,6 +183,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
             for order, seat in enumerate(seats if self._pool[pick].remembers else seats[:1]):
                 seeds[seat] = (seed + order) % 2**31
         self._unreported_reward = 0.0
+        self.close()
         self._driver = Driver(self._single.game, move_logs={0: self._single.move_log})
         self._driver.seat({seat: self._pool[pick] for seat, pick in by_seat.items()}, seeds)
         self._play_opponents()
@@ -176,7 +192,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         if self._driver is not None:
             self._driver.play(self._single.game, self._step)
         if self._single.game.over:
-            self._driver = None  # which frees the opponents for other tables
+            self.close()
 
     def _step(self, action: int) -> None:
         rewards = self._single.step(action)
@@ -189,8 +205,5 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         info: dict[str, Any] = {"seat": self.seat, "action_mask": obs["action_mask"]}
         if game.over:
             info["scores"] = game.scores
-        vector = obs["observation"].astype(self._dtype, copy=False)
-        if not self._history:
-            return vector, info
-        history = self._single.move_log.history(self.seat, self._history)
-        return {"observation": vector, "history": history}, info
+        past = self._single.move_log.history(self.seat, self._history) if self._history else None
+        return one_seat_observation(self.observation_space, obs["observation"], past), info

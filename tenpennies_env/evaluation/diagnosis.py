@@ -9,7 +9,6 @@ from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resol
 from tenpennies_env.agents.seats.takeover import KINDS, taken_over
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.matches import other_seats
-from tenpennies_env.evaluation.playing.chunks import lineup
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.evaluation.reports.csv_report import rows_as_csv
@@ -134,14 +133,12 @@ def diagnose(
     """
     options = {"players": players, **options}
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
-    named = resolve(agent), resolve(reference)
+    patient, better = resolve(agent), resolve(reference)
     others = other_seats(against, schedule.options.players)
-    # An object that remembers may have been named for more than one part.
-    patient, better, *opponents = lineup([*named, *others.entrants])
     parts = [*KINDS, *(f"round {number}" for number in schedule.options.rounds)]
     # The two play alone first, so that a fault of their own is reported under their own name.
-    sitters = [patient, better, *(taken_over(patient, better, part) for part in parts)]
-    matches = [(sitter, *opponents) for sitter in sitters]
+    players_in_turn = [patient, better, *(taken_over(patient, better, part) for part in parts)]
+    matches = [(player, *others.entrants) for player in players_in_turn]
     alone, *helped = played = schedule.play(matches, is_mixed=others.is_mixed)
     everything, *takeovers = (
         _takeover(part, sheets, alone)

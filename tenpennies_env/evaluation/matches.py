@@ -1,8 +1,5 @@
 """`evaluate` and `compare`."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +7,16 @@ from typing import Any, NamedTuple
 from tenpennies_env.agents.by_name.names import GREEDY
 from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resolve, resolve_all
 from tenpennies_env.agents.seats.entrants import Entrant, one_for_each_seat, with_unique_names
+from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.evaluation.playing.deals import deal_seeds
+from tenpennies_env.evaluation.playing.kept import KeptGames, claimed_for_records
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.evaluation.results import Comparison, Evaluation, opponent_figures, summarise
 from tenpennies_env.evaluation.statistics.game_rows import GameLog
 from tenpennies_env.evaluation.statistics.intervals import mean_interval, rate_difference_interval
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.files import FINDER_FILE, user_path
+from tenpennies_env.files import PathName, user_path
 
 
 def evaluate(
@@ -28,7 +28,8 @@ def evaluate(
     seed: int = 0,
     workers: int | None = None,
     progress: bool = False,
-    records: str | os.PathLike[str] | None = None,
+    records: PathName | None = None,
+    resume: bool = False,
     on_illegal: str = "raise",
     concurrent: int = 1,
     **options: Any,
@@ -42,9 +43,12 @@ def evaluate(
         games: Up to 10,000,000, rounded up to a multiple of `players`.
         seed: Decides the deals and the agents' seeds.
         workers: How many processes play. None uses the available cores for a long job among the
-            package's own agents, and keeps yours in this process. The result does not depend on it.
+            package's own agents, and keeps yours in this process. Yours goes to workers only as
+            `"module:factory"`, which each of them imports. The result does not depend on it.
         progress: Show a bar on standard error.
-        records: A new or empty folder that gets a record of each game.
+        records: A new or empty folder that gets a record of each game, as it ends.
+        resume: Play only the games that `records` lacks. This is your word that your own agent is
+            the same. Other names, weights, options or another seed are refused.
         on_illegal: `"random"` plays a random move in the place of an illegal one, and counts it.
         concurrent: Up to 1,024 games at once in threads, for agents that wait on a network.
         **options: The game's other options; see `Options`.
@@ -54,12 +58,13 @@ def evaluate(
     """
     options = {"players": players, **options}
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
+    if true_or_false("resume", resume) and records is None:
+        raise BadValueError("resume needs records, the folder in which the games were saved")
     entrant = resolve(agent)
     others = other_seats(against, schedule.options.players)
     if records is not None:
-        others = _named_apart(entrant, others)
-    with nullcontext() if records is None else _claimed(user_path(records)) as folder:
-        (sheets,) = schedule.play([(entrant, *others.entrants)], folder, is_mixed=others.is_mixed)
+        return _recorded(entrant, others, schedule, user_path(records), resume)
+    (sheets,) = schedule.play([(entrant, *others.entrants)], is_mixed=others.is_mixed)
     return _evaluation(entrant, others, sheets, schedule)
 
 
@@ -111,15 +116,35 @@ def other_seats(against: Opponents, players: int) -> OtherSeats:
 
 
 def _evaluation(
-    agent: Entrant, others: OtherSeats, sheets: Sheets, schedule: Schedule
+    agent: Entrant,
+    others: OtherSeats,
+    sheets: Sheets,
+    schedule: Schedule,
+    resumed: int | None = None,
 ) -> Evaluation:
     names = [entrant.name for entrant in (agent, *others.entrants)]
     result = replace(
         summarise(agent.name, others.name, sheets, schedule),
         opponents=opponent_figures(names, sheets) if others.is_mixed else None,
+        games_from_records=resumed,
     )
     result._keep(GameLog(names, sheets, schedule.seed))
     return result
+
+
+def _recorded(
+    agent: Entrant, others: OtherSeats, schedule: Schedule, folder: Path, resume: bool
+) -> Evaluation:
+    others = _named_apart(agent, others)
+    lineup = (agent, *others.entrants)
+    schedule.require_seats([lineup])
+    with claimed_for_records(folder, resume):
+        kept = KeptGames(folder, lineup, schedule.options, schedule.deals)
+        if resume:
+            seeds = deal_seeds(schedule.seed, schedule.deals)
+            kept.take_up(seeds, schedule.conditions, others.is_mixed)
+        (sheets,) = schedule.play([lineup], kept, is_mixed=others.is_mixed)
+    return _evaluation(agent, others, sheets, schedule, len(kept.found) if resume else None)
 
 
 def _named_apart(agent: Entrant, others: OtherSeats) -> OtherSeats:
@@ -132,22 +157,3 @@ def _named_apart(agent: Entrant, others: OtherSeats) -> OtherSeats:
     ]
     name = ", ".join(each.name for each in entrants) if others.is_mixed else entrants[0].name
     return OtherSeats(entrants, name, others.is_mixed)
-
-
-@contextmanager
-def _claimed(folder: Path) -> Iterator[Path]:
-    """Of two jobs that name one folder, only one can make the mark."""
-    refusal = f"records need a new or empty folder, and {str(folder)!r}"
-    mark = folder / ".in-use"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        mark.touch(exist_ok=False)
-    except FileExistsError:
-        cause = f"is another job's. If that was killed, delete {mark.name} there"
-        raise BadValueError(f"{refusal} {cause if folder.is_dir() else 'is a file'}") from None
-    try:
-        if any(path.name not in (mark.name, FINDER_FILE) for path in folder.iterdir()):
-            raise BadValueError(f"{refusal} is neither")
-        yield folder
-    finally:
-        mark.unlink(missing_ok=True)

@@ -138,7 +138,7 @@ def _beside_the_legend(
     (choices,) = choices_of_actions(obs["observation"][None], obs["action_mask"][None])
     if choices[played] == choices[advised]:
         return played, Cost(0.0, 0.0)
-    # Of many rough estimates the largest are too large, so a look does not count those before.
+    # Use fresh samples at each stage, to avoid selection bias.
     for worlds in _WORLDS:
         seed = int(random.integers(2**63))
         cost = cost_between(*chances_after(obs, [advised, played], worlds, seed))

@@ -23,7 +23,7 @@ from tenpennies_env.evaluation.statistics.figures import (
 from tenpennies_env.evaluation.statistics.game_rows import GameLog
 from tenpennies_env.exceptions import BadValueError
 
-# Release 1's pickles look for `Rating` and `RoundFigures` here.
+# Stored pickles look for `Rating` and `RoundFigures` here.
 __all__ = ["Comparison", "Evaluation", "Rating", "RoundFigures", "Tournament"]
 
 

@@ -1,7 +1,6 @@
 """`tournament`: every agent against every other, on the same deals."""
 
 import itertools
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from tenpennies_env.agents.by_name.names import GREEDY
-from tenpennies_env.agents.by_name.resolver import AgentSource, resolve
+from tenpennies_env.agents.by_name.resolver import AgentSource, is_several, resolve
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
 from tenpennies_env.agents.seats.entrants import Entrant, with_unique_names
 from tenpennies_env.core.runtime.checks import true_or_false
-from tenpennies_env.evaluation.playing.kept_matches import KeptMatches
+from tenpennies_env.evaluation.playing.kept import KeptMatches
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.evaluation.results import Tournament, summarise
@@ -47,7 +46,7 @@ def tournament(
         agents: Up to 200 agents, as `evaluate` takes them, or a dict of them by name.
         games: In each match.
         keep_in: A folder that keeps each finished match, until all have been played.
-        resume: Play only the matches that `keep_in` lacks.
+        resume: Play only the matches that `keep_in` lacks, and those of your own code.
         players, seed, workers, progress, on_illegal, concurrent, options: As for `evaluate`.
     """
     from tenpennies_env.evaluation.statistics.ratings import fit_ratings
@@ -90,7 +89,7 @@ def tournament(
 def _play(
     schedule: Schedule, matches: list[list[Entrant]], folder: PathName, resume: bool
 ) -> list[Sheets]:
-    kept = KeptMatches(folder, schedule)
+    kept = KeptMatches(folder, schedule.conditions, schedule.seed, schedule.deals)
     found = [kept.read(match) if resume else None for match in matches]
     left = [match for match, sheets in zip(matches, found, strict=True) if sheets is None]
     new = iter(schedule.play(left, on_finished=lambda at, sheets: kept.write(left[at], sheets)))
@@ -100,7 +99,7 @@ def _play(
 
 def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[list[Entrant], int]:
     """The entrants under distinct names, and the number of greedy among them."""
-    if isinstance(agents, str | os.PathLike) or not isinstance(agents, Iterable):
+    if not is_several(agents):
         raise BadTypeError("agents must be a list of agents, or a dict of them by name")
     sources = list(agents.values() if isinstance(agents, Mapping) else agents)
     if len(sources) > MAX_AGENTS:
@@ -108,7 +107,7 @@ def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[l
     entrants = [resolve(source) for source in sources]
     if isinstance(agents, Mapping):
         entrants = [replace(e, name=str(name)) for name, e in zip(agents, entrants, strict=True)]
-    kinds = [type(entrant.agent) for entrant in entrants]
+    kinds = [entrant.abilities.is_built_in and type(entrant.agent) for entrant in entrants]
     anchor = kinds.index(GreedyAgent) if GreedyAgent in kinds else len(entrants)
     if anchor == len(entrants):
         entrants.append(resolve(GREEDY))

@@ -1,4 +1,4 @@
-"""All that exists only to open what older releases stored. Nothing new should depend on it."""
+"""Only what opens stored files. Pickles have no format number, so their commits are named."""
 
 from typing import Any
 

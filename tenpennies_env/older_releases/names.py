@@ -7,7 +7,7 @@ from typing import Any
 
 # Each name that has gone, and where it leads now: to a module, or to another name in one.
 MOVED = {
-    # Release 1.
+    # Written by commit 062331b.
     "agents.faults:AgentError": "agents.errors",
     "agents.loading:load_agent": "agents.by_name.resolver",
     "core.actions:action_id": "core.rules.actions",
@@ -21,11 +21,11 @@ MOVED = {
     "envs.table:Table": "envs.single_game:SingleGame",
     "render.chronicle:Chronicle": "older_releases.pickles:OldChronicle",
     "render.chronicle:Event": "older_releases.pickles:OldEvent",
-    # Release 2.
+    # Written by commit fce0afd.
     "agents.drivers:BatchDriver": "older_releases.pickles:OldDriver",
     "agents.drivers:GameDriver": "older_releases.pickles:OldDriver",
     "agents.network.torch_agent:Caller": "agents.torch_networks.runner:NetworkRunner",
-    "agents.network.torch_agent:TorchAgent": "agents.torch_networks.agent",
+    "agents.network.torch_agent:TorchAgent": "older_releases.pickles:OldTorchAgent",
     "envs.single_table:Table": "envs.single_game:SingleGame",
     "evaluation.figures:IllegalMoves": "evaluation.statistics.figures",
     "evaluation.figures:OpponentFigures": "evaluation.statistics.figures",
@@ -41,14 +41,14 @@ MOVED = {
     "training.policy:RankPolicy": "training.ppo.policy",
     "training.run_plots:plot_runs": "training.run_folders.plots",
     "training.soap:Soap": "training.ppo.soap",
-    # Release 3.
-    "agents.driver:Driver": "agents.seats.driver",
-    "agents.grandmaster:GrandmasterAgent": "agents.search.grandmaster",
+    # Written by commit a2e02d2.
+    "agents.driver:Driver": "older_releases.pickles:OldDriver",
+    "agents.grandmaster:GrandmasterAgent": "agents.by_name.resolver",
     "agents.resolver:_made_by": "agents.by_name.resolver",
     "agents.resolver:_made_by_imported": "agents.by_name.resolver",
     "agents.resolver:load_agent": "agents.by_name.resolver",
-    "agents.seating:Entrant": "agents.seats.entrants",
-    "agents.seating:Seat": "agents.seats.entrants",
+    "agents.seating:Entrant": "older_releases.pickles:OldEntrant",
+    "agents.seating:Seat": "agents.seats.seat",
     "envs.worlds:sample_worlds": "envs.batch",
     "records.chronicle:Chronicle": "older_releases.pickles:OldChronicle",
     "records.events:Event": "core.view.events",

@@ -1,20 +1,25 @@
 """The attributes that older releases pickled, as today's classes have them."""
 
-from collections.abc import Callable
+import copy
+import functools
+from abc import ABC
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tenpennies_env.agents.by_name.resolver import as_given, resolve, resolve_all
+from tenpennies_env.agents.by_name.resolver import as_given, name_of
 from tenpennies_env.agents.seats.driver import Driver
-from tenpennies_env.agents.seats.entrants import Entrant, Seat
+from tenpennies_env.agents.seats.entrants import Entrant
+from tenpennies_env.agents.seats.seat import Seat
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.logs import new_logs
 from tenpennies_env.core.rules.cards import CARD_NAMES
 from tenpennies_env.core.view.events import Event, rows_of
-from tenpennies_env.envs.spaces import INT8
 from tenpennies_env.records.move_log import MoveLog
+
+INT8 = np.dtype(np.int8)
 
 Attributes: TypeAlias = dict[str, Any]
 
@@ -27,11 +32,30 @@ def upgraded(kind: type, state: Attributes) -> Attributes:
 
 
 class OldDriver(SimpleNamespace):
-    """Either of release 2's two. Its owner makes a `Driver` of it."""
+    """Its owner makes a `Driver` of it."""
+
+
+class OldEntrant:
+    """Becomes an `Entrant` as it is opened."""
+
+    def __setstate__(self, state: Attributes) -> None:
+        _become(self, Entrant, vars(_entrant(state["name"], state["agent"], state["factory"])))
+
+
+class OldChronicle:
+    def __setstate__(self, state: Attributes) -> None:
+        _become(self, MoveLog, _move_log(state))
+
+
+class OldTorchAgent(ABC):  # noqa: B024 (it needs the base of the class that it becomes)
+    def __setstate__(self, state: Attributes) -> None:
+        from tenpennies_env.agents.torch_networks.agent import TorchAgent
+
+        _become(self, TorchAgent, _renamed(state, _caller="_runner"))
 
 
 class OldEvent(NamedTuple):
-    """Release 1's: with a verb, and cards by number."""
+    """With a verb, and cards by number."""
 
     seat: int | None
     verb: str
@@ -47,12 +71,18 @@ class OldEvent(NamedTuple):
         return Event(kind, self.seat, cards, drawn, number)
 
 
-class OldChronicle:
-    """Becomes a `MoveLog` as it is opened."""
+def _become(old: object, kind: type, state: Attributes) -> None:
+    vars(old).update(state)
+    old.__class__ = kind
 
-    def __setstate__(self, state: Attributes) -> None:
-        self.__class__ = MoveLog  # type: ignore[assignment]
-        vars(self).update(_move_log(state))
+
+def _entrant(name: str, agent: Any, factory: Callable[[], Any] | None = None) -> Entrant:
+    """A stored environment gave one object's further seats to copies of it, and goes on so."""
+    return Entrant(name, agent, factory or functools.partial(copy.deepcopy, agent))
+
+
+def _entrants(agents: Sequence[Any]) -> list[Entrant]:
+    return [_entrant(name_of(agent), agent) for agent in agents]
 
 
 def _renamed(state: Attributes, **new_names: str) -> Attributes:
@@ -60,7 +90,7 @@ def _renamed(state: Attributes, **new_names: str) -> Attributes:
 
 
 def _move_log(state: Attributes) -> Attributes:
-    if "offender" in state:  # release 1, which kept no deals
+    if "offender" in state:  # from 062331b, which kept no deals
         events = [event.converted() for event in state["events"]]
         state = {"_game": state["game"], "moves": [], "_told": 0, "_events": events}
     if "_events" not in state:
@@ -84,7 +114,7 @@ def _as_seen_by(event: Event, seat: int) -> Event:
 def _single_game(state: Attributes) -> Attributes:
     if "_forfeits" not in state:
         return _renamed(state, _chronicle="_move_log")
-    # Release 1 kept a history only to render it.
+    # Commit 062331b kept a history only to render it.
     mover, game = state.pop("mover", None), state.pop("_game", None)
     state["_move_log"] = MoveLog(mover) if isinstance(mover, Game) else mover
     return _renamed(state, _forfeits="forfeits") | ({} if game is None else {"game": game})
@@ -96,44 +126,42 @@ def _aec_env(state: Attributes) -> Attributes:
 
 def _solo_env(state: Attributes) -> Attributes:
     state = {"_dtype": INT8} | _renamed(state, _table="_single")
-    if "_seated" in state:  # release 1
-        seated = dict(enumerate(state.pop("_seated")))
-        seats = {
-            at: Seat(resolve(seated[at])) for at in sorted(seated.keys() - {state["seat"]})[::-1]
-        }
+    if "_seated" in state:  # from 062331b
+        seated = enumerate(state.pop("_seated"))
+        seats = {at: Seat(name_of(agent), agent) for at, agent in seated if at != state["seat"]}
         state["_driver"] = OldDriver(seats=seats) if seats else None
-        state["_opponents"], state["_pool"] = as_given(state["_pool"]), resolve_all(state["_pool"])
+        state["_opponents"], state["_pool"] = as_given(state["_pool"]), _entrants(state["_pool"])
     if isinstance(old := state["_driver"], OldDriver):
         game, move_log = state["_single"].game, state["_single"].move_log
-        state["_driver"] = Driver(game, seats={0: old.seats}, move_logs={0: move_log})
+        by_table = old.seats if hasattr(old, "games") else {0: old.seats}
+        state["_driver"] = Driver(game, seats=by_table, move_logs={0: move_log})
     return state
 
 
 def _pool(state: Attributes) -> Attributes:
     if "agents" not in state:
         return state
-    entrants = resolve_all(state["agents"])
+    entrants = _entrants(state["agents"])
     return {"entrants": dict(enumerate(entrants)), "_drawn": range(len(entrants))}
 
 
 def _arena(state: Attributes) -> Attributes:
     state, entrants = _renamed(state, _tables="tables"), state["pool"].entrants
-    if (copies := state.pop("_own_copies", None)) is not None:  # release 1
-        state["_driver"] = OldDriver(own_seats={}, move_logs={})
+    if (copies := state.pop("_own_copies", None)) is not None:  # from 062331b
+        state["_driver"] = OldDriver(own_seats={}, chronicles={})
         for (table, seat), number in np.ndenumerate(state["seating"]):
             if number >= 0 and (entrant := entrants[number]).remembers:
-                if hasattr(entrant.agent, "reset"):
-                    entrant = Entrant(entrant.name, copies[table, seat])
-                state["_driver"].own_seats.setdefault(table, {})[seat] = Seat(entrant)
+                agent = copies[table, seat] if entrant.abilities.has_reset else entrant.sit().agent
+                state["_driver"].own_seats.setdefault(table, {})[seat] = Seat(entrant.name, agent)
     if isinstance(old := state["_driver"], OldDriver):
-        seated = {"seats": old.own_seats, "move_logs": old.move_logs}
-        state["_driver"] = Driver(state["tables"], entrants, **seated)
+        seats = old.own_seats if hasattr(old, "own_seats") else old.seats
+        state["_driver"] = Driver(state["tables"], entrants, seats=seats, move_logs=old.chronicles)
     return state
 
 
 _UPGRADES: dict[str, Callable[[Attributes], Attributes]] = {
     "Arena": _arena,
-    "ArenaVecEnv": lambda state: {"_dtype": INT8, "_opponents": (), "_episodes": None} | state,
+    "ArenaVecEnv": lambda state: {"_opponents": (), "_episodes": None} | state,
     "Pool": _pool,
     "SingleGame": _single_game,
     "SoloEnv": _solo_env,

@@ -38,7 +38,9 @@ class _File(NamedTuple):
 
 
 class Dataset(IterableDataset[Rows]):
-    """The moves of many games. Each loop over it is one pass, in a new order.
+    """The moves that players chose in many games. Each loop over it is one pass, in a new order.
+
+    The browser table's passes are left out, and so are random moves that replaced illegal ones.
 
     Attributes:
         files: Every record in the folder. A row's `games` is a place in this list.
@@ -98,15 +100,17 @@ class Dataset(IterableDataset[Rows]):
         """
         if not isinstance(share, float) or not 0 < share < 1:
             raise BadValueError(f"share must lie between 0 and 1, not {share!r}")
-        # A part's deals were chosen by their lots, so splitting it again takes new ones.
+        # Change the hash's salt, so that a nested split is independent.
         salt = str(whole_number("seed", seed, 0)).encode() + b"/" * self._splits
-        lots = {file.deal: hashlib.sha256(file.start + salt).digest() for file in self._files}
-        held_out = {deal for deal, lot in lots.items() if int.from_bytes(lot) < share * 2**256}
-        if len(lots) < 2:
+        hashes = {file.deal: hashlib.sha256(file.start + salt).digest() for file in self._files}
+        held_out = {
+            deal for deal, value in hashes.items() if int.from_bytes(value) < share * 2**256
+        }
+        if len(hashes) < 2:
             raise BadValueError("all of these games have one deal, so they cannot be split")
-        # With few deals, the lots could leave a side empty.
-        held_out = (held_out | {min(lots, key=lots.__getitem__)}) - {
-            max(lots, key=lots.__getitem__)
+        # With few deals, the hashes could leave a side empty.
+        held_out = (held_out | {min(hashes, key=hashes.__getitem__)}) - {
+            max(hashes, key=hashes.__getitem__)
         }
         rest, part = copy.copy(self), copy.copy(self)
         rest._splits = part._splits = self._splits + 1
@@ -149,7 +153,8 @@ class Dataset(IterableDataset[Rows]):
         record = read_record(GameRecord, file.path)
         seats = [seat for seat, name in enumerate(record.names) if self._agent in (None, name)]
         start = Game(record.options, record.seed, record.position, self._reward)
-        rows = move_rows(start, record.moves, seats, self._skip_forced, self._history)
+        not_chosen = record.unasked + record.replaced
+        rows = move_rows(start, record.moves, seats, self._skip_forced, self._history, not_chosen)
         count = len(rows["actions"])
         return rows | {"games": np.full(count, file.game), "deals": np.full(count, file.deal)}
 

@@ -20,8 +20,9 @@ from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.move_rows import move_rows
 from tenpennies_env.records.view import View
 
-# Format 2 adds `unasked`. A record without any is still written as format 1.
-RECORD_FORMAT = 2
+# The format that added each field. A record is written in the oldest format that holds all of it.
+_ADDED_IN = {"unasked": 2, "replaced": 3, "checksums": 3}
+RECORD_FORMAT = max(_ADDED_IN.values())
 # Room for about three million moves. A game of eight takes about 5,000.
 MAX_FILE_BYTES = 64 * 2**20
 # Parsing costs time and memory for each item, so a file with too many is refused unread.
@@ -29,7 +30,7 @@ _MOST_MARKS = {b",": 4_000_000, b":": 100_000, b"{": 100_000, b"[": 100_000}
 
 Kind = TypeVar("Kind", bound="GameRecord")
 
-_FIELDS = ("format", "options", "seed", "names", "position", "unasked", "moves")
+_FIELDS = ("format", "options", "seed", "names", "position", *_ADDED_IN, "moves")
 
 
 @dataclasses.dataclass(frozen=True, init=False)
@@ -42,6 +43,8 @@ class GameRecord:
     names: tuple[str, ...]
     position: Mapping[str, Any] | None = dataclasses.field(repr=False, hash=False)
     unasked: tuple[int, ...] = dataclasses.field(default=(), repr=False)
+    replaced: tuple[int, ...] = dataclasses.field(default=(), repr=False)
+    checksums: tuple[str, ...] = dataclasses.field(default=(), repr=False, compare=False)
 
     def __init__(
         self,
@@ -51,19 +54,29 @@ class GameRecord:
         names: Sequence[str] | None = None,
         position: Mapping[str, Any] | None = None,
         unasked: Sequence[int] = (),
+        replaced: Sequence[int] = (),
+        checksums: Sequence[str] = (),
     ) -> None:
         seed = whole_number("seed", seed, 0)
         game = Game(options, seed, position)
+        players = game.options.players
+        if names is None:
+            names = [f"player_{seat}" for seat in range(players)]
         checked = {
             "options": game.options,
             "seed": seed,
-            "names": _checked_names(names, game.options.players),
+            "names": _for_each_seat("names", names, players),
+            "checksums": _for_each_seat("checksums", checksums, players) if checksums else (),
             "position": None if position is None else game.position(),
-            "moves": _play(game, moves),
+            "moves": (actions := _play(game, moves)),
+            # A record that has been cut short or edited keeps the marks that still fit.
+            "unasked": tuple(
+                i for i in _indices("unasked", unasked, actions) if actions[i] == PASS
+            ),
+            "replaced": _indices("replaced", replaced, actions),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
-        object.__setattr__(self, "unasked", _checked_passes(unasked, self.moves))
 
     def game(self, moves: int | None = None) -> Game:
         """The game after that many moves; after all of them by default."""
@@ -85,7 +98,7 @@ class GameRecord:
         the record, under the reward `"win"`, `"score"` or `"money"`.
         """
         game = Game(self.options, self.seed, self.position, reward)
-        rows = move_rows(game, self.moves, range(self.options.players), skip_forced=False)
+        rows = move_rows(game, self.moves, range(self.options.players))
         return {key: rows[key] for key in ("observations", "masks", "actions", "seats", "returns")}
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -94,13 +107,14 @@ class GameRecord:
 
 
 def record_json(record: GameRecord) -> bytes:
+    added = {key: getattr(record, key) for key in _ADDED_IN if getattr(record, key)}
     head = {
-        "format": RECORD_FORMAT if record.unasked else 1,
+        "format": max((_ADDED_IN[key] for key in added), default=1),
         "options": dataclasses.asdict(record.options),
         "seed": record.seed,
         "names": record.names,
         "position": record.position,
-        **({"unasked": record.unasked} if record.unasked else {}),
+        **added,
     }
     # A line for each field and each move reads and diffs better than any `indent`.
     fields = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in head.items())
@@ -108,22 +122,19 @@ def record_json(record: GameRecord) -> bytes:
     return f'{{\n{fields} "moves": [{moves}\n ]\n}}\n'.encode()
 
 
-def _checked_names(names: Sequence[str] | None, players: int) -> tuple[str, ...]:
-    if names is None:
-        return tuple(f"player_{seat}" for seat in range(players))
-    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
-        raise BadTypeError(f"names must be a list of text, not {reprlib.repr(names)}")
-    if len(names) != players:
-        raise BadValueError(f"names has {len(names)} entries, but there are {players} players")
-    return tuple(names)
+def _for_each_seat(field: str, texts: Sequence[str], players: int) -> tuple[str, ...]:
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        raise BadTypeError(f"{field} must be a list of text, not {reprlib.repr(texts)}")
+    if len(texts) != players:
+        raise BadValueError(f"{field} has {len(texts)} entries, but there are {players} players")
+    return tuple(texts)
 
 
-def _checked_passes(indices: Sequence[int], moves: Sequence[int]) -> tuple[int, ...]:
-    """A record that has been cut short or edited keeps those that are still passes."""
+def _indices(field: str, indices: Sequence[int], moves: Sequence[int]) -> tuple[int, ...]:
     if not isinstance(indices, list | tuple):
-        raise BadTypeError(f"unasked must be a list of numbers, not {reprlib.repr(indices)}")
-    checked = (whole_number("each of unasked", index, 0) for index in indices)
-    return tuple(index for index in checked if index < len(moves) and moves[index] == PASS)
+        raise BadTypeError(f"{field} must be a list of numbers, not {reprlib.repr(indices)}")
+    checked = (whole_number(f"each of {field}", index, 0) for index in indices)
+    return tuple(index for index in checked if index < len(moves))
 
 
 def _play(game: Game, moves: Iterable[int | str]) -> tuple[int, ...]:

@@ -16,9 +16,14 @@ Rows: TypeAlias = dict[str, NDArray[Any]]
 
 
 def move_rows(
-    game: Game, moves: Sequence[int], seats: Collection[int], skip_forced: bool, history: int = 0
+    game: Game,
+    moves: Sequence[int],
+    seats: Collection[int],
+    skip_forced: bool = False,
+    history: int = 0,
+    left_out: Collection[int] = (),
 ) -> Rows:
-    """Play the moves, and keep those of some seats.
+    """Play the moves, and keep those of some seats, but for the indices in `left_out`.
 
     A move's reward is all that its seat is paid until its next move that is kept.
     """
@@ -37,6 +42,7 @@ def move_rows(
         if rewards := game.step(action):
             paid[row] = rewards
     is_kept = np.isin(movers, list(seats)) & (masks.sum(axis=1) > int(skip_forced))
+    is_kept[list(left_out)] = False
     until_next, is_last = np.zeros(len(moves)), np.zeros(len(moves), np.bool_)
     for seat in seats:
         if len(own := np.flatnonzero(is_kept & (movers == seat))):

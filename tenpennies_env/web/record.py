@@ -17,6 +17,8 @@ class Record(GameRecord):
         names: Who sat in each seat; `player_0` and up by default.
         position: Where the game started, if not at the first deal.
         unasked: The indices of the passes that the browser table made for its person.
+        replaced: The indices of the random moves that stood in for illegal ones.
+        checksums: Of each seat's weights, in an evaluation's records. Empty for a user's own class.
     """
 
     def html(self, agents: Any = "legend", seat: int | None = None) -> str:

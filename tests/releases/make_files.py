@@ -51,13 +51,14 @@ def play_on(thing, steps=300):
             shown = thing.render().encode() if thing.render_mode else thing.state()
         elif isinstance(thing, tp.SoloEnv):
             shown, _, over, _, _ = thing.step(thing.action_masks().argmax())
+            shown = shown.astype(np.int8)
             if over:
                 thing.reset()
         elif isinstance(thing, tp.BatchEnv):
             step = thing.step(actions)
             shown, actions = step.observation, greedy.act_batch(*step[:2])
         else:
-            shown = thing.step(thing.action_masks().argmax(axis=1))[0]
+            shown = thing.step(thing.action_masks().argmax(axis=1))[0].astype(np.int8)
         digest.update(shown)
     return digest.hexdigest()[:16]
 
@@ -76,7 +77,7 @@ def environments():
     }
     for env in made.values():
         env.reset(seed=1)
-    made["vec"] = TableVecEnv(3, 3, [*pool[:3], pool[4], Counting()], seed=1, **SHORT)
+    made["vec"] = TableVecEnv(3, 3, [*pool[:3], pool[4], Counting], seed=1, **SHORT)
     made["vec"].reset()
     return made | {"game": tp.Game(tp.Options(players=2, **SHORT), seed=1)}
 

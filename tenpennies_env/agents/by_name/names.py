@@ -136,7 +136,8 @@ def spelled(name: PathName) -> str:
 def checked_weights(opponents: Mapping[Any, Any]) -> list[float]:
     """Each opponent's chance of being drawn for a seat, from a dict of opponents and weights."""
     for opponent, weight in opponents.items():
-        if isinstance(weight, bool) or not isinstance(weight, Real) or not 0 <= weight < math.inf:
+        is_number = isinstance(weight, Real) and not isinstance(weight, bool)
+        if not (is_number and 0 <= weight < math.inf):
             raise BadValueError(
                 f"the weight of the opponent {reprlib.repr(opponent)} must be a number from 0 up, "
                 f"not {reprlib.repr(weight)}"

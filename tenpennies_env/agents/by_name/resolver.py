@@ -2,16 +2,30 @@
 
 import functools
 import os
-import pkgutil
 import reprlib
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeAlias, cast, overload
+
+import numpy as np
 
 from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.by_name import names
-from tenpennies_env.agents.by_name.importing import ALLOW_CODE, import_named, source_file
+from tenpennies_env.agents.by_name.importing import ALLOW_CODE, import_named
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
-from tenpennies_env.agents.protocol import Agent, ViewAgent, reset_agent
+from tenpennies_env.agents.network.loading import load_network_agent
+from tenpennies_env.agents.protocol import (
+    Agent,
+    ViewAgent,
+    own_attribute,
+    playing_methods,
+)
+from tenpennies_env.agents.sb3 import load_archive
+from tenpennies_env.agents.scripted.expert import ExpertAgent
+from tenpennies_env.agents.scripted.greedy import GreedyAgent
+from tenpennies_env.agents.scripted.random import RandomAgent
+from tenpennies_env.agents.scripted.search import SearchAgent
+from tenpennies_env.agents.search.grandmaster import DEFAULT_POSITIONS, Grandmaster
 from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
@@ -23,12 +37,34 @@ if TYPE_CHECKING:
 AgentSource: TypeAlias = PathName | Agent | ViewAgent | Callable[[], Agent | ViewAgent] | Entrant
 Opponents: TypeAlias = AgentSource | Sequence[AgentSource] | Mapping[Any, float]
 
-_SCRIPTED_CLASSES = {
-    "random": "scripted.random:RandomAgent",
-    "greedy": "scripted.greedy:GreedyAgent",
-    "expert": "scripted.expert:ExpertAgent",
-    "search": "scripted.search:SearchAgent",
-    "grandmaster": "search.grandmaster:GrandmasterAgent",
+
+class GrandmasterAgent(Grandmaster):
+    """Weighs the policy's chance of each move against the chance of winning that it leads to.
+
+    Args:
+        seed: Seeds the guesses. The same seed and observations give the same moves.
+        positions: About how many the network judges for one decision, from 1 to 10,000,000.
+        network: Any agent that has `assess(observations, masks)`, or its name. None is `master`.
+    """
+
+    name = "grandmaster"
+
+    def __init__(
+        self,
+        seed: int | None = None,
+        positions: int = DEFAULT_POSITIONS,
+        *,
+        network: AgentSource | None = None,
+    ) -> None:
+        entrant = resolve(shipped_network(names.MASTER) if network is None else network)
+        super().__init__(seed, positions, entrant)
+        if network is not None:
+            self.name = f"grandmaster on {entrant.name}"
+
+
+_SCRIPTED: dict[str, Callable[..., BuiltInAgent]] = {
+    kind.name: kind
+    for kind in (RandomAgent, GreedyAgent, ExpertAgent, SearchAgent, GrandmasterAgent)
 }
 
 
@@ -70,8 +106,8 @@ def load_agent(
     if true_or_false("deterministic", deterministic) and meaning is None:
         raise BadValueError("deterministic= is for an agent that is loaded by its name or path")
     entrant = resolve(name, deterministic=deterministic, allow_code=allow_code, network=network)
-    if seed is not None:
-        reset_agent(entrant.agent, seed)
+    if seed is not None and hasattr(entrant.agent, "reset"):
+        entrant.agent.reset(seed)
     return entrant.agent
 
 
@@ -94,17 +130,20 @@ def resolve(
     if isinstance(source, Entrant):
         return source
     if not isinstance(source, str | os.PathLike):
-        agent = _as_agent(source() if _is_factory(source) else source)  # type: ignore[operator]
-        factory = functools.partial(_made_by, source) if _is_factory(source) else None
-        return Entrant(name_of(agent), agent, factory)
+        if _is_factory(source):
+            return _from_factory(functools.partial(_made_by, source))
+        return _checked(Entrant(name_of(source), _as_agent(source)))
 
     if read_from is not None and isinstance(source, str):
         source = names.BuiltIn(source)  # a file spells a folder of such a name as ./name
     text = names.spelled(source)
     trained_name = f"{text} (deterministic)" if deterministic else text
+    reload = functools.partial(
+        resolve, source, deterministic=deterministic, allow_code=allow_code, network=network
+    )
     match names.meaning_of(source):
         case names.Scripted(name, budget):
-            make = pkgutil.resolve_name(f"tenpennies_env.agents.{_SCRIPTED_CLASSES[name]}")
+            make = _SCRIPTED[name]
             return Entrant(text.lower(), make() if budget is None else make(None, budget))
         case names.Importable(name):
             if read_from is not None and not allow_code:
@@ -112,34 +151,52 @@ def resolve(
                     f"{read_from} names the agent {name!r}, and importing that would run its "
                     f"code. {ALLOW_CODE} Or name the agent again yourself."
                 )
-            factory = functools.partial(_made_by_imported, import_named(name, "agent"), name)
-            return Entrant(name, factory(), factory, source_file(name))
+            found = import_named(name, "agent")
+            get = functools.partial(_made_by_imported, found, name)
+            entrant = _from_factory(get) if _is_factory(found) else _checked(Entrant(name, get()))
+            # A worker's `__main__` is not the user's script.
+            is_script = name.startswith("__main__:")
+            return replace(entrant, name=name, reload=None if is_script else reload)
         case names.Archive(path):
-            from tenpennies_env.agents.sb3 import load_archive
-
-            return Entrant(trained_name, load_archive(path, deterministic, allow_code))
+            agent = load_archive(path, deterministic, allow_code)
+            return Entrant(trained_name, agent, reload=reload)
         case meaning:
-            from tenpennies_env.agents.network.loading import load_network_agent
+            policy = load_network_agent(meaning.path, deterministic, allow_code, network)
+            is_shipped = isinstance(meaning, names.Shipped)
+            policy.name = trained_name.lower() if is_shipped else trained_name
+            return Entrant(policy.name, policy, reload=reload)
 
-            agent = load_network_agent(meaning.path, deterministic, allow_code, network)
-            agent.name = (
-                trained_name.lower() if isinstance(meaning, names.Shipped) else trained_name
-            )
-            return Entrant(agent.name, agent)
+
+def _from_factory(factory: Callable[[], Agent]) -> Entrant:
+    first = factory()
+    return _checked(Entrant(name_of(first), first, factory, idle=[first]))
+
+
+def _checked(entrant: Entrant) -> Entrant:
+    """Working out its abilities refuses an agent that could not be asked, before any work."""
+    _ = entrant.abilities
+    return entrant
+
+
+def is_several(agents: object) -> bool:
+    """Whether it is a list of agents or the like, and not one agent."""
+    return isinstance(agents, Iterable) and not isinstance(agents, str) and not _plays(agents)
 
 
 def resolve_all(opponents: Opponents) -> list[Entrant]:
     """One agent or a list of them."""
-    if isinstance(opponents, str) or not isinstance(opponents, Sequence):
-        return [resolve(opponents)]
-    if not opponents:
-        raise BadValueError("the list of opponents is empty")
-    return [resolve(opponent) for opponent in opponents]
+    if not is_several(opponents):
+        return [resolve(cast(AgentSource, opponents))]
+    if isinstance(opponents, Mapping | set | frozenset | Iterator):
+        raise BadTypeError(f"name the agents in a list, not in a {type(opponents).__name__}")
+    if not (sources := list(cast(Iterable[AgentSource], opponents))):
+        raise BadValueError("the list of agents is empty")
+    return [resolve(source) for source in sources]
 
 
 def weighted(opponents: Opponents) -> tuple[list[Entrant], list[float] | None]:
     """A pool to draw from, and each one's chance if they were given in a dict with weights."""
-    if not isinstance(opponents, Mapping):
+    if not (isinstance(opponents, Mapping) and is_several(opponents)):
         return resolve_all(opponents), None
     chances = names.checked_weights(opponents)
     return resolve_all(list(opponents)), chances
@@ -147,11 +204,13 @@ def weighted(opponents: Opponents) -> tuple[list[Entrant], list[float] | None]:
 
 def as_given(opponents: Opponents) -> Opponents:
     """To show to the user again. A list could be appended to, which would seat nobody."""
-    return tuple(opponents) if isinstance(opponents, list) else opponents
+    if type(opponents) is dict:
+        return dict(opponents)
+    return tuple(opponents) if isinstance(opponents, list | np.ndarray) else opponents
 
 
 def name_of(agent: object) -> str:
-    name = getattr(agent, "name", None)
+    name = own_attribute(agent, "name")
     return name if isinstance(name, str) and name else type(agent).__name__
 
 
@@ -162,7 +221,8 @@ def _is_factory(source: object) -> bool:
 
 
 def _plays(source: object) -> bool:
-    return any(callable(getattr(source, method, None)) for method in ("act", "choose", "act_batch"))
+    # An array's `choose` is NumPy's.
+    return not isinstance(source, np.ndarray | np.generic) and bool(playing_methods(source)[0])
 
 
 def _made_by(factory: Any) -> Agent:

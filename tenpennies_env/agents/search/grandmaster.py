@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tenpennies_env.agents.built_in import BuiltInAgent
-from tenpennies_env.agents.by_name.resolver import AgentSource, resolve, shipped_network
-from tenpennies_env.agents.protocol import runs_users_code
+from tenpennies_env.agents.protocol import abilities_of
 from tenpennies_env.agents.scripted.guessed_games import worlds_of
 from tenpennies_env.agents.search.lookahead import play_on
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
@@ -31,28 +31,14 @@ DECIDED = 0.01
 _WORLDS_AT_ONCE = 256
 
 
-class GrandmasterAgent(BuiltInAgent):
-    """Weighs the policy's chance of each move against the chance of winning that it leads to.
+class Grandmaster(BuiltInAgent):
+    """Weighs the policy's chance of each move against the chance of winning that it leads to."""
 
-    Args:
-        seed: Seeds the guesses. The same seed and observations give the same moves.
-        positions: About how many the network judges for one decision, from 1 to 10,000,000.
-        network: Any agent that has `assess(observations, masks)`, or its name. None is `master`.
-    """
-
-    name = "grandmaster"
     gains_from_batches = False
 
-    def __init__(
-        self,
-        seed: int | None = None,
-        positions: int = DEFAULT_POSITIONS,
-        *,
-        network: AgentSource | None = None,
-    ) -> None:
+    def __init__(self, seed: int | None, positions: int, entrant: Entrant) -> None:
         super().__init__(seed)
         self._positions = whole_number("positions", positions, 1, MAX_POSITIONS)
-        entrant = resolve(shipped_network("master") if network is None else network)
         if not hasattr(entrant.agent, "assess"):
             raise BadValueError(
                 f"the grandmaster needs a network with assess(observations, masks), and "
@@ -65,8 +51,6 @@ class GrandmasterAgent(BuiltInAgent):
             )
         self._network: Any = entrant.agent
         self._network_version = entrant.version
-        if network is not None:
-            self.name = f"grandmaster on {entrant.name}"
         # A network that cannot assess says so now, and not in the middle of a job.
         self._assess(*(part[None] for part in Game(seed=0).observe().values()))
 
@@ -74,7 +58,7 @@ class GrandmasterAgent(BuiltInAgent):
         return [self._positions, self._network_version]
 
     def _runs_users_code(self) -> bool:
-        return super()._runs_users_code() or runs_users_code(self._network)
+        return super()._runs_users_code() or abilities_of(self._network).runs_users_code
 
     def _choose(self, observations: Bytes, masks: Bytes) -> Integers:
         rows = zip(observations, *self._assess(observations, masks), strict=True)

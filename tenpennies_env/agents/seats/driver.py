@@ -1,21 +1,20 @@
 """The one way to reset seated agents, ask for their moves and blame their faults."""
 
 import reprlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
 import numpy as np
 
-from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.errors import (
     AGENT_FAILURES,
     AgentError,
     exception_error,
     illegal_move_error,
 )
-from tenpennies_env.agents.protocol import Agent, Decisions, answers_of, reset_agent, takes_views
-from tenpennies_env.agents.seats.entrants import Entrant, Seat, sit_down
+from tenpennies_env.agents.seats.entrants import Entrant
+from tenpennies_env.agents.seats.seat import Decisions, Seat
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.rules.actions import ACTIONS
@@ -24,6 +23,7 @@ from tenpennies_env.core.rules.state import Bytes, Integers, State
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.core.tables import BatchStep, Tables
 from tenpennies_env.exceptions import RefusalError
+from tenpennies_env.records.game_record import GameRecord
 from tenpennies_env.records.move_log import MoveLog
 
 
@@ -31,17 +31,21 @@ class StandIn:
     """Plays a random legal move in the place of an illegal one, as `on_illegal="random"` asks.
 
     Attributes:
-        needed: `[tables, seats]`, how often it has.
-        first_reason: Why it first had to.
+        decisions: `[tables, seats]`, the moves so far. Whoever steps the games counts them here.
+        needed: `[tables, seats]`, how many of them it played.
+        replaced: For each table, the places of those moves in its game.
+        first_reason: Why it first had to play.
     """
 
     def __init__(self, seed: int, tables: int, players: int) -> None:
         self._random = np.random.default_rng(seed)
-        self.needed = np.zeros((tables, players), np.int32)
+        self.decisions, self.needed = np.zeros((2, tables, players), np.int32)
+        self.replaced: list[list[int]] = [[] for _ in range(tables)]
         self.first_reason = ""
 
     def move(self, table: int, game: State, reason: str) -> int:
         self.needed[table, game["actor"]] += 1
+        self.replaced[table].append(int(self.decisions[table].sum()))
         self.first_reason = self.first_reason or reason
         return int(self._random.choice(np.flatnonzero(game["legal"])))
 
@@ -52,9 +56,9 @@ class Driver:
 
     Attributes:
         entrants: For a batch, by number. Its owner may add to it, and drop those who sit nowhere.
-        deal_seeds: One for each table, if `env.reset` would give its deal for it.
-        skip_forced: Built-in agents are not asked about a forced move. That saves a search its
-            time, but shifts the agents' random numbers, so it is part of what a seed means.
+        deal_seeds: In an evaluation, the seed of each table's deal, which other games repeat.
+            Built-in agents are then not asked about a forced move. That saves a search its time,
+            but shifts the agents' random numbers, so it is part of what a seed means.
         stand_in: If there is one, an illegal move is no error.
         seats: By table and seat. In a batch, only those who remember need one.
         move_logs: By table, where a seat takes views or a history. Whoever steps it keeps it up.
@@ -63,7 +67,6 @@ class Driver:
     games: Game | Tables
     entrants: Mapping[int, Entrant] = field(default_factory=dict)
     deal_seeds: Sequence[int] | None = None
-    skip_forced: bool = False
     stand_in: StandIn | None = None
     seats: dict[int, dict[int, Seat]] = field(default_factory=dict)
     move_logs: dict[int, MoveLog] = field(default_factory=dict)
@@ -72,11 +75,34 @@ class Driver:
         self, entrants: Mapping[int, Entrant], seeds: Mapping[int, int], table: int = 0
     ) -> None:
         """Seat the agents and reset each object once, with the last seed that is given for it."""
-        self.seats.pop(table, None)  # which frees their objects
-        seats = dict(zip(entrants, sit_down(list(entrants.values())), strict=True))
-        for number in {id(seats[number].agent): number for number in seeds}.values():
-            self._reset(seats[number], seeds[number], table)
-        self.seats[table] = seats
+        self.leave(table)
+        seats = self.seats[table] = {}
+        try:
+            for number, entrant in entrants.items():
+                seats[number] = entrant.sit(deals_repeat=bool(self.deal_seeds))
+            for number in {id(seats[number].agent): number for number in seeds}.values():
+                self._reset(seats[number], seeds[number], table)
+        except BaseException:
+            self.leave(table)
+            raise
+
+    def leave(self, table: int | None = None) -> None:
+        """Free the agents for other seats: those at one table, or at all."""
+        for number in list(self.seats) if table is None else [table]:
+            for seat in self.seats.pop(number, {}).values():
+                seat.leave()
+
+    def rejoin(self, entrants: Mapping[int, Entrant], record: GameRecord, person: int) -> None:
+        """Seat a person's opponents in a game that stands where its record ends.
+
+        One with a memory is seeded as at the game's start, and shown its decisions again.
+        """
+        others = [seat for seat in range(record.options.players) if seat != person]
+        first, now = (_seeds_after(record, moves, others) for moves in (0, len(record.moves)))
+        self.seat(entrants, {s: (first if entrants[s].remembers else now)[s] for s in entrants})
+        remembering = {at: seat for at, seat in self.seats[0].items() if seat.abilities.remembers}
+        for _ in _replayed(remembering, record, StandIn(0, 1, record.options.players)):
+            pass
 
     def play(self, game: Game, step: Callable[[int], object]) -> None:
         """Give `step` each agent's legal move, until the game ends or another seat is to act."""
@@ -88,7 +114,7 @@ class Driver:
         """Reset the entrants of these numbers that play in batches. The others are as they sit."""
         for number, seed in seeds.items():
             if not self.entrants[number].remembers:
-                self._reset(self.entrants[number], seed, 0)
+                self._reset(self.entrants[number].sit(), seed, 0)
                 cast(Tables, self.games).keep_history(self.entrants[number].history)
 
     def seat_entrants(
@@ -104,7 +130,8 @@ class Driver:
 
     def begin_history(self, table: int) -> None:
         self.move_logs.pop(table, None)
-        if any(s.history or takes_views(s.agent) for s in self.seats.get(table, {}).values()):
+        seated = [seat.abilities for seat in self.seats.get(table, {}).values()]
+        if any(each.history or each.method == "choose" for each in seated):
             self.move_logs[table] = MoveLog(Game.at_table(self.games.states[table]))
 
     def note(self, actions: Integers) -> None:
@@ -123,44 +150,45 @@ class Driver:
                     seen = step.observation[table].copy(), step.action_mask[table].copy()
                     actions[table] = self._move(self.seats[table][seat], table, seat, *seen)
                 continue
-            if self.skip_forced and isinstance(entrant.agent, BuiltInAgent):
+            if self.deal_seeds and entrant.abilities.is_built_in:
                 masks = step.action_mask[tables]
                 actions[tables] = masks.view(np.bool_).argmax(axis=1)
                 tables = tables[masks.sum(axis=1, dtype=np.int16) > 1]
             if len(tables):
-                actions[tables] = self._moves(entrant, tables, step)
+                actions[tables] = self._moves(entrant.sit(), tables, step)
         return actions
 
-    def _reset(self, who: Entrant | Seat, seed: int, table: int) -> None:
+    def _reset(self, who: Seat, seed: int, table: int) -> None:
         try:
-            reset_agent(who.agent, seed)
+            who.reset(seed)
         except AGENT_FAILURES as error:
             raise self._blame(exception_error, who, error, table) from error
 
     def _move(self, who: Seat, table: int, seat: int, observation: Bytes, mask: Bytes) -> int:
-        if self.skip_forced and isinstance(who.agent, BuiltInAgent) and np.count_nonzero(mask) == 1:
+        if self.deal_seeds and who.abilities.is_built_in and np.count_nonzero(mask) == 1:
             return int(mask.argmax())
-        history = self.move_logs[table].history(seat, who.history)[None] if who.history else None
+        length = who.abilities.history
+        history = self.move_logs[table].history(seat, length)[None] if length else None
         decision = Decisions(
             observation[None], mask[None], lambda: self.move_logs[table].view(seat), history
         )
         try:
-            answer = answers_of(who.agent, decision)[0]
+            answer = who.answers(decision)[0]
         except AGENT_FAILURES as error:
             raise self._blame(exception_error, who, error, table) from error
         return self._legal(who, table, answer)
 
-    def _moves(self, who: Entrant, tables: Integers, step: BatchStep) -> Integers:
+    def _moves(self, who: Seat, tables: Integers, step: BatchStep) -> Integers:
+        length = who.abilities.history
+
         def decisions_at(some: Integers) -> Decisions:
-            histories = (
-                cast(Tables, self.games).histories(who.history, some) if who.history else None
-            )
+            histories = cast(Tables, self.games).histories(length, some) if length else None
             return Decisions(step.observation[some], step.action_mask[some], None, histories)
 
         try:
-            answers = np.asarray(answers_of(who.agent, decisions_at(tables)))
+            answers = np.asarray(who.answers(decisions_at(tables)))
         except AGENT_FAILURES as error:
-            table = _first_to_raise(who.agent, decisions_at, tables)
+            table = _first_to_raise(who, decisions_at, tables)
             raise self._blame(exception_error, who, error, table) from error
         if answers.shape != tables.shape or answers.dtype.kind not in "iu":
             fault = TypeError(
@@ -175,7 +203,7 @@ class Driver:
             actions[row] = self._legal(who, tables[row], answers[row])
         return actions
 
-    def _legal(self, who: Entrant | Seat, table: int, answer: Any) -> int:
+    def _legal(self, who: Seat, table: int, answer: Any) -> int:
         """The answer as an action, or the stand-in's move, or else an error."""
         game = self.games.states[table]
         try:
@@ -191,19 +219,49 @@ class Driver:
             return self.stand_in.move(table, game, f"agent {who.name!r}: {fault}")
 
     def _blame(
-        self, kind: Callable[..., AgentError], who: Entrant | Seat, error: BaseException, table: int
+        self, kind: Callable[..., AgentError], who: Seat, error: BaseException, table: int
     ) -> AgentError:
         seed = self.deal_seeds[table] if self.deal_seeds else None
         return kind(who.name, error, seed, self.games.states[table])
 
 
 def _first_to_raise(
-    agent: Agent, decisions_at: Callable[[Integers], Decisions], tables: Integers
+    who: Seat, decisions_at: Callable[[Integers], Decisions], tables: Integers
 ) -> int:
     """The first table that fails when it is asked about alone, or else the batch's first."""
     for table in tables.tolist() if len(tables) > 1 else ():
         try:
-            answers_of(agent, decisions_at(np.array([table])))
+            who.answers(decisions_at(np.array([table])))
         except AGENT_FAILURES:
             return int(table)
     return int(tables[0])
+
+
+def picks_in(record: GameRecord, entrants: Mapping[int, Entrant]) -> Iterator[tuple[int, int]]:
+    """The place of each move of those seats, and what their agents would have played there."""
+    driver = Driver(record.game(0))
+    driver.seat(entrants, {seat: seat for seat in entrants})
+    try:
+        yield from _replayed(driver.seats[0], record, None)
+    finally:
+        driver.leave()
+
+
+def _replayed(
+    seats: dict[int, Seat], record: GameRecord, stand_in: StandIn | None
+) -> Iterator[tuple[int, int]]:
+    """Ask some seats at each of their decisions. The game goes on as it was recorded."""
+    game = record.game(0)
+    driver = Driver(game, stand_in=stand_in, move_logs={0: MoveLog(game)})
+    for place, played in enumerate(record.moves):
+        if seat := seats.get(game.actor):
+            obs = game.observe()
+            yield place, driver._move(seat, 0, game.actor, obs["observation"], obs["action_mask"])
+        game.step(played)
+        driver.move_logs[0].moves.append(played)
+
+
+def _seeds_after(record: GameRecord, moves: int, seats: Sequence[int]) -> dict[int, int]:
+    """The record's own seed would tell the agents the deal."""
+    random = np.random.default_rng([record.seed, moves])
+    return {seat: int(random.integers(2**31)) for seat in seats}

@@ -1,28 +1,25 @@
-"""The one place that decides which object sits in a seat.
+"""The one rule for which object sits in a seat.
 
-An agent with `act_batch` keeps no memory of a game, so one object serves any number of seats. Any
-other may remember what it has seen, so it never sits in two seats at once, even in two
-environments.
+- An object with `act_batch` remembers nothing, and plays any number of seats.
+- A class or a function makes an object for each seat. Without `reset`, a new one for each game.
+- Any other object has one seat at a time. Where deals repeat, one without `reset` plays as a copy.
 """
 
+import copy
 import functools
 import hashlib
 import itertools
-import math
-import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from tenpennies_env.agents.built_in import BuiltInAgent
-from tenpennies_env.agents.copying import copies_share_only_weights, copy_for_another_seat
-from tenpennies_env.agents.protocol import Agent, history_of, remembers, runs_users_code
-from tenpennies_env.core.rules.options import MAX_PLAYERS
+from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
+from tenpennies_env.agents.protocol import Abilities, Agent, abilities_of
+from tenpennies_env.agents.seats.seat import ONE_FOR_EACH_SEAT, Seat
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.files import file_digest
 
 Named = TypeVar("Named")
 
@@ -33,87 +30,115 @@ class Entrant:
 
     Attributes:
         name: In results and errors.
-        factory: What made it, if anything did.
-        source: The module that it came from, if it was named.
-        is_remade_by_name: Nothing but its name has gone into it, as on the command line.
+        agent: The object that was given, or the first that `factory` made.
+        idle: Objects from `factory` that are in no seat, and fit for another game.
+        reload: Loads it anew from its name alone, as another process must.
+        is_from_command_line: No script can have changed it since it was loaded.
     """
 
     name: str
     agent: Agent
     factory: Callable[[], Agent] | None = None
-    source: Path | None = None
-    is_remade_by_name: bool = False
-    _spares: list[Agent] = field(default_factory=list, init=False, repr=False)
+    idle: list[Agent] = field(default_factory=list, repr=False)
+    reload: Callable[[], "Entrant"] | None = None
+    is_from_command_line: bool = False
 
     @functools.cached_property
-    def remembers(self) -> bool:
-        return remembers(self.agent)
-
-    @functools.cached_property
-    def history(self) -> int:
-        return history_of(self.agent)
+    def abilities(self) -> Abilities:
+        return abilities_of(self.agent)
 
     @property
-    def can_travel(self) -> bool:
-        """Whether it may go to another process unasked. A script's state would stay behind."""
-        return self.is_remade_by_name or not runs_users_code(self.agent)
+    def remembers(self) -> bool:
+        return self.abilities.remembers
+
+    @property
+    def history(self) -> int:
+        return self.abilities.history
+
+    @property
+    def members(self) -> Sequence["Entrant"]:
+        """The agents that make its decisions."""
+        return [self]
 
     @functools.cached_property
     def version(self) -> str:
-        """A digest of what is known to decide its play. Of a user's agent, that is its module."""
+        """A checksum of a built-in agent's weights and settings. Empty for a user's own class."""
         if not isinstance(self.agent, BuiltInAgent):
-            return file_digest(self.source) if self.source else ""
+            return ""
         digest = hashlib.sha256(type(self.agent).__name__.encode())
         for part in self.agent._what_decides():
             digest.update(np.asarray(part).tobytes())
-        return digest.hexdigest()
+        return digest.hexdigest()[:16]
+
+    def require_seats(self, count: int) -> None:
+        """Refuse before any game begins, if it may be needed in more seats than it can fill."""
+        if count > 1 and self.remembers and self.factory is None:
+            raise BadValueError(
+                f"agent {self.name!r} is one object, and would play {count:,} seats at once, so it "
+                f"could carry cards from one to another. {ONE_FOR_EACH_SEAT}"
+            )
+
+    def sit(self, deals_repeat: bool = False) -> Seat:
+        """Its seat for one game. Whoever takes it calls `leave` afterwards."""
+        if not self.remembers:
+            return self._shared_seat
+        agent = self.agent if self.factory is None else self._made(self.factory)
+        seat = Seat(self.name, agent)
+        # A factory may make agents of several kinds, so this asks the object that it has made.
+        is_reusable = seat.abilities.has_reset
+        if self.factory is None and deals_repeat and not is_reusable:
+            seat.agent = self._copy()
+        seat.reserve(agent, return_to=self.idle if self.factory and is_reusable else None)
+        return seat
+
+    def with_own_generator(self) -> Self:
+        """A built-in agent as a copy, so that seeding it leaves the caller's object alone."""
+        if not self.abilities.is_built_in:
+            return self
+        twin = replace(self, agent=copy.copy(self.agent))
+        vars(twin)["abilities"] = self.abilities
+        return twin
 
     @functools.cached_property
-    def _most_spares(self) -> float:
-        if self.factory is None:
-            return 0
-        # An object may be costly to make, so copies serve beyond a table's worth, if they can.
-        return MAX_PLAYERS - 1 if copies_share_only_weights(self.agent) else math.inf
+    def _shared_seat(self) -> Seat:
+        seat = Seat(self.name, self.agent)
+        seat.abilities = self.abilities
+        return seat
 
-    def objects(self) -> Iterator[Agent]:
-        """The agent, and then more from its factory."""
-        yield self.agent
-        yield from self._spares
-        while self.factory and len(self._spares) < self._most_spares:
-            made = self.factory()
-            if any(made is known for known in (self.agent, *self._spares)):
-                return  # it hands out the same object again
-            self._spares.append(made)
-            yield made
+    def _made(self, factory: Callable[[], Agent]) -> Agent:
+        try:
+            return self.idle.pop()
+        except IndexError:
+            made = factory()
+        if made is self.agent and not self.abilities.has_reset:
+            raise BadValueError(
+                f"agent {self.name!r} has no `reset`, so each seat of each game needs a new "
+                "object, but its function gave the same one again. Make a new one each time, as "
+                "in `lambda: Bot(weights)`, or give it `reset(seed)`."
+            )
+        return made
 
-
-class Seat:
-    """An agent in one game. It has left when nothing refers to the seat any more."""
-
-    history = 0
-
-    def __init__(self, entrant: Entrant, share_tables: bool = True) -> None:
-        """Take an object that is free. Failing that, its last seat plays on with a copy of it."""
-        self.name, self.agent, self.history = entrant.name, entrant.agent, entrant.history
-        if entrant.remembers:
-            free = itertools.filterfalse(lambda agent: id(agent) in _SEAT_OF, entrant.objects())
-            self.agent = next(free, entrant.agent)
-            if (last := _SEAT_OF.get(id(self.agent))) is not None:
-                last.agent = copy_for_another_seat(self.agent, self.name, share_tables)
-            _SEAT_OF[id(self.agent)] = self
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if remembers(self.agent):
-            _SEAT_OF.setdefault(id(self.agent), self)
+    def _copy(self) -> Agent:
+        try:
+            twin = copy.deepcopy(self.agent)
+        except AGENT_FAILURES as error:
+            problem = describe_failure(error)
+        else:
+            if twin is not self.agent:
+                return twin
+            problem = "gave the same object"
+        raise BadValueError(
+            f"agent {self.name!r} has no `reset`, so it plays each game of an evaluation as a "
+            f"copy, but copying it {problem}. Give it `reset(seed)`, which clears its memory, or "
+            "pass its class."
+        )
 
 
-_SEAT_OF: weakref.WeakValueDictionary[int, Seat] = weakref.WeakValueDictionary()
-
-
-def sit_down(entrants: Sequence[Entrant], share_tables: bool = True) -> list[Seat]:
-    """A seat for each. An object that is named for several gets the first of them."""
-    return [Seat(entrant, share_tables) for entrant in reversed(entrants)][::-1]
+def require_separate_objects(lineup: Sequence[Entrant], games_at_once: int = 1) -> None:
+    """Refuse a table at which one object would be needed in two seats."""
+    members = [member for entrant in lineup for member in entrant.members]
+    for member in members:
+        member.require_seats(games_at_once * sum(other.agent is member.agent for other in members))
 
 
 def one_for_each_seat(named: Sequence[Named], seats: int) -> list[Named]:

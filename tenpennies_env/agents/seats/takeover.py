@@ -1,20 +1,16 @@
 """An agent from which a reference player takes over some of the decisions."""
 
-from typing import Any
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.agents.copying import fresh_agent
-from tenpennies_env.agents.protocol import (
-    Decisions,
-    Team,
-    answers_of,
-    remembers,
-    reset_agent,
-    takes_views,
-)
+from tenpennies_env.agents.protocol import Abilities
 from tenpennies_env.agents.seats.entrants import Entrant
+from tenpennies_env.agents.seats.seat import Decisions, Seat
 from tenpennies_env.core.kernels import WAIT
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS, BUY, DISCARD
@@ -26,30 +22,52 @@ KINDS = ("buying", "laying", "discarding")
 
 def taken_over(agent: Entrant, reference: Entrant, part: str) -> Entrant:
     """`part` is one of `KINDS`, or a round, as in `"round 3"`."""
-    team: Any = _TakenOver(agent, reference, part)
+    nobody: Any = object()
     name = f"{agent.name}, with {reference.name}'s {part}"
-    return Entrant(name, team, is_remade_by_name=agent.can_travel and reference.can_travel)
+    return _TakenOver(name, nobody, pair=(agent, reference), part=part)
 
 
-class _TakenOver(Team):
-    def __init__(self, agent: Entrant, reference: Entrant, part: str) -> None:
-        self.members, self._part = (agent.agent, reference.agent), part
-        self._lengths = agent.history, reference.history
-        self.history = max(self._lengths)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _TakenOver(Entrant):
+    pair: Sequence[Entrant]
+    part: str
+
+    @functools.cached_property
+    def abilities(self) -> Abilities:
+        remembers = any(member.remembers for member in self.pair)
+        history = max(member.history for member in self.pair)
+        return Abilities("choose", remembers, has_reset=True, history=history)
+
+    @property
+    def members(self) -> Sequence[Entrant]:
+        return self.pair
+
+    def sit(self, deals_repeat: bool = False) -> Seat:
+        return _SharedSeat(self, [member.sit(deals_repeat) for member in self.pair])
+
+    def with_own_generator(self) -> Self:
+        return replace(self, pair=[member.with_own_generator() for member in self.pair])
+
+
+class _SharedSeat(Seat):
+    def __init__(self, entrant: _TakenOver, seats: Sequence[Seat]) -> None:
+        super().__init__(entrant.name, entrant.agent)
+        self.abilities, self._seats, self._part = entrant.abilities, seats, entrant.part
 
     def reset(self, seed: int) -> None:
-        """As evaluation would for each of the two alone."""
-        self._playing = [fresh_agent(member) for member in self.members]
-        for each in self._playing:
-            reset_agent(each, seed)
+        for seat in self._seats:
+            seat.reset(seed)
+
+    def leave(self) -> None:
+        for seat in self._seats:
+            seat.leave()
 
     def answers(self, decisions: Decisions) -> Any:
-        agent, reference = self._playing
+        agent, reference = self._seats
         is_theirs = self._in_question(decisions)
         needs_both = self._part in KINDS[1:]
-        to_agent, to_reference = map(decisions.recalling, self._lengths)
-        own = _asked(agent, to_agent, ~is_theirs | needs_both | (decisions.view is None))
-        theirs = _asked(reference, to_reference, is_theirs)
+        own = _asked(agent, decisions, ~is_theirs | needs_both | (decisions.view is None))
+        theirs = _asked(reference, decisions, is_theirs)
         if needs_both:
             # If either would lay, the decision is one of laying. If neither would, of discarding.
             # An illegal answer of the agent's is of whichever kind the reference's is.
@@ -70,13 +88,14 @@ class _TakenOver(Team):
         return rows
 
 
-def _asked(agent: Any, decisions: Decisions, needed: NDArray[np.bool_]) -> Any:
+def _asked(seat: Seat, decisions: Decisions, needed: NDArray[np.bool_]) -> Any:
     """One that may remember by `act` is shown every decision, as it would be alone."""
-    if needed.all() or (remembers(agent) and not takes_views(agent)):
-        return answers_of(agent, decisions)
+    decisions = decisions.recalling(seat.abilities.history)
+    if needed.all() or (seat.abilities.remembers and seat.abilities.method == "act"):
+        return seat.answers(decisions)
     answers = np.full(len(needed), WAIT)
     if needed.any():
-        answers[needed] = answers_of(agent, decisions.rows(needed.nonzero()[0]))
+        answers[needed] = seat.answers(decisions.rows(needed.nonzero()[0]))
     return answers
 
 

@@ -1,23 +1,26 @@
 """A chunk of deals: the unit of work, which plays the same in whichever process it lands."""
 
-import copy
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tenpennies_env.agents.built_in import BuiltInAgent
-from tenpennies_env.agents.copying import fresh_agent
 from tenpennies_env.agents.global_generators import generators_kept
-from tenpennies_env.agents.protocol import members_of
-from tenpennies_env.agents.seats.entrants import Entrant, sit_down
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.scoring import WIN
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.core.tables import Tables
-from tenpennies_env.evaluation.playing.deals import GLOBAL_GENERATORS, agent_seed, seatings
+from tenpennies_env.evaluation.playing.deals import (
+    GLOBAL_GENERATORS,
+    DealtGame,
+    agent_seed,
+    dealt_games,
+    seatings,
+)
 from tenpennies_env.evaluation.playing.games import Conditions, Lineup, play_game, play_in_lock_step
+from tenpennies_env.evaluation.playing.kept import KeptGames
 from tenpennies_env.evaluation.playing.score_sheets import (
     Finished,
     Sheets,
@@ -38,16 +41,20 @@ class Chunk(NamedTuple):
 
 class Played(NamedTuple):
     sheets: Sheets
-    moves: list[list[int]]
     first_fault: str
 
 
 class Job(NamedTuple):
-    """All that a process needs to play any chunk: a lineup for each match, and the game."""
+    """All that a process needs to play any chunk: a lineup for each match, and the game.
+
+    Attributes:
+        records: For a single match, where its games are saved, and looked for first.
+    """
 
     lineups: Sequence[Lineup]
     conditions: Conditions
     is_mixed: bool = False
+    records: KeptGames | None = None
 
     def chunks(self, seeds: Sequence[int], most_games: int = GAMES_IN_LOCK_STEP) -> list[Chunk]:
         chunks = []
@@ -60,28 +67,48 @@ class Job(NamedTuple):
         players = self.conditions.options.players
         return seatings(chunk.first_deal, len(chunk.seeds), players, self.is_mixed)
 
-    def games(self, chunk: Chunk) -> Iterator[tuple[int, list[int]]]:
-        """Each game's seed, and the place in the lineup of each seat's agent."""
-        for seed, of_deal in zip(chunk.seeds, self.seatings(chunk).tolist(), strict=True):
-            yield from ((seed, seating) for seating in of_deal)
+    def games(self, chunk: Chunk) -> list[DealtGame]:
+        players = self.conditions.options.players
+        return dealt_games(chunk.first_deal, chunk.seeds, players, self.is_mixed)
 
     def play(self, chunk: Chunk) -> Played:
         """Play each deal once with the agent in each seat."""
-        seated = refreshed(self.lineups[chunk.match])
-        with generators_kept(agent_seed(chunk.seeds[0], GLOBAL_GENERATORS)):
-            if any(entrant.remembers for entrant in seated):
-                finished = all_finished(
-                    play_game([seated[place] for place in seating], seed, self.conditions)
-                    for seed, seating in self.games(chunk)
-                )
-            else:
-                seating = self.seatings(chunk)
-                finished = play_in_lock_step(seated, chunk.seeds, seating, self.conditions)
-        return self.scored(chunk, finished)
+        lineup = self.lineups[chunk.match]
+        if not any(entrant.remembers for entrant in lineup):
+            return self.scored(chunk, self._play_together(lineup, chunk))
+        finished = []
+        for dealt in self.games(chunk):
+            with generators_kept(agent_seed(dealt.seed, GLOBAL_GENERATORS) + dealt.agents_seat):
+                finished.append(self.play_alone(lineup, dealt))
+        return self.scored(chunk, all_finished(finished))
+
+    def play_alone(
+        self, lineup: Lineup, dealt: DealtGame, stop: threading.Event | None = None
+    ) -> Finished:
+        if self.records and self.records.has(dealt):
+            return self.records.read(dealt)
+        finished = play_game(_with_own_generators(lineup), dealt, self.conditions, stop)
+        if self.records:
+            self.records.write([dealt], finished)
+        return finished
+
+    def _play_together(self, lineup: Lineup, chunk: Chunk) -> Finished:
+        """Its games share the agents' random numbers, so a chunk is played whole or not at all."""
+        games = self.games(chunk) if self.records else []
+        is_kept = [self.records.has(dealt) for dealt in games] if self.records else [False]
+        if not all(is_kept):
+            lineup, seating = _with_own_generators(lineup), self.seatings(chunk)
+            with generators_kept(agent_seed(chunk.seeds[0], GLOBAL_GENERATORS)):
+                finished = play_in_lock_step(lineup, chunk.seeds, seating, self.conditions)
+            if self.records:
+                self.records.write(games, finished)
+        if self.records and any(is_kept):
+            return all_finished(map(self.records.read, games))
+        return finished
 
     def scored(self, chunk: Chunk, finished: Finished) -> Played:
         sheets = read_sheets(finished, self.seatings(chunk), self.conditions.options)
-        return Played(sheets, finished.moves, finished.first_fault)
+        return Played(sheets, finished.first_fault)
 
     def compile(self) -> None:
         """Fill the cache of compiled code, or every worker would compile for itself."""
@@ -89,29 +116,24 @@ class Job(NamedTuple):
         first_move = game.legal_actions()[0]
         Tables(game.copy().states, WIN).step([first_move])
         game.copy().step(first_move)
-        agents = [entrant.agent for seated in self.lineups for entrant in seated]
-        for agent in {type(a): a for a in agents if isinstance(a, BuiltInAgent)}.values():
-            twin = copy.copy(agent)
-            twin.reset(0)
-            twin.act(game.observe() | {"history": np.zeros((twin.history, 4), np.int16)})
-
-
-def lineup(entrants: Sequence[Entrant]) -> Lineup:
-    """Each seat with the object that is to sit in it. No factory then has to reach a worker."""
-    # An agent that would share its tables has no `reset`, and so plays as a whole copy anyway.
-    seats = zip(entrants, sit_down(entrants, share_tables=False), strict=True)
-    return tuple(replace(entrant, agent=seat.agent, factory=None) for entrant, seat in seats)
+        entrants = [each for seated in self.lineups for one in seated for each in one.members]
+        built_in = {type(each.agent): each for each in entrants if each.abilities.is_built_in}
+        for entrant in built_in.values():
+            history = np.zeros((entrant.history, 4), np.int16)
+            twin = entrant.with_own_generator()
+            twin.sit().reset(0)
+            twin.agent.act(game.observe() | {"history": history})
 
 
 def _games_in_chunk(seated: Lineup) -> int:
-    agents = [member for entrant in seated for member in members_of(entrant.agent)]
-    if not all(getattr(agent, "gains_from_batches", True) for agent in agents):
+    agents = [member.agent for entrant in seated for member in entrant.members]
+    if any(isinstance(agent, BuiltInAgent) and not agent.gains_from_batches for agent in agents):
         return 1  # such a game takes seconds, and is better shared among the workers
     return GAMES_ONE_BY_ONE if any(e.remembers for e in seated) else GAMES_IN_LOCK_STEP
 
 
-def refreshed(seated: Lineup) -> Lineup:
-    """The lineup for some more games, unaffected by those that were played before."""
-    agents = {id(entrant.agent): entrant.agent for entrant in seated}
-    fresh = {key: fresh_agent(agent) for key, agent in agents.items()}
-    return [Entrant(entrant.name, fresh[id(entrant.agent)]) for entrant in seated]
+def _with_own_generators(lineup: Lineup) -> Lineup:
+    """An agent that has several places gets one copy for them all."""
+    distinct = {id(entrant.agent): entrant for entrant in lineup}
+    copies = {key: entrant.with_own_generator() for key, entrant in distinct.items()}
+    return [copies[id(entrant.agent)] for entrant in lineup]

@@ -1,6 +1,8 @@
 """The deals of an evaluation: their seeds, the agents' seeds, and who sits where."""
 
 import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +11,18 @@ from tenpennies_env.core.rules.streams import seed_keys
 
 # For `agent_seed`, in the place of a seat.
 GLOBAL_GENERATORS, STAND_IN = -1, -2
+
+
+class DealtGame(NamedTuple):
+    """One of a deal's games. `seating` has each seat's place in the lineup. The agent's is 0."""
+
+    deal: int
+    seed: int
+    seating: list[int]
+
+    @property
+    def agents_seat(self) -> int:
+        return self.seating.index(0)
 
 
 def deal_seeds(seed: int, deals: int) -> list[int]:
@@ -22,6 +36,18 @@ def agent_seed(deal_seed: int, seat: int) -> int:
     """A seed that any library accepts, and that does not give the deal away."""
     digest = hashlib.shake_128(f"agent {deal_seed} {seat}".encode()).digest(4)
     return int.from_bytes(digest, "little") >> 1
+
+
+def dealt_games(
+    first_deal: int, seeds: Sequence[int], players: int, is_mixed: bool
+) -> list[DealtGame]:
+    """The games of a run of deals, in the order of their `seatings`."""
+    tables = seatings(first_deal, len(seeds), players, is_mixed).tolist()
+    return [
+        DealtGame(first_deal + number, seed, seating)
+        for number, seed in enumerate(seeds)
+        for seating in tables[number]
+    ]
 
 
 def seatings(first_deal: int, deals: int, players: int, is_mixed: bool) -> Integers:

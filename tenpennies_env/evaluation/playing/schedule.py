@@ -3,24 +3,22 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from tenpennies_env.agents.seats.entrants import Entrant
+from tenpennies_env.agents.seats.entrants import Entrant, require_separate_objects
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
-from tenpennies_env.evaluation.playing.chunks import Chunk, Job, Played, lineup
+from tenpennies_env.evaluation.playing.chunks import Job
 from tenpennies_env.evaluation.playing.concurrent_games import play_concurrently
 from tenpennies_env.evaluation.playing.deals import deal_seeds
 from tenpennies_env.evaluation.playing.games import Conditions
+from tenpennies_env.evaluation.playing.kept import KeptGames
 from tenpennies_env.evaluation.playing.score_sheets import Sheets, joined
 from tenpennies_env.evaluation.playing.workers import play_chunks
 from tenpennies_env.exceptions import BadTypeError, BadValueError
-from tenpennies_env.files import write_new
 from tenpennies_env.progress import printable, progress_bar
-from tenpennies_env.records.game_record import GameRecord, record_json
 
 MAX_GAMES = 10_000_000
 MAX_WORKERS = 1024
@@ -51,15 +49,20 @@ class Schedule:
         )
         self._progress = true_or_false("progress", progress)
         self.replaces_illegal = one_of("on_illegal", on_illegal, ("raise", "random")) == "random"
+        self.conditions = Conditions(self.options, replace_illegal=self.replaces_illegal)
         self._concurrent = whole_number("concurrent", concurrent, 1, MAX_CONCURRENT)
         self._has_told_of_illegal = False
         if self._concurrent > 1 and self._workers not in (None, 1):
             raise BadValueError("concurrent games are played in one process, so leave out workers")
 
+    def require_seats(self, matches: Sequence[Sequence[Entrant]]) -> None:
+        for lineup in matches:
+            require_separate_objects(lineup, self._concurrent)
+
     def play(
         self,
         matches: Sequence[Sequence[Entrant]],
-        records: Path | None = None,
+        records: KeptGames | None = None,
         on_finished: Callable[[int, Sheets], None] | None = None,
         *,
         is_mixed: bool = False,
@@ -68,18 +71,19 @@ class Schedule:
         """The sheets of each match, which is the agent and an opponent for each other seat.
 
         Args:
-            records: A folder, for a single match.
+            records: For a single match.
             on_finished: Hears of each match by its number, as soon as it has been played.
             is_mixed: The opponents differ, and so change places between deals.
             bar: Counts the games, in place of a bar for these matches alone.
         """
         players, seeds = self.options.players, deal_seeds(self.seed, self.deals)
-        conditions = Conditions(self.options, records is not None, self.replaces_illegal)
-        job = Job([lineup(entrants) for entrants in matches], conditions, is_mixed)
+        self.require_seats(matches)
+        conditions = self.conditions._replace(keep_moves=records is not None)
+        job = Job(matches, conditions, is_mixed, records)
         job.compile()
         if self._concurrent > 1:
             chunks = job.chunks(seeds, most_games=1)
-            playing = play_concurrently(job, matches, chunks, self._concurrent)
+            playing = play_concurrently(job, chunks, self._concurrent)
         else:
             chunks = job.chunks(seeds)
             playing = play_chunks(job, chunks, self._workers)
@@ -95,8 +99,6 @@ class Schedule:
                     warnings.warn(
                         f"illegal moves are replaced. The first, by {reason}", stacklevel=1
                     )
-                if records is not None:
-                    self._save(records, job, chunk, played)
                 (own_bar if bar is None else bar).update(len(chunk.seeds) * players)
                 if chunk.first_deal + len(chunk.seeds) == self.deals:
                     finished.append(joined(parts))
@@ -104,14 +106,3 @@ class Schedule:
                     if on_finished:
                         on_finished(chunk.match, finished[-1])
         return finished
-
-    def _save(self, folder: Path, job: Job, chunk: Chunk, played: Played) -> None:
-        digits = len(str(self.deals - 1))
-        for game, (seed, seating) in enumerate(job.games(chunk)):
-            deal, seat = divmod(game, self.options.players)
-            names = [job.lineups[chunk.match][place].name for place in seating]
-            record = GameRecord(
-                options=self.options, seed=seed, moves=played.moves[game], names=names
-            )
-            name = f"deal-{chunk.first_deal + deal:0{digits}}-seat-{seat}.json"
-            write_new(folder / name, record_json(record))

@@ -14,6 +14,7 @@ class Finished(NamedTuple):
     """Games as they ended. The counts are `[game, seat]`, and `moves` is empty unless kept.
 
     Attributes:
+        replaced: For each game, the indices of the random moves that stood in for illegal ones.
         first_fault: Why the first move that was replaced was illegal, if any was.
     """
 
@@ -21,16 +22,18 @@ class Finished(NamedTuple):
     decisions: NDArray[np.int32]
     illegal: NDArray[np.int32]
     moves: list[list[int]]
+    replaced: list[list[int]]
     first_fault: str
 
 
 def all_finished(parts: Iterable[Finished]) -> Finished:
-    games, decisions, illegal, moves, faults = zip(*parts, strict=True)
+    games, decisions, illegal, moves, replaced, faults = zip(*parts, strict=True)
     return Finished(
         np.array([game for some in games for game in some], STATE),
         np.concatenate(decisions),
         np.concatenate(illegal),
         [game for some in moves for game in some],
+        [game for some in replaced for game in some],
         next(filter(None, faults), ""),
     )
 

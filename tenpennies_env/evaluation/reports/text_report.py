@@ -148,6 +148,8 @@ def _evaluation(match: EvaluationFigures) -> list[str]:
             f"Duplicate deals saved {match.variance_saved:.0%} of the win rate's variance, and "
             f"{match.margin_variance_saved:.0%} of the margin's."
         )
+    if match.games_from_records is not None:
+        notes.append(f"{match.games_from_records:,} of the games came from the folder of records.")
     return [
         printable(f"{match.agent} against {match.against}: {conditions(match)}"),
         text_table(headline),

@@ -118,6 +118,7 @@ class EvaluationFigures(Figures):
         seed, options: With `games`, these repeat the evaluation.
         opponents: Each one's figures, if several were named.
         illegal: With `on_illegal="random"`, how often that was needed.
+        games_from_records: With `resume`, how many of the games had been played before.
     """
 
     kind = "evaluation"
@@ -143,6 +144,7 @@ class EvaluationFigures(Figures):
     options: Options
     opponents: tuple[OpponentFigures, ...] | None = field(default=None, kw_only=True, repr=False)
     illegal: IllegalMoves | None = field(default=None, kw_only=True, repr=False)
+    games_from_records: int | None = field(default=None, kw_only=True, repr=False, compare=False)
 
 
 Match = TypeVar("Match", bound=EvaluationFigures, covariant=True)
