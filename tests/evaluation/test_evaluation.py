@@ -17,7 +17,6 @@ from evaluation_agents import (
 
 import tenpennies_env as tp
 from tenpennies_env.evaluation.playing.deals import deal_seeds
-from tenpennies_env.records.game_record import load_record
 
 SHORT = {"rounds": (1, 2), "reshuffles": 0}
 
@@ -199,7 +198,7 @@ def test_bad_arguments_are_named(arguments, message):
 @pytest.mark.parametrize("agent", [Cautious, CautiousInBatches])
 def test_records_hold_the_games_that_were_counted(agent, tmp_path):
     result = tp.evaluate(agent, players=3, games=9, records=tmp_path / "games", **SHORT)
-    records = [load_record(path) for path in sorted((tmp_path / "games").iterdir())]
+    records = [tp.load_record(path) for path in sorted((tmp_path / "games").iterdir())]
     seats = [record.names.index(agent.__name__) for record in records]
     assert seats == [0, 1, 2] * 3
     assert all(record.game().over for record in records)
@@ -267,8 +266,8 @@ def test_a_resumed_tournament_tells_networks_apart_and_warns_of_what_it_cannot_s
 def test_two_sides_never_share_a_name_in_records(sides, names, tmp_path):
     agent, *others = sides()
     result = tp.evaluate(agent, others, players=len(names), games=1, records=tmp_path, **SHORT)
-    assert load_record(min(tmp_path.iterdir())).names[0] == names[0]
-    assert sorted(load_record(min(tmp_path.iterdir())).names) == sorted(names)
+    assert tp.load_record(min(tmp_path.iterdir())).names[0] == names[0]
+    assert sorted(tp.load_record(min(tmp_path.iterdir())).names) == sorted(names)
     assert result.against == ", ".join(names[1:])
 
 
