@@ -9,7 +9,7 @@ from pathlib import Path
 from tenpennies_env.agents.errors import AgentError, IllegalMoveError
 from tenpennies_env.agents.search.advice import likeliest_moves
 from tenpennies_env.agents.seats.driver import Driver
-from tenpennies_env.agents.seats.entrants import Entrant, opponent_seeds
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD, meld_cards
 from tenpennies_env.core.rules.cards import RANK_LABELS, SUITS
 from tenpennies_env.core.runtime.checks import suggestion
@@ -20,8 +20,8 @@ from tenpennies_env.records.view import View
 from tenpennies_env.render.scene import Scene, move_phrase, scene_of
 from tenpennies_env.render.text import news_text, scene_text, sheet_text, table_text, terminal_style
 from tenpennies_env.stop_signals import Terminated
-from tenpennies_env.text.replies import starts_as_a_move
 from tenpennies_env.text.rules import rules_text
+from tenpennies_env.text.typed_moves import split_verb, written_out
 
 HELP = """\
 Lay the round's contract, then get rid of your cards. The lowest total wins.
@@ -52,7 +52,7 @@ class TerminalGame:
         self._style = terminal_style()
         self._driver = Driver(self._game, move_logs={0: self._move_log})
         with _hiding_the_cards():
-            self._driver.seat(agents, opponent_seeds(record.seed, len(record.moves), list(agents)))
+            self._driver.rejoin(agents, record, seat)
 
     def play(self) -> bool:
         """Play until the game ends or the person leaves, and save. True if it ended."""
@@ -68,6 +68,7 @@ class TerminalGame:
             pass  # the person's ways to leave
         finally:
             self._save()
+            self._driver.leave()
         return self._game.over
 
     def _save(self) -> None:
@@ -111,7 +112,8 @@ class TerminalGame:
                 action = view.parse(typed)
             except ValueError as error:
                 reason = str(error)
-                if not starts_as_a_move(text, view) and (hint := suggestion(text, _COMMANDS)):
+                verb, _ = split_verb(written_out(text, view))
+                if not verb and (hint := suggestion(text, _COMMANDS)):
                     reason = f"{text[:20]!r} is not a move.{hint}"
                 print(style.fit(f"{style.bold('Refused:')} {reason}"))
             else:

@@ -49,7 +49,8 @@ class View(ViewFields):
     def parse(self, text: str) -> int:
         """The legal action that some words mean, such as `"Discard the king of spades."`
 
-        The move may end a longer reply, or be the `"move"` of a JSON object.
+        In a longer reply the move stands in the last answer tag, the last box, a closing JSON
+        object, or else on the last line. Reasoning in think tags is never read.
 
         Raises:
             IllegalActionError: They mean no move, or two, or break a rule, which it names.
@@ -70,9 +71,14 @@ class View(ViewFields):
             raise IllegalActionError(reason or f"{action_name(action)} is not on offer")
         return action
 
-    def text(self) -> str:
-        """A prompt in plain ASCII: this round so far, the table, and the legal moves."""
-        return prompt(self)
+    def text(self, since: int = 0) -> str:
+        """A prompt in plain ASCII: this round so far, the table, and the legal moves.
+
+        Args:
+            since: To go on with a conversation, `len(events)` of the view that it last showed.
+                The prompt then has only what is new, the hand and the legal moves.
+        """
+        return prompt(self, whole_number("since", since, 0, len(self.events)))
 
     def array(self, length: int | None = 512) -> NDArray[np.int16]:
         """The latest events as `[length, 4]`, with zeros after them. None gives all, unpadded.

@@ -1,33 +1,45 @@
 """A view as a prompt for a language model. Cards are written as the legal moves write them."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 
 from tenpennies_env.core.rules.contracts import contract_name, wilds_rule
 from tenpennies_env.core.view.events import Event
 from tenpennies_env.core.view.fields import ViewFields, is_down
+from tenpennies_env.text.replies import RULE
 
 _VERBS = {"buy": "bought", "meld": "melded", "lay off": "laid off", "discard": "discarded"}
+_NOTATION = "A card is its rank and suit: TH is the ten of hearts. JK is a joker."
 
 
-def prompt(view: ViewFields) -> str:
+def prompt(view: ViewFields, since: int = 0) -> str:
+    """For a reader who has been told `since` events. A round's first prompt has the whole table."""
+    events = view.events
+    opening = next(at for at in reversed(range(len(events))) if events[at].kind == "round")
+    if since > opening:
+        lines = [*_turns(view, events[since:]), f"Your hand: {_cards(view.hand) or 'empty'}"]
+    else:
+        lines = [*_turns(view, events[since:opening] if since else []), *_table(view, opening)]
+    if view.moves and not since:
+        lines += [_NOTATION, RULE]
+    return "\n".join([*lines, _question(view)])
+
+
+def _table(view: ViewFields, opening: int) -> list[str]:
     rounds = ", ".join(map(str, view.options.rounds))
     top = view.discards[-1] if view.discards else "none"
     sets = "; ".join(f"[{_cards(laid.cards)}] by {_who(view, laid.owner)}" for laid in view.sets)
-    return "\n".join(
-        [
-            f"Ten Pennies, round {view.round} (of rounds {rounds}). "
-            f"Contract: {contract_name(view.round)}; {wilds_rule(view.round)}.",
-            "This round so far:",
-            *_turns(view),
-            "Players, in the order of play:",
-            *(_player(view, seat) for seat in _from_observer(view)),
-            f"Sets: {sets or 'none'}",
-            f"Top discard: {top}. Stock: {view.stock_size} cards. "
-            f"Reshuffles left: {view.reshuffles_left}.",
-            _question(view),
-        ]
-    )
+    players = view.options.players
+    return [
+        f"Ten Pennies, round {view.round} (of rounds {rounds}). "
+        f"Contract: {contract_name(view.round)}; {wilds_rule(view.round)}.",
+        "This round so far:",
+        *_turns(view, view.events[opening:]),
+        "Players, in the order of play:",
+        *(_player(view, (view.observer + step) % players) for step in range(players)),
+        f"Sets: {sets or 'none'}",
+        f"Top discard: {top}. Stock: {view.stock_size} cards. "
+        f"Reshuffles left: {view.reshuffles_left}.",
+    ]
 
 
 def _who(view: ViewFields, seat: int) -> str:
@@ -38,18 +50,13 @@ def _cards(cards: Iterable[str | None]) -> str:
     return " ".join(card or "?" for card in cards)
 
 
-def _from_observer(view: ViewFields) -> list[int]:
-    players = view.options.players
-    return [(view.observer + step) % players for step in range(players)]
-
-
-def _turns(view: ViewFields) -> Iterator[str]:
+def _turns(view: ViewFields, events: list[Event]) -> Iterator[str]:
     """A line for each turn. Passes go without saying: whoever did not buy has passed."""
-    latest_first = itertools.takewhile(lambda event: event.kind != "deal", reversed(view.events))
-    opening = next((event for event in reversed(view.events) if event.kind == "round"), None)
-    told = [f"{opening.cards[-1]} was turned up"] if opening and opening.cards else []
-    for event in reversed(list(latest_first)):
-        if event.kind != "pass":
+    told = []
+    for event in events:
+        if event.kind == "round":
+            told += [f"{card} was turned up" for card in event.cards[-1:]]
+        elif event.kind not in ("deal", "pass"):
             told.append(_told(view, event))
         if event.kind == "discard":
             yield f"- {'; '.join(told)}"
@@ -85,11 +92,11 @@ def _player(view: ViewFields, seat: int) -> str:
 
 def _question(view: ViewFields) -> str:
     if view.over:
-        return "The game is over."
+        totals = (f"{_who(view, seat)} {score}" for seat, score in enumerate(view.scores))
+        return f"The game is over. Scores: {', '.join(totals)}."
     if not view.moves:
         return f"It is for player_{view.actor} to act."
     offer = f"{view.discards[-1]} is on offer. " if view.phase == "offer" else ""
     if any(move.startswith("meld") for move in view.moves):
         offer = "A meld names its natural cards, and your wilds fill it up. "
-    how = "Your last line must be a single move, written as it is below."
-    return f"{how}\n{offer}Answer with one of these moves: {', '.join(view.moves)}"
+    return f"{offer}Answer with one of these moves: {', '.join(view.moves)}"

@@ -1,90 +1,131 @@
-"""Finding the move in a reply: alone, at the end of some reasoning, or in JSON."""
+"""The one rule for replies: where the move stands. What stands there is read whole, or refused."""
 
 import contextlib
 import json
 import re
+import reprlib
+from typing import Any
 
-from tenpennies_env.core.rules.actions import action_id, action_name
+from tenpennies_env.core.rules.actions import DISCARD, MELD, action_id, action_name
 from tenpennies_env.core.view.fields import ViewFields
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.text.typed_moves import readings, split_verb
+from tenpennies_env.text.typed_moves import actions_begun, read_move, split_verb, written_out
 
-MAX_REPLY, MAX_MOVE = 1_000_000, 1000
-# A question mark is not among them: "buy?" is no decision.
-_PUNCTUATION = re.compile(r"""[\s,_\-.!:;'"`*()\[\]\u2018\u2019\u201c\u201d\ufe0f]+""")
-_LIST_MARK = re.compile(r"^\s*(\d+[.)]|[#>\u2022]+)\s")
-_FENCE = re.compile(r"^\s*```\w*\s*$", re.MULTILINE)
-# A sentence ends, or the last clause of one leads up to a move in bold or code marks.
-_BREAK = re.compile(r"(?<=[.!?])[*`]*\s+|,\s+(?=[^,*`]*(?:\*\*|`)[^*`]+[*`.!]+$)")
-_LEAD_IN = re.compile(
-    r"^((so|therefore|ok|okay) )?"
-    r"((my |the )?(final |best )?(move|answer|action|choice|decision) (is (to )?)?)?"
-    r"(i (will |ll |would |d |should |a?m going to )?(choose (to )?|like to |play |go with )?)?",
-    re.IGNORECASE,
+MAX_REPLY = 1_000_000
+RULE = (
+    "Give one move, alone on your last line. Or put it in your last <answer></answer>, your last "
+    '\\boxed{}, or the "move" of a closing JSON object. Nothing in think tags is read.'
 )
-# These mean a move only in a reply that is nothing else. After a question, "yes" could be anything.
-_SHORTHAND = {"b": "buy", "y": "buy", "yes": "buy", "p": "pass", "n": "pass", "no": "pass"}
-_SHORTHAND |= {"m": "meld", "l": "lay", "d": "discard", "x": "discard"}
+
+_THINK_TAG = re.compile(r"(?:<|\[(?=/?think\]))/?(?:\w+:)?(think|thought|reason)\w*[>\]]", re.I)
+# How each opens, and then its content with its end.
+_WRAPPERS = {
+    "answer tag": (r"(?i)<answer>", r"(?is)(.*?)</answer>"),
+    "box": (r"\\boxed ?\{", r"((?:[^{}]|\{[^{}]*+\})*+)\}"),
+}
+_LATEX = re.compile(r"\\(boxed|text|math)[a-z]*|\\\W|[{}$]")
+_JSON_START = re.compile(r'\{\s*"')
+_JSON_REMARK = re.compile(r"reason|why|think|thought|expla|rationale|analysis|comment|confidence")
+_LIST_MARK = re.compile(r"^[\s*#(]*(\d+|[a-z])[.)]\**\s|^\s*[-*+\u2022]\s", re.I)
+# The stops of "vs.", "e.g." and "..." end no sentence.
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!vs\.)(?<!\.\w\.)(?<!\.\.)[*`\"]*\s+")
+_MOST_STATEMENTS = 200
 
 
 def read_reply(text: str, view: ViewFields) -> int:
     """The one action that it means. If that is illegal, the engine gives the reason."""
     if len(text) > MAX_REPLY:
         raise BadValueError(f"a reply may have {MAX_REPLY:,} characters, not {len(text):,}")
-    text = _FENCE.sub("", text).strip()
-    lines = [_LIST_MARK.sub("", line) for line in (_move_in_json(text) or text).splitlines()]
-    *above, last_line = [line for line in lines if _PUNCTUATION.sub("", line)] or [""]
-    *before, move = [
-        words for part in _BREAK.split(last_line.strip()) if (words := _plain(part))
-    ] or [""]
-    if len(move) > MAX_MOVE:
-        raise BadValueError(f"a move is a few words, and this one has {len(move):,} characters")
-    if not (above or before):
-        move = _written_out(move, view)
-    action = _only_reading(move, view)
-    # A plan, or a list of choices, does not ask for its last move.
-    for other in [*before, *(_plain(line[:MAX_MOVE]) for line in above[-1:])]:
-        try:
-            is_rival = _only_reading(other, view) != action
-        except BadValueError:
-            is_rival = other in before and split_verb(other)[0] not in ("", split_verb(move)[0])
-        if is_rival:
-            raise BadValueError(f"that is two moves, {other[:60]!r} and {move!r}: give one")
+    last_tags = {tag[1].lower(): tag for tag in _THINK_TAG.finditer(text)}.values()
+    if any("/" not in tag[0] for tag in last_tags):
+        raise BadValueError("the reasoning is unfinished: close its tag, and then give the move")
+    # A chat template may have opened the tag, so all that comes before its end is reasoning.
+    start = max((tag.end() for tag in last_tags), default=0)
+    return _read(text[start:] if start else written_out(text, view), view)
+
+
+def _read(text: str, view: ViewFields) -> int:
+    for name, (opening, content) in _WRAPPERS.items():
+        if parts := re.split(opening, text)[1:]:
+            if not (last := re.match(content, parts[-1])):
+                raise BadValueError(f"the {name} is unfinished: close it after the move")
+            later = action = read_move(_LATEX.sub(" ", last[1]), view)
+            earlier = [_LATEX.sub(" ", part).partition("<")[0] for part in parts[:-1]]
+            _refuse_a_series([*earlier, ""], action, view)
+            with contextlib.suppress(BadValueError):
+                later = _read(parts[-1][last.end() :], view)
+            if later != action and action_name(later) in view.moves:
+                raise _two_moves(action_name(action), later)
+            return action
+    unfenced = text.rstrip().rstrip("`").rstrip()
+    if unfenced.endswith("}") and _JSON_START.search(text):
+        return read_move(_move_in_json(_closing_object(unfenced)), view)
+    return _read_last_line(text, view)
+
+
+def _closing_object(text: str) -> list[tuple[str, Any]]:
+    """Objects are followed from the first, so that a part of one never passes for the whole."""
+    decoder, end = json.JSONDecoder(object_pairs_hook=list), 0
+    with contextlib.suppress(ValueError, RecursionError):
+        while start := _JSON_START.search(text, end):
+            if end and not text[end : start.start()].strip(", \r\n"):
+                break
+            fields, end = decoder.raw_decode(text, start.start())
+            if end == len(text):
+                return list(fields)
+    raise BadValueError("the reply must end in one whole JSON object")
+
+
+def _move_in_json(fields: list[tuple[str, Any]]) -> str:
+    moves, cards = set(), []
+    for key, value in fields:
+        if key.lower() in ("move", "action"):
+            moves.add(str(value))
+        elif key.lower() in ("card", "cards"):
+            cards += value if isinstance(value, list) else [value] * bool(value)
+        elif not _JSON_REMARK.search(key.lower()):
+            raise BadValueError(f'JSON takes a "move" and a "reason", but not {key[:20]!r}')
+    if len(moves) != 1:
+        raise BadValueError(f'JSON needs one "move", and this has {reprlib.repr(sorted(moves))}')
+    move = moves.pop()
+    if cards and split_verb(move)[1]:
+        raise BadValueError('that names cards twice: give them all in the "move"')
+    return " ".join([move, *map(str, cards)])
+
+
+def _read_last_line(text: str, view: ViewFields) -> int:
+    """Its last sentence is the move, unless that only ends a list of choices or a turn's plan."""
+    lines = [line for line in text.splitlines() if re.search(r"[^\s`*_=-]", line)] or [""]
+    *above, last = lines[-_MOST_STATEMENTS:]
+    *beside, move = _sentences(last)
+    action = read_move(move, view)
+    items = [_sentences(line)[0] for line in above if _LIST_MARK.match(line)]
+    if not any(action in actions_begun(item, view) for item in items):
+        _refuse_a_series([*(s for line in above for s in _sentences(line)), *beside], action, view)
+    ends_open = last.rstrip(" *").endswith(":")
+    if (above and _LIST_MARK.match(last)) or {"1.", "2."} <= {*last.split()} or ends_open:
+        raise BadValueError("the reply ends in a list or heading: end with one move on its own")
+    if action >= DISCARD and _lays(view) and re.search(r"(?i)\b(meld|lay)", " ".join(beside)):
+        raise BadValueError("that line speaks of laying too: give one move alone on a line")
     return action
 
 
-def starts_as_a_move(text: str, view: ViewFields) -> bool:
-    return bool(split_verb(_written_out(_plain(text), view))[0])
+def _sentences(line: str) -> list[str]:
+    return _SENTENCE_END.split(_LIST_MARK.sub("", line).rstrip(' \t*`"'))
 
 
-def _move_in_json(text: str) -> str | None:
-    starts = [found.start() for found in re.finditer("{", text)] if text.endswith("}") else []
-    for start in starts[-20:]:
-        with contextlib.suppress(json.JSONDecodeError, RecursionError):
-            fields = json.loads(text[start:], object_pairs_hook=list)
-            moves = {str(value) for key, value in fields if key.lower() in ("move", "action")}
-            if len(moves) != 1:
-                raise BadValueError(
-                    f'JSON needs one "move", and this has {sorted(moves) or "none"}'
-                )
-            return moves.pop()
-    return None
+def _refuse_a_series(earlier: list[str], action: int, view: ViewFields) -> None:
+    """A plan starts with its first lay. Else only the move just before is a rival."""
+    begun = [(words, actions_begun(words, view)) for words in earlier[-_MOST_STATEMENTS:]]
+    lays = _lays(view)
+    begun = [each for each in begun if each[1] & lays][:1] or begun
+    if begun and begun[-1][1] and not any(action in actions for _, actions in begun):
+        raise _two_moves(begun[-1][0].strip(), action)
 
 
-def _plain(sentence: str) -> str:
-    return _LEAD_IN.sub("", _PUNCTUATION.sub(" ", sentence).strip() + " ").strip()
+def _lays(view: ViewFields) -> set[int]:
+    return {action for action in map(action_id, view.moves) if MELD <= action < DISCARD}
 
 
-def _written_out(move: str, view: ViewFields) -> str:
-    if move.lower() == "d" and view.phase == "offer":
-        return "draw"
-    first, _, rest = move.partition(" ")
-    return f"{_SHORTHAND.get(first.lower(), first)} {rest}".strip()
-
-
-def _only_reading(move: str, view: ViewFields) -> int:
-    found = readings(move, view)
-    legal = sorted({action_name(action) for action in found} & {*view.moves})
-    if len(legal) > 1:
-        raise BadValueError(f"that could be {legal[0]!r} or {legal[1]!r}: say which")
-    return action_id(legal[0]) if legal else found[0]
+def _two_moves(first: str, second: int) -> BadValueError:
+    return BadValueError(f"that is two moves, {first[:60]!r} and {action_name(second)!r}: give one")

@@ -33,6 +33,21 @@ from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.core.view.fields import ViewFields, wilds_of_meld
 from tenpennies_env.exceptions import BadValueError
 
+MAX_MOVE = 1000
+# A question mark is not among them: "buy?" is no decision.
+_PUNCTUATION = re.compile(r"""[\s,_\-.!:;'"`*()\[\]\u2018\u2019\u201c\u201d\ufe0f]+""")
+_LEAD_IN = re.compile(
+    r"^((so|therefore|ok|okay) )?"
+    r"((#+ )?(my |the )?(final |best )?(move|answer|action|choice|decision) (is (to )?)?)?"
+    r"(i (will |ll |would |d |should |a?m going to )?(choose (to )?|like to |play |go with )?)?",
+    re.IGNORECASE,
+)
+_ORDER_WORD = re.compile(r"^\W*(step \d|first|second|then|next|now|also)\b", re.IGNORECASE)
+# "Draw would waste the queen" speaks of a move, and does not ask for it.
+_OF_A_MOVE = ("is", "would", "could", "or", "costs", "gives", "keeps", "means", "pile")
+_SHORTHAND = {"b": "buy", "y": "buy", "yes": "buy", "p": "pass", "n": "pass", "no": "pass"}
+_SHORTHAND |= {"m": "meld", "l": "lay", "d": "discard", "x": "discard"}
+_LISTED_AS = {"pass": ("pass", "draw"), "lay down": ("meld", "lay")}
 _VERBS = {
     "buy": "buy",
     "pass": "pass|decline",
@@ -65,13 +80,52 @@ _AFTER_OFFER_VERBS = {
 }
 
 
+def read_move(text: str, view: ViewFields) -> int:
+    """The one action that all of these words mean."""
+    if len(text := text.strip()) > MAX_MOVE:
+        raise BadValueError(f"a move is a few words, and this one has {len(text):,} characters")
+    found = _readings(text, view)
+    legal = sorted({action_name(action) for action in found} & {*view.moves})
+    if len(legal) > 1:
+        raise BadValueError(f"that could be {legal[0]!r} or {legal[1]!r}: say which")
+    return action_id(legal[0]) if legal else found[0]
+
+
+def actions_begun(text: str, view: ViewFields) -> set[int]:
+    """The move that a statement is, or else the legal ones that it may open with."""
+    text = _ORDER_WORD.sub("", text[:MAX_MOVE])
+    verb, words = split_verb(text)
+    others = [word for word in words if not _cards_named(word)]
+    is_for_later = view.phase == "offer" and verb not in _AFTER_OFFER_VERBS
+    if is_for_later or not verb or text.endswith("?") or (others and others[0] in _OF_A_MOVE):
+        return set()
+    with contextlib.suppress(BadValueError):
+        return {read_move(text, view)}
+    ranks = {_PLURALS[word] for word in words if word in _PLURALS}
+    ranks |= {card // SUITS for word in words if word != "a" for card in _cards_named(word)}
+    moves = [move for move in view.moves if move.startswith(_LISTED_AS.get(verb, verb))]
+    if ranks and verb not in _AFTER_OFFER_VERBS:
+        moves = [move for move in moves if card_id(move[-2:]) // SUITS in ranks]
+    return set(map(action_id, moves))
+
+
+def written_out(text: str, view: ViewFields) -> str:
+    """Shorthand is a move only if it is all that was typed: after a question, "yes" is not."""
+    found = re.fullmatch(r"\W*+(\w++)([\w ,]*+[^\w?]*+)", text[: MAX_MOVE + 1])
+    if not found or len(text) > MAX_MOVE or (first := found[1].lower()) not in _SHORTHAND:
+        return text
+    is_draw = first == "d" and view.phase == "offer" and not split_verb(found[2])[1]
+    return "draw" if is_draw else _SHORTHAND[first] + found[2]
+
+
 def split_verb(text: str) -> tuple[str, list[str]]:
     """The move's verb, or nothing, and the words after it. Only a card's own name has capitals."""
 
     def short(card: re.Match[str]) -> str:
         return RANK_NAMES[_RANKS[card[1].lower()]] + (card[2] or card[3])[0].upper()
 
-    words = _SPELT_CARD.sub(short, " ".join(text.split())).split()
+    text = _LEAD_IN.sub("", _PUNCTUATION.sub(" ", text).strip() + " ")
+    words = _SPELT_CARD.sub(short, text).split()
     words = [word if re.fullmatch(".0?S", word) else word.lower() for word in words]
     plain = " ".join(word for word in words if word not in ("the", "my", "of"))
     for verb, forms in _VERBS.items():
@@ -80,11 +134,13 @@ def split_verb(text: str) -> tuple[str, list[str]]:
     return "", plain.split()
 
 
-def readings(text: str, view: ViewFields) -> list[int]:
+def _readings(text: str, view: ViewFields) -> list[int]:
     """One or two actions. They may be illegal, and the engine then gives the reason."""
     verb, words = split_verb(text)
     if not verb:
-        first = "".join(words[:1])
+        if not words:
+            raise BadValueError("an empty answer is not a move")
+        first = words[0]
         hint = suggestion(first, list(_VERBS))
         hint = hint or " Moves start with buy, pass, draw, meld, lay off or discard."
         raise BadValueError(f"{first[:20]!r} is not a move.{hint}")

@@ -20,7 +20,8 @@ SHORT = tp.Record(tp.Options(players=2), 7, ["buy", "discard QS", "buy"])
 
 
 def all_that_it_shows(view):
-    return view.to_dict(), view.text(), view.array(None).tolist(), view.obs["observation"].tolist()
+    texts = view.text(), view.text(since=len(view.events) // 2)
+    return view.to_dict(), texts, view.array(None).tolist(), view.obs["observation"].tolist()
 
 
 def with_unseen_cards_swapped(record, seat, moves, shuffler):
@@ -169,7 +170,9 @@ Players, in the order of play:
 - player_1: score 0, 9 pennies, not down, 13 cards
 Sets: none
 Top discard: none. Stock: 27 cards. Reshuffles left: 3.
-Your last line must be a single move, written as it is below.
+A card is its rank and suit: TH is the ten of hearts. JK is a joker.
+Give one move, alone on your last line. Or put it in your last <answer></answer>, your last \
+\\boxed{}, or the "move" of a closing JSON object. Nothing in think tags is read.
 Answer with one of these moves: discard 2C, discard 2H, discard 3S, discard 4C, discard 5S, \
 discard 6S, discard 8D, discard 8H, discard JH, discard QS, discard AC, discard AD, discard AH, \
 discard AS"""

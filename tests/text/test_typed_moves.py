@@ -4,22 +4,9 @@ import contextlib
 
 import numpy as np
 import pytest
+from set_hands import view_of
 
 import tenpennies_env as tp
-
-
-def view_of(hand, round_number=1, sets=(), phase="play"):
-    """Seat 0's turn, with QS on top of the discards."""
-    options = tp.Options(2, decks=2, rounds=[round_number])
-    position = tp.Game(options, 0).position()
-    rest = [*position["hands"][0], *position["hands"][1], *position["stock"], *position["discards"]]
-    for card in " ".join([hand, "QS", *sets]).split():
-        rest.remove(card)
-    position |= {"hands": [hand.split(), rest[:11]], "stock": rest[11:], "discards": ["QS"]}
-    position |= {"phase": phase, "turn": 0, "actor": 0, "dealer": 1}
-    position["sets"] = [{"owner": 0, "cards": cards.split()} for cards in sets]
-    return tp.Record(options, 0, position=position).view(0)
-
 
 VIEWS = {
     "down": view_of("7C 7H 7S TH AH 2H KD KD JK", 2, ["KC KH KS JK"]),
@@ -44,10 +31,7 @@ WAYS_TO_SAY = {
             "The ten is useless, and I won't buy.\n\n**Final answer:** discard TH",
             "```\ndiscard TH\n```",
         ),
-        *(
-            "It is worth ten points. Discard TH.",
-            "Given my hand, the best move is **discard 10♥**.",
-        ),
+        *("It is worth ten points. Discard TH.", "So the best move is **discard 10♥**."),
         *(
             '{"move": "discard TH"}',
             'Hm.\n```json\n{\n "why": "not {buy}",\n "action": "discard 10♥"\n}\n```',
