@@ -1,10 +1,14 @@
 """Whole loops of Ten Pennies: each decision is observed, chosen and played."""
 
+import os
 import random
+import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 from typing import Any
 
 import tenpennies_env as tp
@@ -104,3 +108,14 @@ def startup_seconds(repeats: int) -> tuple[float, float]:
     runs = [[seconds(program) for program in programs] for _ in range(1 + repeats)]
     ours, imports = (statistics.median(column) for column in zip(*runs[1:], strict=True))
     return ours, imports
+
+
+def cold_seconds() -> float:
+    """From an empty cache of compiled code to the end of the README's example."""
+    readme = (Path(__file__).parents[1] / "README.md").read_text("utf-8")
+    example = re.findall(r"```python\n(.*?)```", readme, re.DOTALL)[0]
+    with tempfile.TemporaryDirectory() as empty:
+        variables = os.environ | {"NUMBA_CACHE_DIR": empty}
+        start = time.perf_counter()
+        subprocess.check_output([sys.executable, "-c", example], cwd=empty, env=variables)
+        return time.perf_counter() - start

@@ -20,11 +20,13 @@ def timed(work: Callable[[], int]) -> Burst:
     return burst
 
 
-def median_rates(bursts: Mapping[str, Burst], repeats: int) -> dict[str, float]:
-    """Decisions a second. The contenders take turns, and the first turn only warms them up."""
+def median_rates(
+    bursts: Mapping[str, Burst], repeats: int, warm_up: bool = True
+) -> dict[str, float]:
+    """Decisions a second. The contenders take turns, after one that only warms them up."""
     rates: dict[str, list[float]] = {name: [] for name in bursts}
-    for _ in range(1 + repeats):
+    for _ in range(warm_up + repeats):
         for name, burst in bursts.items():
             decisions, seconds = burst()
             rates[name].append(decisions / seconds)
-    return {name: statistics.median(values[1:]) for name, values in rates.items()}
+    return {name: statistics.median(values[warm_up:]) for name, values in rates.items()}

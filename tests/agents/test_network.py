@@ -3,12 +3,13 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import torch
-from scenes import all_logits, decisions
+from scenes import decisions
 
 import tenpennies_env as tp
 from tenpennies_env.agents.by_name.names import TRAINED, model_path
@@ -47,14 +48,34 @@ def test_numpy_and_torch_compute_the_same_logits(shape, tmp_path):
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.8 / shape.table_width**0.5)
     write_model(tmp_path / "m.safetensors", Model(shape, weights_of(network)))
-    encoded = encode(*decisions(steps=40))
-    features = tp.features(*decisions(steps=40))
-    inputs = [torch.from_numpy(features.ranks), torch.from_numpy(features.table)]
-    hands = torch.rand(len(encoded.table), HIDDEN_FEATURES)
-    expected = network(*inputs, hands)[0].detach().numpy()
-    assert expected.std() > 0.1
-    found = all_logits(read_model(tmp_path / "m.safetensors"), encoded)
-    np.testing.assert_allclose(found, expected, atol=1e-4)
+    seen = decisions(steps=40)
+    features = tp.features(*seen)
+    hidden = np.random.default_rng(0).integers(
+        32, size=(len(seen[0]), HIDDEN_FEATURES), dtype=np.int8
+    )
+    inputs = map(torch.from_numpy, (features.ranks, features.table, hidden / np.float32(32)))
+    logits, values = (each.detach().numpy() for each in network(*inputs))
+    assert logits.std() > 0.1
+    found = tp.load_agent(tmp_path / "m.safetensors")._run(*seen, hidden=hidden)
+    np.testing.assert_allclose(found[0][features.mask], logits[features.mask], atol=1e-4)
+    np.testing.assert_allclose(found[2], values, atol=1e-4)
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_one_move_at_a_time_is_what_a_batch_plays(deterministic):
+    observations, masks = decisions(steps=40)
+    single, batched = (tp.load_agent("champion", 3, deterministic=deterministic) for _ in "12")
+    rows = zip(observations, masks, strict=True)
+    moves = [single.act({"observation": row, "action_mask": mask}) for row, mask in rows]
+    assert moves == batched.act_batch(observations, masks).tolist()
+
+
+def test_threads_that_share_an_agent_each_get_their_own_move():
+    agent = tp.load_agent("champion", deterministic=True)
+    observations, masks = decisions(steps=40)
+    rows = [{"observation": o, "action_mask": m} for o, m in zip(observations, masks, strict=True)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(agent.act, rows)) == agent.act_batch(observations, masks).tolist()
 
 
 def test_an_agent_samples_from_its_stated_probabilities():

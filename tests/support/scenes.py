@@ -7,8 +7,6 @@ import numpy as np
 from referee import BUY, FIRST_DISCARD, FIRST_MELD, full_pack, without
 
 import tenpennies_env as tp
-from tenpennies_env.agents.network.forward import forward
-from tenpennies_env.agents.network.packing import pack
 
 
 def cards(text):
@@ -152,5 +150,10 @@ def decisions(players=4, steps=400, **options):
 
 
 def all_logits(model, encoded):
-    """Those of the choices that are not available too."""
-    return forward(pack(model), encoded._replace(choices=np.zeros_like(encoded.choices)))[0]
+    """By the twin in torch, which also has those of the choices that are not available."""
+    from tenpennies_env.agents.torch_networks.building import network_with
+    from tenpennies_env.agents.torch_networks.runner import NetworkRunner
+    from tenpennies_env.training import RankNetwork
+
+    network = network_with(lambda: RankNetwork(**vars(model.shape)), model.weights)
+    return NetworkRunner(network)(encoded[:2])[0].detach().numpy()

@@ -85,10 +85,10 @@ def test_an_agent_is_given_its_history_wherever_it_plays(bot, tmp_path):
     for _ in range(200):
         obs, *_ = tables.step(GREEDY.act_batch(obs["observation"], tables.action_masks()))
     settings = Settings(steps=512, opponents=["bot", "self"], teacher="bot", players=[2, 3], **TINY)
-    train(settings, tmp_path / "run", load_opponent=lambda name: bot())
+    train(settings, tmp_path / "run", load_opponent=lambda name: bot)
 
 
-@pytest.mark.parametrize("own", [[], 5, None])
+@pytest.mark.parametrize("own", [[], None])
 def test_a_history_of_an_agents_own_is_left_alone(own):
     class Diarist:
         history = own
@@ -144,6 +144,75 @@ def test_a_network_that_forgot_its_length_is_told(tmp_path):
 
     with pytest.raises(ValueError, match="history = 64"):
         train(Settings(steps=512, **TINY), tmp_path / "run", network=Forgetful)
+
+
+def optional(self, ranks, table, events=None):
+    return self.heard(events)
+
+
+def before_hidden(self, ranks, table, past, hidden=None):
+    return self.heard(past, hidden)
+
+
+def after_hidden(self, ranks, table, hidden, memory=None):
+    return self.heard(memory, hidden)
+
+
+def starred(self, *inputs, hidden):
+    return self.heard(inputs[2], hidden)
+
+
+def with_forward(forward, **attributes):
+    def heard(self, history, *hidden):
+        shapes.add(tuple(each.shape[1:] for each in (history, *hidden)))
+        return torch.zeros(len(history), 114), torch.zeros(len(history))
+
+    shapes = set()
+    parts = {"forward": forward, "heard": heard, "history": 5} | attributes
+    return type("Mine", (nn.Module,), parts)(), shapes
+
+
+@pytest.mark.parametrize("forward", [optional, before_hidden, after_hidden, starred])
+def test_a_network_gets_its_history_whatever_the_parameter_is_called(forward):
+    network, shapes = with_forward(forward)
+    env = tp.env(players=2, history=5)
+    env.reset(seed=0)
+    TorchAgent(network).act(env.last()[0])
+    assert shapes == {((5, 4),) if forward is optional else ((5, 4), (48,))}
+
+
+@pytest.mark.parametrize(
+    ("forward", "attributes", "cause"),
+    [
+        (lambda self, ranks, table: 0, {}, r"called as forward\(ranks, table, history\).*rename"),
+        (lambda self, ranks, table, hidden: 0, {}, "too many positional"),
+        (lambda self, ranks, table, *, history: 0, {}, "comes after the other inputs"),
+        (lambda self, ranks, table, scale=1, history=None: 0, {}, "in another place"),
+        (optional, {"history": 5.5}, "history must be a whole number"),
+        (optional, {"history": 10**6}, "history must be from"),
+        (optional, {"inputs": ("features", "observation")}, "ranks, table, observation, history"),
+        (optional, {"inputs": ("observation", "features")}, "inputs must be"),
+    ],
+)
+def test_a_network_that_could_not_get_what_it_asks_for_is_refused(forward, attributes, cause):
+    with pytest.raises((TypeError, ValueError), match=cause):
+        TorchAgent(with_forward(forward, **attributes)[0])
+
+
+class Both(Net):
+    inputs = ("features", "observation")
+
+    def forward(self, ranks, table, observation, history):
+        seen = tp.features(observation.numpy(), np.ones((len(table), 304), np.int8))
+        assert np.array_equal(seen.ranks, ranks)
+        assert np.array_equal(seen.table, table)
+        return super().forward(ranks, table, None, history)
+
+
+def test_a_network_may_read_the_features_the_observation_and_a_history(tmp_path):
+    model = train(Settings(steps=512, precision="fp32", **TINY), tmp_path, network=Both)
+    for agent in (tp.load_agent(tmp_path, network=Both), tp.SB3Agent(model)):
+        assert tp.evaluate(agent, games=2, **SHORT).games == 2
 
 
 def test_packing_loses_nothing():

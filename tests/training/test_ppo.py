@@ -1,11 +1,5 @@
 """The trainer is Stable-Baselines3's PPO: its loss, its settings and its callbacks' clock."""
 
-import copy
-import dataclasses
-import errno
-import pickle
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
@@ -15,7 +9,8 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.logger import Logger
 
 from tenpennies_env.training import RankPolicy, Settings, TableVecEnv, train
-from tenpennies_env.training.compute import process_group
+from tenpennies_env.training.ppo.loss import Terms, loss_gradients
+from tenpennies_env.training.ppo.rollout_buffer import Played
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1,), "precision": "fp32"}
 
@@ -28,7 +23,7 @@ def test_on_one_batch_the_gradient_is_that_of_stock_maskable_ppo(tmp_path):
     ours = train(settings, tmp_path, network=Raw)
     buffer, rows = ours._trajectories, ours._usable[:128]
     ours.policy.zero_grad()
-    ours._loss(ours.collector, buffer, rows)[0].backward()
+    ours._backpropagate(ours.collector, buffer, rows)
 
     same = {"ent_coef": 0.1, "vf_coef": 2.0, "max_grad_norm": 1e9, "learning_rate": 0}
     shape = {"n_steps": 128, "batch_size": 128, "n_epochs": 1}
@@ -52,6 +47,57 @@ def test_on_one_batch_the_gradient_is_that_of_stock_maskable_ppo(tmp_path):
     for found, meant in zip(ours.policy.parameters(), stock.policy.parameters(), strict=True):
         # The stock one divides advantages by the spread of a sample, and so by 0.4% more.
         assert (found.grad - meant.grad).norm() < 0.005 * meant.grad.norm()
+
+
+@pytest.mark.parametrize("term", ["policy", "value", "entropy", "imitation", "holding"])
+def test_each_term_of_the_loss_has_the_gradient_that_torch_works_out(term):
+    torch.manual_seed(0)
+    mask = torch.rand(50, 9) < 0.6
+    mask[:, :2] = True
+    logits, values = torch.randn(50, 9, requires_grad=True), torch.randn(50, requires_grad=True)
+    reference, (old_values, advantages, returns, scales, drift) = (
+        torch.randn(50, 9),
+        torch.randn(5, 50),
+    )
+    picks, taught = mask.float().multinomial(2, replacement=True).T.contiguous()
+    new, held = (
+        torch.distributions.Categorical(logits=each.masked_fill(~mask, -1e9))
+        for each in (logits, reference)
+    )
+    old_log_chances = new.log_prob(picks).detach() + 0.3 * drift
+    ratio = (new.log_prob(picks) - old_log_chances).exp()
+    clipped = old_values + (values - old_values).clamp(-0.7, 0.7)
+    losses = {
+        "policy": -torch.min(advantages * ratio, advantages * ratio.clamp(0.8, 1.2)),
+        "value": (scales * (clipped - returns)).square(),
+        "entropy": -new.entropy(),
+        "imitation": -new.log_prob(taught),
+        "holding": torch.distributions.kl_divergence(held, new),
+    }
+    meant = torch.autograd.grad(3 * losses[term].mean(), (logits, values), materialize_grads=True)
+
+    columns = mask, picks, taught, old_log_chances, old_values, advantages, returns, scales
+    terms = Terms(**{name: 3.0 * (name == term) for name in losses}, clip=0.2, value_clip=0.7)
+    outputs = (each.detach().numpy() for each in (logits, values, reference))
+    *found, measures = loss_gradients(*outputs, Played(*(each.numpy() for each in columns)), terms)
+    for ours, torchs in zip(found, meant, strict=True):
+        np.testing.assert_allclose(ours, torchs, atol=1e-6)
+    logged = losses["policy"], losses["value"], new.entropy(), ratio - 1 - ratio.log()
+    assert list(measures.values()) == pytest.approx([each.mean().item() for each in logged], 1e-5)
+
+
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_skipping_the_ranks_without_a_choice_changes_no_gradient(blocks, tmp_path):
+    model = train(Settings(**SMALL, steps=512, blocks=blocks, rank_width=8), tmp_path)
+
+    def gradient():
+        model.policy.zero_grad()
+        model._backpropagate(model.collector, model._trajectories, model._usable[:128])
+        return torch.cat([each.grad.flatten() for each in model.policy.parameters()])
+
+    assert model.collector.has_twin
+    quick, model.collector._twin = gradient(), None
+    assert 0 <= (quick - gradient()).norm() < 1e-5 * quick.norm()
 
 
 def test_the_entropy_bonus_moves_to_its_final_weight_and_takes_effect(tmp_path):
@@ -144,48 +190,24 @@ def test_in_a_run_of_minutes_the_progress_falls_and_the_total_follows_its_pace(t
     assert totals[-1] * (1 - left[-1]) == pytest.approx(model.num_timesteps - 512, abs=1)
 
 
-@pytest.mark.parametrize(
-    "copied", [copy.copy, lambda settings: pickle.loads(pickle.dumps(settings))]
-)
-@pytest.mark.parametrize(
-    ("first", "changes", "meant"),
-    [
-        ({}, {"steps": 1000}, {"steps": 1000}),
-        ({"steps": 5, "seed": 3}, {"minutes": 1}, {"minutes": 1, "seed": 3}),
-        ({}, {"init": "master"}, {"init": "master"}),
-        ({"init": "master"}, {"init": None}, {}),
-        ({"teacher": "greedy"}, {"init": "master"}, {"init": "master", "teacher": "greedy"}),
-    ],
-)
-def test_replacing_a_setting_keeps_what_was_given_and_fills_in_the_rest_anew(
-    first, changes, meant, copied
-):
-    assert dataclasses.replace(copied(Settings(**first)), **changes) == Settings(**meant)
+@pytest.mark.parametrize("name", ["rewards", "dones", "actions"])
+def test_a_callback_that_changes_its_locals_is_told_the_way(name, tmp_path):
+    def change(_):
+        hooks.locals[name][0] = not np.any(hooks.locals[name][0])
+
+    hooks = Hooks(step=change)
+    with pytest.raises(ValueError, match=rf"changed locals\['{name}'\].*shape_reward"):
+        train(Settings(**SMALL, steps=512), tmp_path, callback=hooks)
 
 
-@pytest.mark.parametrize(("backend", "place"), [("nccl", "cuda"), ("cpu:gloo,cuda:nccl", "cpu")])
-def test_an_nccl_group_is_given_no_tensor_on_the_cpu(backend, place, monkeypatch):
-    places = []
-    group = SimpleNamespace(
-        **dict.fromkeys(["is_available", "is_initialized", "get_rank"], lambda: True),
-        get_world_size=lambda: 2,
-        get_backend=lambda: backend,
-        broadcast_object_list=lambda _, src, device: places.append(device.type),
-        all_reduce=lambda _: None,
-    )
-    monkeypatch.setattr(process_group, "distributed", group)
-    monkeypatch.setattr(torch, "tensor", lambda _, device: places.append(device.type))
-    joined = process_group.ProcessGroup(torch.device("cuda"))
-    joined.from_leader(1)
-    joined.anyone(True)
-    assert places == [place] * 2
+def test_the_stock_buffer_says_where_the_rollout_is(tmp_path):
+    def read(model):
+        buffer = model.rollout_buffer
+        for use in (lambda: buffer.advantages, buffer.size, lambda: next(buffer.get())):
+            with pytest.raises(AttributeError, match="extra_loss gets the advantages"):
+                use()
+            told.append(use)
 
-
-@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
-def test_a_file_system_without_locks_is_named_as_the_cause(number, tmp_path, monkeypatch):
-    def flock(*_):
-        raise OSError(number, "no")
-
-    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
-    with pytest.raises(ValueError, match="file system that has no locks"):
-        train(Settings(**SMALL, steps=512), tmp_path)
+    told = []
+    train(Settings(**SMALL, steps=512), tmp_path, callback=Hooks(rollout_end=read))
+    assert len(told) == 3

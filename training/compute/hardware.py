@@ -5,15 +5,17 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import Any
 
+import loky
 import torch
 from threadpoolctl import threadpool_limits
 
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.processes import most_workers
-from tenpennies_env.training.settings import Settings
 
 _SEEDED_DEVICES = ("cuda", "mps", "xpu")
+# A third of a step is Python's work, which threads cannot share. More would only wait for it.
+_MOST_THREADS_UNASKED = 8
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
@@ -33,26 +35,17 @@ def pick_device(name: str) -> torch.device:
     return device
 
 
-def count_workers(settings: Settings, device: torch.device, processes: int) -> int:
-    """How many share the run. `processes` are those that `torchrun` has started."""
-    is_in_a_group = processes > 1 or (
-        torch.distributed.is_available() and torch.distributed.is_initialized()
-    )
-    if settings.workers == "auto":
-        cores = (
-            most_workers(None) // settings.threads
-            if device.type == "cpu" and not is_in_a_group
-            else 1
-        )
-        return max(1, min(cores, settings._most_workers()))
-    if settings.workers != 1:
-        if is_in_a_group:
-            raise BadValueError("this process is one of a group already, so leave out workers")
-        if device.type not in ("cpu", "cuda"):
-            raise BadValueError(f"workers cannot share the device {device.type!r}")
-        if most_workers(2) == 1:
-            raise BadValueError("a daemon process cannot start workers")
-    return int(settings.workers)
+def count_threads(workers: int | str) -> int:
+    """`"auto"` is this process's share of the cores, if `torchrun` has started several."""
+    if workers != "auto":
+        return int(workers)
+    cores = loky.cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+    return int(max(1, min(cores, _MOST_THREADS_UNASKED)))
+
+
+def count_workers(settings: Any, device: torch.device, processes: int) -> int:
+    torch.set_num_threads(max(settings.threads, threads := count_threads(settings.workers)))
+    return threads
 
 
 def uses_bf16(precision: str, device: torch.device) -> bool:

@@ -12,7 +12,8 @@ from tenpennies_env.training.compute.process_group import ProcessGroup
 from tenpennies_env.training.league.opponents import League
 from tenpennies_env.training.league.table_mix import table_mix
 from tenpennies_env.training.plan import Plan
-from tenpennies_env.training.ppo.learner import LazyBuffer, LazyDictBuffer, Learner
+from tenpennies_env.training.ppo.callback_view import LazyBuffer, LazyDictBuffer
+from tenpennies_env.training.ppo.learner import Learner
 from tenpennies_env.training.ppo.optimizers import load_optimizer_arrays, optimizer_options
 from tenpennies_env.training.ppo.policy import RankPolicy
 from tenpennies_env.training.ppo.rollouts import Collector, Teacher
@@ -29,7 +30,7 @@ def build_learner(plan: Plan, group: ProcessGroup, workers: int) -> tuple[Learne
     deal_seed, move_seed, torch_seed = seeds.generate_state(3, np.uint64).tolist()
     tables = group.own_share(table_mix(settings, np.random.default_rng(deal_seed)))
     league = League(settings, plan.agents.__getitem__, plan.architecture.agent)
-    arena = Arena(tables, reward_kind(settings.reward), league)
+    arena = Arena(tables, reward_kind(settings.reward), league, workers)
     history = plan.architecture.history
     env = ArenaVecEnv(arena, deal_seed, history=history)
     # The teacher sits down at games that have begun.
@@ -75,6 +76,8 @@ def build_learner(plan: Plan, group: ProcessGroup, workers: int) -> tuple[Learne
         move_seed,
         critic_sees_hands=settings.critic_sees_hands,
         bf16=hardware.uses_bf16(settings.precision, device),
+        workers=workers,
+        shape_reward=plan.shape_reward,
     )
     if settings.teacher is not None:
         collector.teacher = Teacher(

@@ -23,16 +23,22 @@ _KINDS = 8
 assert HAND_FEATURES + 2 * _KINDS == HIDDEN_FEATURES
 
 
-def critic_features(games: States, seating: Integers, tables: Integers) -> Bytes:
+def critic_features(games: States, seating: Integers, tables: Integers, sees_hands: bool) -> Bytes:
     """Fixed-point figures, on the policy's scale, for the actor at each of the given tables."""
     features = np.zeros((len(tables), HIDDEN_FEATURES // _PER_HAND, _PER_HAND), np.int8)
-    _describe(games, seating - LEARNER, tables, np.empty((2, _PER_HAND), np.int64), features)
+    scratch = np.empty((2, _PER_HAND), np.int64)
+    _describe(games, seating - LEARNER, tables, sees_hands, scratch, features)
     return features.reshape(len(tables), HIDDEN_FEATURES)
 
 
 @kernel
 def _describe(
-    games: States, kinds: Integers, rows: Integers, scratch: Integers, features: Bytes
+    games: States,
+    kinds: Integers,
+    rows: Integers,
+    sees_hands: bool,
+    scratch: Integers,
+    features: Bytes,
 ) -> None:
     figures, total = scratch[0], scratch[1]
     for index in range(len(rows)):
@@ -43,6 +49,8 @@ def _describe(
             kind = min(kinds[rows[index], seat], _KINDS - 1)
             out[4, kind] += 32 * (others == 1)
             out[5, kind] += 32 // (game.players - 1)
+            if not sees_hands:
+                continue
             hand = game.hands[seat]
             short = contract_shortfall(hand, game.round, sets_owed(game, seat))
             loose = loose_cards(hand, game.round, game.open_places)

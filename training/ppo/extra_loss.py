@@ -11,9 +11,9 @@ from tenpennies_env.agents.torch_networks.runner import declared
 from tenpennies_env.core.rules.options import MAX_PLAYERS
 from tenpennies_env.core.rules.state import Bytes, Integers, States
 from tenpennies_env.exceptions import BadTypeError, BadValueError
+from tenpennies_env.training.ppo.loss import MEASURES
 
 # What the trainer itself logs under `train/`.
-MEASURES = ("policy_gradient_loss", "value_loss", "entropy", "approx_kl")
 _TAKEN = (*MEASURES, "explained_variance", "learning_rate", "n_updates", "dead_units")
 
 

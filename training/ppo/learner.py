@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableRolloutBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv
 from torch import Tensor
 
-from tenpennies_env.agents.network.choices import UNAVAILABLE
+from tenpennies_env.agents.network.choices import OFFER_CHOICES
 from tenpennies_env.agents.torch_networks.building import load_weights, weights_of
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.state import Integers
@@ -24,8 +24,13 @@ from tenpennies_env.training.compute.process_group import ProcessGroup
 from tenpennies_env.training.networks.plasticity import revive
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import DivergedError
-from tenpennies_env.training.ppo.extra_loss import MEASURES, Minibatch, extra_losses
-from tenpennies_env.training.ppo.policy import RankPolicy, entropy_of, masked_log_chances
+
+# Stored archives name the buffers as this module's.
+from tenpennies_env.training.ppo.callback_view import LazyBuffer as LazyBuffer
+from tenpennies_env.training.ppo.callback_view import LazyDictBuffer as LazyDictBuffer
+from tenpennies_env.training.ppo.extra_loss import Minibatch, extra_losses
+from tenpennies_env.training.ppo.loss import Terms, loss_gradients
+from tenpennies_env.training.ppo.policy import RankPolicy
 from tenpennies_env.training.ppo.rollout_buffer import Trajectories
 from tenpennies_env.training.ppo.rollouts import SIZE_STEP, Collector
 from tenpennies_env.training.vec_env import ArenaVecEnv
@@ -33,19 +38,6 @@ from tenpennies_env.training.vec_env import ArenaVecEnv
 # While the critic warms up, the weight of keeping the policy where it was.
 _HOLD = 10.0
 _ROWS_TO_JUDGE_UNITS = 8192
-
-
-class LazyBuffer(MaskableRolloutBuffer):
-    """The stock buffer, which takes no memory until a stock rollout begins by resetting it."""
-
-    def reset(self) -> None:
-        if hasattr(self, "_is_made"):
-            super().reset()
-        self._is_made = True
-
-
-class LazyDictBuffer(LazyBuffer, MaskableDictRolloutBuffer):  # type: ignore[misc]
-    """The same, for observations with a history."""
 
 
 class Learner(MaskablePPO):
@@ -88,13 +80,12 @@ class Learner(MaskablePPO):
     def leave_run(self) -> None:
         """Whoever calls `learn` on the finished model does so alone, with logs of their own."""
         self._setup_lr_schedule()
-        self._group.leave(self.policy)
         self._group, self._custom_logger = ProcessGroup(), False
         self.imitation, self.reference_policy = 0.0, None
         tables = cast(VecEnv, self.env).num_envs
         self.n_steps, self.n_envs = self.n_steps * self.n_envs // tables, tables
         if self.collector:
-            self.collector.teacher = None
+            self.collector.dismiss_teacher()
 
     def _excluded_save_params(self) -> list[str]:
         ours = ["collector", "_own_env", "_group", "_trajectories", "_usable", "reference_policy"]
@@ -109,9 +100,8 @@ class Learner(MaskablePPO):
             raise BadValueError("use_masking=False would play illegal moves at these tables")
         arena, first_step = self.collector.arena, self.num_timesteps
         callback.on_rollout_start()
-        self._group.follow_leader(self)
         self.policy.set_training_mode(False)
-        # A worker has only its share of the `n_envs` tables.
+        # Under `torchrun`, a process has only its share of the `n_envs` tables.
         size, buffer = self.n_steps * len(arena.games), self._trajectories
         if buffer is None or buffer.size != size:
             runner, keeps_hands = self.collector.runner, self.collector.keeps_hands
@@ -124,13 +114,11 @@ class Learner(MaskablePPO):
         # As in the stock algorithm, callbacks hear of a step for each `n_envs` timesteps.
         for step in range(1, self.n_steps + 1):
             while buffer.count < step * len(arena.games):
-                self.collector.step(buffer)
-            self.num_timesteps = first_step + step * self.n_envs * self._group.replicas
-            news = self.collector.news.take()
-            ended = (news["infos"][table] for table in news["dones"].nonzero()[0])
-            self._update_info_buffer(list(ended))
-            callback.update_locals(news | {"n_steps": step - 1, "n_rollout_steps": self.n_steps})
-            if not (go_on := callback.on_step()):
+                self.collector.step(buffer, 1 - self._current_progress_remaining)
+            self.num_timesteps = first_step + step * self.n_envs
+            self._update_info_buffer(self.collector.locals.ended_games())
+            clock = {"n_steps": step - 1, "n_rollout_steps": self.n_steps}
+            if not (go_on := self.collector.locals.tell(callback, **clock)):
                 break
         if self._group.anyone(not go_on):
             self.num_timesteps = first_step  # nothing is learned from half a rollout
@@ -144,31 +132,32 @@ class Learner(MaskablePPO):
         buffer, optimizer = self._trajectories, self.policy.optimizer
         if buffer is None or self.collector is None:
             return super().train()
-        self._group.follow_leader(self)
         self.policy.set_training_mode(True)
         parameters = list(self.policy.parameters())
         self._update_learning_rate(optimizer)
-        measures: defaultdict[str, list[Tensor]] = defaultdict(list)
+        measures: defaultdict[str, list[float]] = defaultdict(list)
         if self.balances_sizes:
             buffer.balance_sizes(self._usable)
         rows = buffer.largest_advantages(self._usable, self.learn_from)
         for batch in self._minibatches(rows, self.collector.random):
             optimizer.zero_grad()
-            loss, measured = self._loss(self.collector, buffer, batch)
+            measured = self._backpropagate(self.collector, buffer, batch)
             for name, measure in measured.items():
-                measures[name].append(measure.detach())
+                measures[name].append(measure)
             if self.target_kl is not None and self._group.anyone(
-                bool(measured["approx_kl"] > 1.5 * self.target_kl)
+                measured["approx_kl"] > 1.5 * self.target_kl
             ):
                 break
-            loss.backward()  # type: ignore[no-untyped-call]
-            self._group.step(optimizer, parameters, self.max_grad_norm)
+            self._group.average_gradients(parameters)
+            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
+            optimizer.step()
         self._group.average([each for each in self.policy.buffers() if each.is_floating_point()])
-        means = {name: torch.stack(each).mean() for name, each in measures.items()}
-        if not all(values.isfinite().all() for values in (*means.values(), *parameters)):
+        means = {name: sum(each) / len(each) for name, each in measures.items()}
+        weights = torch.cat([each.detach().flatten() for each in parameters])
+        if not (np.isfinite([*means.values()]).all() and weights.isfinite().all()):
             raise DivergedError("the loss or a weight is NaN or infinite")
         for name, mean in means.items():
-            self.logger.record(f"train/{name}", mean.item())
+            self.logger.record(f"train/{name}", mean)
         values = buffer.decisions.values[self._usable]
         explained = explained_variance(values, values + buffer.value_errors[self._usable])
         self.logger.record("train/explained_variance", explained)
@@ -194,51 +183,60 @@ class Learner(MaskablePPO):
             self._n_updates += 1
             yield from np.resize(random.permutation(rows), (batches, size))
 
-    def _loss(
+    def _backpropagate(
         self, collector: Collector, buffer: Trajectories, rows: Integers
-    ) -> tuple[Tensor, dict[str, Tensor]]:
-        def taken(*arrays: NDArray[Any]) -> list[Tensor]:
-            return [torch.from_numpy(array.take(rows, 0)).to(self.device) for array in arrays]
-
-        kept, progress = buffer.decisions, self._current_progress_remaining
+    ) -> dict[str, float]:
+        """Give the parameters their gradients on these decisions, and return what is logged."""
+        played, kept = buffer.played(rows, self.normalize_advantage), buffer.decisions
+        parts, terms = [part.take(rows, 0) for part in buffer.inputs], self._terms()
+        shortcut = None
+        if collector.has_twin and not collector.keeps_hands:
+            network = cast(RankNetwork, unwrapped(self.policy.network))
+            shortcut = partial(network._outputs, _ranks_with_a_choice(played.mask))
         with autocast(self.device, collector.bf16):
-            parts = [part.take(rows, 0) for part in buffer.inputs]
-            found = collector.runner.run(parts, kept.hidden.take(rows, 0))
-        logits, values = found[:2]
-        choices, picks, old_log_chances = taken(kept.choices, kept.picks, kept.log_chances)
-        advantages, old_values, scales = taken(buffer.advantages, kept.values, buffer.scales)
-        log_chances = masked_log_chances(logits, choices)
-        entropy = entropy_of(log_chances).mean()
-        log_ratio = log_chances.gather(1, picks[:, None])[:, 0] - old_log_chances
-        ratio = log_ratio.exp()
+            found = collector.runner.run(parts, kept.hidden.take(rows, 0), shortcut)
+            reference, extra = found.logits, {}
+            if self.reference_policy and terms.holding:
+                with torch.no_grad():
+                    reference = self.reference_policy(parts)[0]
+            if collector.keeps_hands:
+                hands = kept.hands.take(rows, 0).astype(np.float32)
+                shown = self._tensors(
+                    played.mask, played.picks, played.advantages, played.returns, hands
+                )
+                batch = Minibatch(found.inputs, found.logits, found.values, *shown)
+                extra = dict(extra_losses(self.policy.network, found.third, batch))
+        logits, values, held = (
+            each.detach().cpu().contiguous().numpy() for each in (*found[:2], reference)
+        )
+        *gradients, measures = loss_gradients(logits, values, held, played, terms)
+        # The gradient of this sum is that of the whole loss.
+        for_logits, for_values = self._tensors(*gradients)
+        loss = (found.logits * for_logits).sum() + (found.values * for_values).sum()
+        sum(extra.values(), loss).backward()  # type: ignore[no-untyped-call]
+        return measures | {name: each.item() for name, each in extra.items()}
 
-        if self.clip_range_vf is not None:
-            limit = FloatSchedule(self.clip_range_vf)(progress)
-            values = old_values + (values - old_values).clamp(-limit, limit)
-        targets = old_values + taken(buffer.value_errors)[0]
-        value_loss = torch.nn.functional.mse_loss(scales * values, scales * targets)
-        advantages = scales * advantages
-        if self.normalize_advantage:
-            advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
-        clip = FloatSchedule(self.clip_range)(progress)
-        clipped = ratio.clamp(1 - clip, 1 + clip)
-        policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()
-        loss = policy_loss + self.vf_coef * value_loss - self.ent_coef * entropy
-        if self.reference_policy:
-            loss = self.vf_coef * value_loss
-        if self.imitation:
-            taught = taken(kept.taught)[0]
-            loss = loss + self.imitation * torch.nn.functional.nll_loss(log_chances, taught)
-        elif self.reference_policy:
-            with torch.no_grad(), autocast(self.device, collector.bf16):
-                held = masked_log_chances(self.reference_policy(parts)[0], choices)
-            loss = loss + _HOLD * (held.softmax(1) * (held - log_chances)).sum(1).mean()
-        divergence = (ratio - 1 - log_ratio).mean()
-        measures = dict(zip(MEASURES, (policy_loss, value_loss, entropy, divergence), strict=True))
-        if not collector.keeps_hands:
-            return loss, measures
-        played = (choices != UNAVAILABLE, picks, advantages, targets, taken(kept.hands)[0].float())
-        with autocast(self.device, collector.bf16):
-            batch = Minibatch(found.inputs, found.logits, found.values, *played)
-            extra = extra_losses(self.policy.network, found.third, batch)
-        return sum(extra.values(), loss), measures | dict(extra)
+    def _terms(self) -> Terms:
+        """While the critic warms up, the policy follows only the teacher or the reference."""
+        progress, is_held = self._current_progress_remaining, self.reference_policy is not None
+        value_clip = np.inf if self.clip_range_vf is None else self.clip_range_vf
+        weights = (
+            not is_held,
+            self.vf_coef,
+            0 if is_held else self.ent_coef,
+            self.imitation,
+            _HOLD if is_held and not self.imitation else 0,
+        )
+        clips = (FloatSchedule(each)(progress) for each in (self.clip_range, value_clip))
+        return Terms(*map(float, (*weights, *clips)))
+
+    def _tensors(self, *arrays: NDArray[Any]) -> list[Tensor]:
+        return [torch.tensor(array, device=self.device) for array in arrays]
+
+
+def _ranks_with_a_choice(mask: NDArray[np.bool_]) -> Tensor:
+    """Their places among all the batch's ranks, and some others to give a size that recurs."""
+    # A rank's eight choices are the eight bytes of one number.
+    is_idle = np.ascontiguousarray(mask[:, OFFER_CHOICES:]).view(np.uint64).ravel() == 0
+    count = len(is_idle) - np.count_nonzero(is_idle)
+    return torch.from_numpy(is_idle.argsort(kind="stable")[: count + -count % (8 * SIZE_STEP)])

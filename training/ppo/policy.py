@@ -13,10 +13,9 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from stable_baselines3.common.utils import LinearSchedule
 from torch import Tensor
 
-from tenpennies_env.agents.checked_inputs import checked_histories, checked_rows
+from tenpennies_env.agents.checked_inputs import checked_histories, checked_rows, parts_of_space
 from tenpennies_env.agents.network.choices import Choices
 from tenpennies_env.agents.network.model import Shape
-from tenpennies_env.agents.sb3 import parts_of_space
 from tenpennies_env.agents.torch_networks.building import NetworkSource, make_network
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE

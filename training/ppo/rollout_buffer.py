@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tenpennies_env.agents.network.choices import Choices
+from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES, Inputs
 from tenpennies_env.core.rules.cards import CARDS
 from tenpennies_env.core.rules.options import MAX_PLAYERS
@@ -34,6 +34,25 @@ class Experience(NamedTuple):
     values: Singles
     players: Bytes
     hands: Bytes
+
+
+class Played(NamedTuple):
+    """A batch of decisions, as they were in the rollout.
+
+    Attributes:
+        mask: Which choices were available.
+        picks, taught: The one that was played, and the teacher's.
+        scales: What the critic's error is multiplied by.
+    """
+
+    mask: NDArray[np.bool_]
+    picks: Integers
+    taught: Integers
+    log_chances: Singles
+    values: Singles
+    advantages: Singles
+    returns: Singles
+    scales: Singles
 
 
 class Trajectories:
@@ -107,6 +126,22 @@ class Trajectories:
         players, squares = self.decisions.players[rows], self.advantages[rows] ** 2 + 1e-12
         by_size = np.bincount(players, squares) / np.bincount(players).clip(1)
         self.scales[rows] = np.sqrt(squares.mean() / by_size[players])
+
+    def played(self, rows: Integers, normalizes_advantages: bool) -> Played:
+        kept, scales = self.decisions, self.scales[rows]
+        advantages, values = scales * self.advantages[rows], kept.values[rows]
+        if normalizes_advantages:
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        return Played(
+            mask=kept.choices.take(rows, 0) != UNAVAILABLE,
+            picks=kept.picks[rows],
+            taught=kept.taught[rows],
+            log_chances=kept.log_chances[rows],
+            values=values,
+            advantages=advantages,
+            returns=values + self.value_errors[rows],
+            scales=scales,
+        )
 
     def largest_advantages(self, rows: Integers, share: float) -> Integers:
         """That share of the rows, by the size of their advantages. The others teach little."""

@@ -1,14 +1,12 @@
 """Playing the learner's seats at an arena's tables, and recording its decisions."""
 
-from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
 import torch
 
-from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices, sample_choices
-from tenpennies_env.agents.network.features import Encoded
-from tenpennies_env.agents.network.forward import forward
+from tenpennies_env.agents.network.choices import UNAVAILABLE, sample_choices
+from tenpennies_env.agents.network.deciding import Decided, Deciding
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import Packed, pack
 from tenpennies_env.agents.seats.driver import Driver
@@ -18,17 +16,20 @@ from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.cards import CARDS
 from tenpennies_env.core.rules.scoring import win_reward
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
+from tenpennies_env.core.runtime.threads import Workers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
 from tenpennies_env.training.compute.hardware import autocast
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import is_unmodified
-from tenpennies_env.training.ppo.critic_inputs import HAND_FEATURES, critic_features
+from tenpennies_env.training.ppo.callback_view import CallbackLocals
+from tenpennies_env.training.ppo.critic_inputs import critic_features
 from tenpennies_env.training.ppo.extra_loss import has_extra_loss, true_hands
-from tenpennies_env.training.ppo.rollout_buffer import Experience, Singles, Trajectories
-from tenpennies_env.training.ppo.step_news import CallbackLocals
+from tenpennies_env.training.ppo.reward_shaping import ShapeReward, Step, shaped_rewards
+from tenpennies_env.training.ppo.rollout_buffer import Experience, Trajectories
 
 # On a CPU, torch builds and keeps a bf16 kernel for each new batch size. Sizes come in steps.
 SIZE_STEP = 16
+_NO_HANDS = np.empty((0, CARDS), np.int8)
 
 
 class Teacher:
@@ -44,6 +45,9 @@ class Teacher:
         """Hear of the arena's last step."""
         self._driver.note(self._arena.played)
         self._sit_down(self._arena.now.done.nonzero()[0])
+
+    def leave(self) -> None:
+        self._driver.leave()
 
     def _sit_down(self, tables: Integers) -> None:
         for table in tables.tolist() if self._driver.entrants[0].remembers else ():
@@ -69,12 +73,30 @@ class Collector:
     _twin: Packed | None = None
 
     def __init__(
-        self, arena: Arena, runner: NetworkRunner, seed: int, *, critic_sees_hands: bool, bf16: bool
+        self,
+        arena: Arena,
+        runner: NetworkRunner,
+        seed: int,
+        *,
+        critic_sees_hands: bool,
+        bf16: bool,
+        workers: int,
+        shape_reward: ShapeReward | None,
     ) -> None:
         self.arena, self.runner, self.bf16 = arena, runner, bf16
-        self.random, self.news = np.random.default_rng(seed), CallbackLocals(*arena.seating.shape)
-        self._critic_sees_hands = critic_sees_hands
+        self.random, self.locals = np.random.default_rng(seed), CallbackLocals(*arena.seating.shape)
         self.keeps_hands = has_extra_loss(runner.network)
+        self._critic_sees_hands, self._shape_reward = critic_sees_hands, shape_reward
+        self._threads, self._workers = workers, Workers(workers)
+
+    @property
+    def has_twin(self) -> bool:
+        return self._twin is not None
+
+    def dismiss_teacher(self) -> None:
+        if self.teacher:
+            self.teacher.leave()
+        self.teacher = None
 
     def take_weights(self) -> None:
         """On a CPU, the package's network plays through its compiled twin, at twice the speed."""
@@ -82,13 +104,21 @@ class Collector:
         if is_unmodified(network) and self.runner.device.type == "cpu":
             self._twin = pack(Model(network.shape, weights_of(network)))
 
-    def step(self, buffer: Trajectories) -> None:
+    def step(self, buffer: Trajectories, progress: float) -> None:
         """Play one decision at every table, whoever's it is."""
         arena = self.arena
-        seating = arena.step(self._decide((arena.to_act() == LEARNER).nonzero()[0], buffer))
-        rewards = self._rewards()
-        buffer.pay(rewards, arena.now.done)
-        self.news.note_step(arena.now, rewards, seating)
+        actions = self._decide(buffer)
+        if self._shape_reward:
+            played = arena.now.observation.copy(), arena.now.seat.copy(), actions.copy()
+            rounds = arena.games["round"].copy()
+        seating = arena.play(actions)
+        paid = learned = self._rewards()
+        if self._shape_reward:
+            round_ended = (arena.games["round"] != rounds) | arena.now.done
+            step = Step(*played, paid.copy(), round_ended, arena.now.done.copy(), progress)
+            learned = shaped_rewards(self._shape_reward, step)
+        buffer.pay(learned, arena.now.done)
+        self.locals.note_step(arena.now, paid, learned, seating)
         if self.teacher:
             self.teacher.follow()
 
@@ -104,55 +134,76 @@ class Collector:
             rewards[table, :players] += self.win_weight * win_reward(shares, players)
         return rewards
 
-    def _decide(self, tables: Integers, buffer: Trajectories) -> Integers:
-        now, inputs = self.arena.now, self.runner.inputs
-        length = self.runner.history
-        histories = [self.arena.tables.histories(length, tables)] if length else []
-        parts, choices = self.runner.encode(now.observation, now.action_mask, tables, *histories)
-        actions: Integers = choices.max(axis=1).astype(np.int64)
-        # A forced move teaches nothing, so the network never sees it.
-        free = (choices != UNAVAILABLE).sum(axis=1, dtype=np.int16) > 1
-        if not free.any():
-            return actions
-        if not free.all():
-            tables, choices, parts = (
-                tables[free],
-                choices[free],
-                tuple(part[free] for part in parts),
-            )
-        count = len(tables)
-        hidden = critic_features(self.arena.games, self.arena.seating, tables)
-        if not self._critic_sees_hands:
-            hidden[:, :HAND_FEATURES] = 0
-        logits, values = self._infer(parts, choices, hidden)
-        picks, log_chances = np.empty(count, np.int64), np.empty(count, np.float32)
-        sample_choices(logits, choices, self.random.random(count), picks, log_chances)
-        taught = picks
-        if self.teacher:
-            folded = inputs.choices_of(now.observation[tables], now.action_mask[tables])
-            taught = folded[np.arange(count), self.teacher.actions(tables)].astype(np.int64)
-        players = self.arena.games["players"][tables]
-        hands = (
-            true_hands(self.arena.games, tables)
-            if self.keeps_hands
-            else np.empty((0, CARDS), np.int8)
+    def _decide(self, buffer: Trajectories) -> Integers:
+        """An action for every table. The learner's decisions go into the buffer."""
+        arena, now = self.arena, self.arena.now
+        tables = (arena.to_act() == LEARNER).nonzero()[0]
+        hidden = critic_features(arena.games, arena.seating, tables, self._critic_sees_hands)
+        uniforms = self.random.random(len(tables))
+        if self._twin:
+            twin = Deciding(self._twin, now.observation, now.action_mask, tables, uniforms, hidden)
+            actions, taught = self._ask_agents_during(twin, tables)
+            parts: tuple[Bytes, ...] = twin.ranks, twin.table
+            decided = twin.decided
+        else:
+            actions, taught = self._ask_agents(tables)
+            parts, decided = self._decide_in_torch(tables, uniforms, hidden)
+        actions[tables] = decided.actions
+
+        # A forced move teaches nothing, so it is not kept.
+        free = decided.is_free.nonzero()[0]
+        tables, picks = tables[free], decided.picks[free]
+        decisions = Experience(
+            choices=decided.choices.take(free, 0),
+            hidden=hidden.take(free, 0),
+            picks=picks,
+            taught=picks if taught is None else taught[free],
+            log_chances=decided.log_chances[free],
+            values=decided.values[free],
+            players=arena.games["players"][tables],
+            hands=true_hands(arena.games, tables) if self.keeps_hands else _NO_HANDS,
         )
-        decisions = Experience(choices, hidden, picks, taught, log_chances, values, players, hands)
-        buffer.add(tables, now.seat[tables], parts, decisions)
-        actions[free] = choices[np.arange(count), picks]
-        self.news.note_decisions(tables, now.seat[tables], actions[free])
+        seats = now.seat[tables]
+        buffer.add(tables, seats, [part.take(free, 0) for part in parts], decisions)
+        self.locals.note_decisions(tables, seats, actions[tables])
         return actions
 
-    def _infer(
-        self, parts: tuple[Bytes, ...], choices: Choices, hidden: Bytes
-    ) -> Sequence[Singles]:
-        if self._twin:
-            return forward(self._twin, Encoded(parts[0], parts[1], choices), hidden)
-        count = len(hidden)
-        with torch.no_grad(), autocast(self.runner.device, self.bf16):
-            outputs = self.runner([_padded(part) for part in parts], _padded(hidden))
-        return [np.ascontiguousarray(output[:count].cpu().numpy()) for output in outputs]
+    def _ask_agents(self, tables: Integers) -> tuple[Integers, Integers | None]:
+        """The opponents' actions, and any teacher's choices at the learner's tables."""
+        actions = self.arena.agents_actions()
+        if self.teacher is None:
+            return actions, None
+        advice, observations = self.teacher.actions(tables), self.arena.now.observation
+        return actions, self.runner.inputs.choices_behind(observations, tables, advice)
 
+    def _ask_agents_during(
+        self, twin: Deciding, tables: Integers
+    ) -> tuple[Integers, Integers | None]:
+        """The other threads begin on the learner's decisions. This one joins them afterwards."""
+        answers = []
 
-def _padded(rows: Bytes) -> Bytes:
-    return np.concatenate([rows, rows[:1].repeat(-len(rows) % SIZE_STEP, axis=0)])
+        def share(thread: int, _: int) -> None:
+            if thread == 0:
+                answers.append(self._ask_agents(tables))
+            twin.work()
+
+        self._workers.run(share, (), self._threads)
+        return answers[0]
+
+    def _decide_in_torch(
+        self, tables: Integers, uniforms: Floats, hidden: Bytes
+    ) -> tuple[tuple[Bytes, ...], Decided]:
+        now, length, count = self.arena.now, self.runner.history, len(tables)
+        histories = [self.arena.tables.histories(length, tables)] if length else []
+        parts, choices = self.runner.encode(now.observation, now.action_mask, tables, *histories)
+        is_free = (choices != UNAVAILABLE).sum(axis=1, dtype=np.int16) > 1
+        logits, values = np.zeros(choices.shape, np.float32), np.empty(count, np.float32)
+        if len(free := is_free.nonzero()[0]):
+            rows = np.append(free, free[:1].repeat(-len(free) % SIZE_STEP))
+            with torch.no_grad(), autocast(self.runner.device, self.bf16):
+                outputs = self.runner([part.take(rows, 0) for part in parts], hidden.take(rows, 0))
+            logits[free], values[free] = (each.cpu().numpy()[: len(free)] for each in outputs)
+        picks, log_chances = np.empty(count, np.int64), np.empty(count, np.float32)
+        sample_choices(logits, choices, uniforms, picks, log_chances)
+        actions = choices[np.arange(count), picks].astype(np.int64)
+        return parts, Decided(choices, logits, values, is_free, picks, log_chances, actions)

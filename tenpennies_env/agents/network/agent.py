@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.checked_inputs import checked_histories, checked_row, checked_rows
 from tenpennies_env.agents.network.choices import (
+    LIKELIEST,
     UNAVAILABLE,
     Choices,
     Logits,
     chances_of_actions,
-    sample_actions,
+    sample_choices,
     spread_over_actions,
 )
-from tenpennies_env.agents.network.features import encode
-from tenpennies_env.agents.network.forward import forward
+from tenpennies_env.agents.network.deciding import Deciding, SingleDecider
 from tenpennies_env.agents.network.inputs import FEATURES, Inputs
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import pack
@@ -106,14 +106,13 @@ class PolicyAgent(BuiltInAgent):
             seen: list[Any] = [observations, masks, *histories]
             blocks = ([part[block] for part in seen] for block in self._blocks(len(masks)))
             return np.concatenate([self._choose(*block) for block in blocks])
-        actions = np.empty(len(masks), np.int64)
         logits, behind, _ = self._run(observations, masks, *histories)
-        if self._deterministic:
-            picks = np.where(behind == UNAVAILABLE, -np.inf, logits).argmax(axis=1)
-            actions[:] = behind[np.arange(len(picks)), picks]
-        else:
-            sample_actions(logits, behind, self._random.random(len(behind)), actions)
-        return actions
+        picks, log_chances = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
+        sample_choices(logits, behind, self._uniforms(len(masks)), picks, log_chances)
+        return behind[np.arange(len(masks)), picks].astype(np.int64)
+
+    def _uniforms(self, count: int) -> Floats:
+        return np.full(count, LIKELIEST) if self._deterministic else self._random.random(count)
 
 
 def _of_games_in_play(observations: Bytes, masks: Bytes) -> tuple[Bytes, Bytes]:
@@ -133,19 +132,29 @@ class NetworkAgent(PolicyAgent):
 
     def __init__(self, model: Model, seed: int | None = None, deterministic: bool = False) -> None:
         super().__init__(seed, deterministic)
-        self._model, self._packed = model, pack(model)
+        self._model = model
+        self._prepare()
         self._no_win_chances = why_no_win_chances(
             model.notes.get("settings"), is_told_its_opponents=True
         )
 
     def _what_decides(self) -> list[Any]:
-        return [self._deterministic, self._packed.panels]
+        return [
+            self._deterministic,
+            *(self._model.weights[name] for name in sorted(self._model.weights)),
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_packed"}
+        made_anew = ("_packed", "_decide_one")
+        return {name: value for name, value in vars(self).items() if name not in made_anew}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _packed=pack(state["_model"]))
+        vars(self).update(state)
+        self._prepare()
+
+    def _prepare(self) -> None:
+        self._packed = pack(self._model)
+        self._decide_one = SingleDecider(self._packed)
 
     def __copy__(self) -> "NetworkAgent":
         twin = object.__new__(type(self))
@@ -155,6 +164,17 @@ class NetworkAgent(PolicyAgent):
     def _run(
         self, observations: Bytes, masks: Bytes, *histories: Histories, hidden: Bytes | None = None
     ) -> tuple[Logits, Choices, Logits]:
-        encoded = encode(observations, masks)
-        logits, values = forward(self._packed, encoded, hidden)
-        return logits, encoded.choices, values
+        rows = np.arange(len(masks))
+        seen = observations, masks, rows, np.zeros(len(rows)), hidden
+        decided = Deciding(self._packed, *seen, all_are_free=hidden is not None).work()
+        return decided.logits, decided.choices, decided.values
+
+    def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
+        count = len(masks)
+        if count == 1:
+            uniform = LIKELIEST if self._deterministic else self._random.random()
+            return self._decide_one(observations, masks, uniform)
+        if count > self._BLOCK_ROWS:
+            return super()._choose(observations, masks)
+        rows, uniforms = np.arange(count), self._uniforms(count)
+        return Deciding(self._packed, observations, masks, rows, uniforms).work().actions

@@ -37,6 +37,8 @@ LAY_IT_OFF, DISCARD_PLAIN, DISCARD_DUPLICATE, DISCARD_LAYABLE = range(4, 8)
 RANK_CHOICES = 8
 CHOICES = OFFER_CHOICES + RANK_ROWS * RANK_CHOICES
 UNAVAILABLE = -1
+# In place of a random number, to take the likeliest choice.
+LIKELIEST = -1.0
 # For a plain 0, numba would compile a second copy of the function that takes it.
 _FIRST: Any = np.int64(0)
 _CHOICES_AT_ONCE = 57
@@ -114,6 +116,13 @@ def choices_of_actions(observations: Bytes, masks: Bytes) -> Choices:
     return choices
 
 
+@kernel
+def choices_behind(observed: ObsRows, rows: Integers, actions: Integers, choices: Integers) -> None:
+    """Write the choice that stands for one legal action in each of the given rows."""
+    for index in range(len(rows)):
+        choices[index] = _choice_of(observed[rows[index]], actions[index])
+
+
 def spread_over_actions(chances: Floats, choices: NDArray[np.integer[Any]]) -> Floats:
     """Share each choice's chance equally among the actions that it stands for."""
     rows, actions = (choices != UNAVAILABLE).nonzero()
@@ -149,17 +158,29 @@ def sample_choices(
 ) -> None:
     """Draw one available choice a row from the softmax of its logits."""
     for row in range(len(logits)):
-        peak, total = _softmax_terms(logits[row], choices[row])
-        picks[row] = pick = _draw(logits[row], choices[row], peak, uniforms[row] * total)
-        log_chances[row] = logits[row, pick] - peak - math.log(total)
+        picks[row], log_chances[row] = sample(logits[row], choices[row], uniforms[row])
 
 
-@kernel
-def sample_actions(logits: Logits, choices: Choices, uniforms: Floats, actions: Integers) -> None:
-    """The same draw, as the action behind the choice."""
-    for row in range(len(logits)):
-        peak, total = _softmax_terms(logits[row], choices[row])
-        actions[row] = choices[row, _draw(logits[row], choices[row], peak, uniforms[row] * total)]
+@compiled
+def sample(logits: Logits, choices: Choices, uniform: float) -> tuple[int, float]:
+    """An available choice and its log-probability, for a number from 0 to 1, or LIKELIEST."""
+    peak, total = _softmax_terms(logits, choices)
+    pick = slot = _next_available(choices, _FIRST)
+    remaining = uniform * total
+    while slot < len(choices):
+        pick = slot
+        remaining -= math.exp(logits[slot] - peak)
+        if logits[slot] == peak if uniform == LIKELIEST else remaining < 0:
+            break
+        slot = _next_available(choices, slot + 1)
+    pick = min(pick, len(choices) - 1)
+    return pick, logits[pick] - peak - math.log(total)
+
+
+@inlined
+def has_a_choice(choices: Choices) -> bool:
+    """Whether more than one is available."""
+    return _next_available(choices, _next_available(choices, _FIRST) + 1) < len(choices)
 
 
 @kernel
@@ -186,16 +207,6 @@ def _softmax_terms(logits: Logits, choices: Choices) -> tuple[float, float]:
         total += math.exp(logits[slot] - peak)
         slot = _next_available(choices, slot + 1)
     return peak, total
-
-
-@compiled
-def _draw(logits: Logits, choices: Choices, peak: float, remaining: float) -> int:
-    pick = slot = _next_available(choices, _FIRST)
-    while slot < len(choices) and remaining >= 0:
-        pick = slot
-        remaining -= math.exp(logits[slot] - peak)
-        slot = _next_available(choices, slot + 1)
-    return min(pick, len(choices) - 1)
 
 
 @inlined

@@ -69,18 +69,24 @@ def _encode(
     choices: Choices,
 ) -> None:
     for index in range(len(rows)):
-        obs, row, by_rank = observed[rows[index]], table[index], ranks[RANK_ROWS * index :]
-        pool = count_cards(obs, counts)
-        describe_ranks(obs, counts, pool, by_rank)
-        describe_interest(obs, counts[SEEN], by_rank)
-        clear(row)
-        _describe_game(obs, row.game)
-        _describe_own_seat(obs, counts[DRAWABLE], pool, row.own)
-        _describe_offer(obs, row.offer)
-        for seat, neighbour in ((1, row.left), (obs.players - 1, row.right)):
-            _describe_neighbour(obs, seat, neighbour)
-        _describe_others(obs, row.others)
-        list_choices(obs, masks[rows[index]], choices[index])
+        obs, mask = observed[rows[index]], masks[rows[index]]
+        list_choices(obs, mask, choices[index])
+        describe(obs, counts, ranks[RANK_ROWS * index :], table[index])
+
+
+@pasted
+def describe(obs: Obs, counts: Bytes, ranks: NamedFigures, table: NamedFigures) -> None:
+    """Write one decision's features. `counts` is working memory."""
+    pool = count_cards(obs, counts)
+    describe_ranks(obs, counts, pool, ranks)
+    describe_interest(obs, counts[SEEN], ranks)
+    clear(table)
+    _describe_game(obs, table.game)
+    _describe_own_seat(obs, counts[DRAWABLE], pool, table.own)
+    _describe_offer(obs, table.offer)
+    for seat, neighbour in ((1, table.left), (obs.players - 1, table.right)):
+        _describe_neighbour(obs, seat, neighbour)
+    _describe_others(obs, table.others)
 
 
 @inlined

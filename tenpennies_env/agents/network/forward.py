@@ -1,13 +1,12 @@
-"""The policy network's forward pass, compiled. `RankNetwork` is its trainable twin.
+"""The policy network's layers, compiled. `RankNetwork` is their trainable twin.
 
-It works out only what a decision needs: nothing for a forced move, and no last layer for a rank
-that offers no choice. A row's result does not depend on the other rows.
+They work out only what a decision needs, so a rank that offers no choice gets no last layer. A
+row's result does not depend on the other rows.
 """
 
 import numpy as np
 
 from tenpennies_env.agents.network.choices import (
-    CHOICES,
     OFFER_CHOICES,
     RANK_CHOICES,
     RANK_ROWS,
@@ -15,7 +14,7 @@ from tenpennies_env.agents.network.choices import (
     Choices,
     Logits,
 )
-from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, Encoded
+from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.model import POOL_SCALE
 from tenpennies_env.agents.network.packing import (
@@ -44,35 +43,28 @@ from tenpennies_env.agents.network.tiles import (
     multiply_wide,
 )
 from tenpennies_env.core.rules.state import Bytes, Integers
-from tenpennies_env.core.runtime.compiling import compiled, inlined, kernel, pasted
+from tenpennies_env.core.runtime.compiling import compiled, inlined, pasted
 from tenpennies_env.core.runtime.intrinsics import bits_of
 
-_BLOCK_ROWS = RANK_ROWS
-# A number has bits for half of the choices at a time.
-_HALF, _RANKS_AT_ONCE = CHOICES // 2, RANK_ROWS // 2
+# So many decisions go through a layer together, while its weights are in the processor's cache.
+BLOCK_ROWS = RANK_ROWS
+# A number has bits for the choices of half of the ranks at a time.
+_RANKS_AT_ONCE = RANK_ROWS // 2
 _HALF_OF_RANKS = _RANKS_AT_ONCE * RANK_CHOICES
 _RELU, _LINEAR = 0.0, -np.inf
 _POOL = np.full((1, INPUTS_AT_ONCE), POOL_SCALE, np.float32)
 _NOTHING = np.zeros(PANEL, np.float32)
-_NO_HIDDEN = np.empty((0, HIDDEN_FEATURES), np.int8)
 
 # Working memory: three blocks of rows for the tables, and two for one row's ranks.
 _TABLE, _STEP, _SPARE, _RANKS_IN, _RANKS_OUT, _RANKS = range(6)
 
 
-def forward(packed: Packed, encoded: Encoded, hidden: Bytes | None = None) -> tuple[Logits, Logits]:
-    """The logits of the available choices, and with the critic's inputs each row's value."""
-    (panels, places, widest), (ranks, table, choices) = packed, encoded
-    hidden = _NO_HIDDEN if hidden is None else hidden
-    logits, values = np.zeros(choices.shape, np.float32), np.empty(len(hidden), np.float32)
-    memory = np.empty((_RANKS + min(len(table), _BLOCK_ROWS), _BLOCK_ROWS, widest), np.float32)
-    block = np.empty(_BLOCK_ROWS, np.int64)
-    _forward(panels, places, ranks, table, choices, hidden, block, memory, logits, values)
-    return logits, values
+def working_memory(packed: Packed, rows: int) -> Logits:
+    return np.empty((_RANKS + min(rows, BLOCK_ROWS), BLOCK_ROWS, packed.widest), np.float32)
 
 
-@kernel
-def _forward(
+@pasted
+def run_block(
     panels: Logits,
     places: Integers,
     ranks: Bytes,
@@ -84,27 +76,12 @@ def _forward(
     logits: Logits,
     values: Logits,
 ) -> None:
-    # Offers go in blocks of their own, as they need other last layers.
-    for offers in (True, False):
-        count = 0
-        for row in range(len(table)):
-            is_offer = choices[row, 1] != UNAVAILABLE
-            if is_offer == offers and (len(values) > 0 or _is_free(choices[row])):
-                rows[count] = row
-                count += 1
-            if count == _BLOCK_ROWS or (count > 0 and row == len(table) - 1):
-                _mix(panels, places, ranks, table, rows[:count], memory)
-                _rank_logits(panels, places, choices, rows[:count], memory, logits)
-                _offer_logits(panels, places, choices, rows[:count], memory, logits)
-                if len(values) > 0:
-                    _values(panels, places, hidden, rows[:count], memory, values)
-                count = 0
-
-
-@pasted
-def _is_free(choices: Choices) -> bool:
-    low, high = bits_of(choices, UNAVAILABLE, _HALF), bits_of(choices[_HALF:], UNAVAILABLE, _HALF)
-    return bool(low & low - 1 or high & high - 1 or (low and high))
+    """The logits of some rows' available choices, and with the critic's inputs their values."""
+    _mix(panels, places, ranks, table, rows, memory)
+    _rank_logits(panels, places, choices, rows, memory, logits)
+    _offer_logits(panels, places, choices, rows, memory, logits)
+    if len(hidden) > 0:
+        _values(panels, places, hidden, rows, memory, values)
 
 
 @pasted

@@ -1,5 +1,6 @@
-"""What a network can ask to be given: the features, or the plain observation."""
+"""What a network can ask to be given: the features, the plain observation, or both."""
 
+import reprlib
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -10,15 +11,17 @@ from tenpennies_env.agents.network.choices import (
     RANK_ROWS,
     UNAVAILABLE,
     Choices,
+    choices_behind,
     choices_of_actions,
 )
 from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, encode
 from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.observation.logs import Histories
+from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Integers
-from tenpennies_env.core.runtime.checks import one_of
+from tenpennies_env.exceptions import BadValueError
 
 # The figures on other players that the trainer gives to a critic that asks for them.
 HIDDEN_FEATURES = 48
@@ -28,14 +31,15 @@ class Inputs(ABC):
     """Inputs are stored as bytes, in one or more parts.
 
     Attributes:
-        shapes: Of each part, for one row.
+        names, shapes: Of each part, for one row.
         choices: How many logits a network gives.
-        unit: The byte that stands for 1.0.
+        units: For each part, the byte that stands for 1.0.
     """
 
+    names: tuple[str, ...]
     shapes: tuple[tuple[int, ...], ...]
     choices: int
-    unit: int
+    units: tuple[int, ...]
 
     @abstractmethod
     def encode(
@@ -47,13 +51,16 @@ class Inputs(ABC):
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         """`[rows, 304]`: the choice that stands for each legal action."""
 
-    def as_floats(self, part: Bytes) -> NDArray[np.float32]:
-        floats: NDArray[np.float32] = np.multiply(part, 1 / self.unit, dtype=np.float32)
-        return floats
+    @abstractmethod
+    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
+        """The same for one legal action in each of the given rows."""
 
 
 class _Features(Inputs):
-    shapes, choices, unit = ((RANK_ROWS, RANK_FEATURES), (TABLE_FEATURES,)), CHOICES, ONE
+    names: tuple[str, ...] = "ranks", "table"
+    shapes: tuple[tuple[int, ...], ...] = (RANK_ROWS, RANK_FEATURES), (TABLE_FEATURES,)
+    units: tuple[int, ...] = ONE, ONE
+    choices, unit = CHOICES, ONE
 
     def encode(
         self, observations: Bytes, masks: Bytes, rows: Integers | None = None
@@ -64,9 +71,29 @@ class _Features(Inputs):
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         return choices_of_actions(observations, masks)
 
+    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
+        choices = np.empty(len(rows), np.int64)
+        choices_behind(by_block(observations), rows, actions, choices)
+        return choices
+
+    def as_floats(self, part: Bytes) -> NDArray[np.float32]:
+        floats: NDArray[np.float32] = np.multiply(part, 1 / ONE, dtype=np.float32)
+        return floats
+
+
+class _FeaturesAndObservation(_Features):
+    names = (*_Features.names, "observation")
+    shapes, units = (*_Features.shapes, (OBSERVATION_SIZE,)), (*_Features.units, 1)
+
+    def encode(
+        self, observations: Bytes, masks: Bytes, rows: Integers | None = None
+    ) -> tuple[tuple[Bytes, ...], Choices]:
+        parts, choices = super().encode(observations, masks, rows)
+        return (*parts, observations if rows is None else observations[rows]), choices
+
 
 class _Observation(Inputs):
-    shapes, choices, unit = ((OBSERVATION_SIZE,),), ACTIONS, 1
+    names, shapes, units, choices = ("observation",), ((OBSERVATION_SIZE,),), (1,), ACTIONS
 
     def encode(
         self, observations: Bytes, masks: Bytes, rows: Integers | None = None
@@ -77,6 +104,9 @@ class _Observation(Inputs):
 
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         return np.where(masks, np.arange(ACTIONS, dtype=np.int16), np.int16(UNAVAILABLE))
+
+    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
+        return actions
 
 
 def packed_histories(histories: Histories) -> Bytes:
@@ -93,8 +123,18 @@ def unpacked_histories(packed: Bytes) -> Integers:
 
 
 FEATURES = _Features()
-_BY_NAME = {"features": FEATURES, "observation": _Observation()}
+_BY_NAMES: dict[tuple[str, ...], Inputs] = {
+    ("features",): FEATURES,
+    ("observation",): _Observation(),
+    ("features", "observation"): _FeaturesAndObservation(),
+}
 
 
-def inputs_named(name: object) -> Inputs:
-    return _BY_NAME[one_of("a network's inputs", name, tuple(_BY_NAME))]
+def inputs_named(given: object) -> Inputs:
+    names = tuple(map(str, given if isinstance(given, tuple | list) else [given]))
+    if names not in _BY_NAMES:
+        raise BadValueError(
+            "a network's inputs must be 'features', 'observation' or ('features', 'observation'), "
+            f"not {reprlib.repr(given)}"
+        )
+    return _BY_NAMES[names]

@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +13,14 @@ import torch
 from torch import Tensor, nn
 
 from tenpennies_env.agents.network.choices import Choices
+from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.agents.network.inputs import (
-    FEATURES,
     HIDDEN_FEATURES,
     Inputs,
     inputs_named,
     packed_histories,
     unpacked_histories,
 )
-from tenpennies_env.agents.protocol import history_length
 from tenpennies_env.core.observation.logs import Histories, checked_history
 from tenpennies_env.core.rules.state import Bytes, Integers
 from tenpennies_env.exceptions import BadTypeError, BadValueError
@@ -47,12 +47,18 @@ def declared(network: nn.Module, name: str, default: Any) -> Any:
     return getattr(network, name, partial(inherited, network) if callable(inherited) else inherited)
 
 
-def _parameters_of(forward: Any) -> dict[str, bool]:
-    """Whether each must be given."""
-    if isinstance(forward, torch.ScriptMethod):
-        return {each.name: not each.has_default_value() for each in forward.schema.arguments[1:]}
-    parameters = inspect.signature(forward).parameters.values()
-    return {p.name: p.default is p.empty and p.kind is not p.VAR_KEYWORD for p in parameters}
+def _signature_of(forward: Any) -> inspect.Signature:
+    if not isinstance(forward, torch.ScriptMethod):
+        return inspect.signature(forward)
+    kind, required = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.empty
+    return inspect.Signature(
+        [
+            inspect.Parameter(
+                each.name, kind, default=None if each.has_default_value() else required
+            )
+            for each in forward.schema.arguments[1:]
+        ]
+    )
 
 
 class Pass(NamedTuple):
@@ -65,28 +71,58 @@ class Pass(NamedTuple):
 
 
 class NetworkRunner:
-    """Calls a network on stored bytes, in the way that its `inputs` and signature ask for.
+    """Calls a network on stored bytes.
+
+    `forward` gets its `inputs` in order, and then its history if it has `history = N`, whatever the
+    parameters are called. Only a parameter named `hidden` is apart: it gets the critic's inputs.
 
     Attributes:
         history: How many rows it reads. They are then the last part of its inputs.
     """
 
     history = 0
+    # If `hidden` comes before one of the inputs, its place among them.
+    _hidden_at: int | None = None
 
     def __init__(self, network: nn.Module) -> None:
         if not isinstance(network, nn.Module):
             raise BadTypeError(f"a network is a torch.nn.Module, not {reprlib.repr(network)}")
         self.network = network
         self.inputs: Inputs = inputs_named(declared(network, "inputs", "features"))
-        parameters = _parameters_of(unwrapped(network).forward)
-        self.takes_hidden, self._names_history = "hidden" in parameters, "history" in parameters
-        needed = sum(is_needed for name, is_needed in parameters.items() if name != "hidden")
-        if self._names_history or needed > len(self.inputs.shapes):
-            self.history = checked_history(history_length(declared(network, "history", 0)))
-        if parameters.get("history") and not self.history:
-            raise BadValueError(
-                "`forward` takes a history: give the network its length, as in self.history = 64"
+        length = declared(network, "history", 0)
+        # Anything but a number is the user's own, such as a list of past losses.
+        self.history = checked_history(length) if isinstance(length, Number) and length else 0
+        self._check(_signature_of(unwrapped(network).forward))
+
+    def _check(self, signature: inspect.Signature) -> None:
+        given = [*self.inputs.names, *["history"] * (self.history > 0)]
+        wanted, names = f"forward({', '.join(given)})", list(signature.parameters)
+        self.takes_hidden = "hidden" in names
+        in_order = [n for n, p in signature.parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        if "hidden" in in_order[: len(given)]:
+            self._hidden_at = in_order.index("hidden")
+        try:
+            by_place, by_name = self._arranged(given, "hidden")
+            taken = signature.bind(*by_place, **by_name).arguments
+            if self.history and "history" in names and taken.get("history") != "history":
+                raise TypeError("its parameter `history` is in another place")
+        except TypeError as error:
+            advice = (
+                f"With history = {self.history}, the history comes after the other inputs. If that "
+                "attribute means something else, rename it."
+                if self.history
+                else "For a history, give the network its length, as in self.history = 64."
             )
+            raise BadValueError(
+                f"the network is called as {wanted}, and its parameters are ({', '.join(names)}): "
+                f"{error}. {advice}"
+            ) from None
+
+    def _arranged(self, inputs: Sequence[Any], hidden: Any) -> tuple[list[Any], dict[str, Any]]:
+        """`forward`'s arguments by place and by name."""
+        if self._hidden_at is None:
+            return [*inputs], {"hidden": hidden} if self.takes_hidden else {}
+        return [*inputs[: self._hidden_at], hidden, *inputs[self._hidden_at :]], {}
 
     def encode(
         self, observations: Bytes, masks: Bytes, rows: Integers | None, *histories: Histories
@@ -104,19 +140,22 @@ class NetworkRunner:
     ) -> tuple[Tensor, Tensor]:
         return self.run(parts, hidden)[:2]
 
-    def run(self, parts: Sequence[Bytes], hidden: Bytes | None = None) -> Pass:
-        """Without `hidden`, a critic that takes it gets zeros."""
-        rows, device = len(parts[0]), self.device
-        floats = map(self.inputs.as_floats, parts[: len(self.inputs.shapes)])
-        arrays = *floats, *map(unpacked_histories, parts[len(self.inputs.shapes) :])
-        given = by_place = tuple(torch.from_numpy(array).to(device) for array in arrays)
-        extra = {}
-        if self.history and self._names_history:
-            by_place, extra["history"] = given[:-1], given[-1]
+    def run(self, parts: Sequence[Bytes], hidden: Bytes | None = None, forward: Any = None) -> Pass:
+        """Without `hidden`, a critic that takes it gets zeros. `forward` replaces its own."""
+        rows, device, units = len(parts[0]), self.device, self.inputs.units
+        given = (
+            *(_floats(part, unit, device) for part, unit in zip(parts, units, strict=False)),
+            *(
+                torch.from_numpy(unpacked_histories(part)).to(device)
+                for part in parts[len(units) :]
+            ),
+        )
+        told = None
         if self.takes_hidden:
             hidden = np.zeros((rows, HIDDEN_FEATURES), np.int8) if hidden is None else hidden
-            extra["hidden"] = torch.from_numpy(FEATURES.as_floats(hidden)).to(device)
-        outputs = self.network(*by_place, **extra)
+            told = _floats(hidden, ONE, device)
+        by_place, by_name = self._arranged(given, told)
+        outputs = (forward or self.network)(*by_place, **by_name)
         wanted = [(rows, self.inputs.choices), (rows,)]
         is_pair = isinstance(outputs, tuple | list)
         found = [getattr(each, "shape", each) for each in (outputs if is_pair else [outputs])]
@@ -129,6 +168,10 @@ class NetworkRunner:
             )
         third = outputs[2] if len(outputs) == 3 else None
         return Pass(outputs[0].float(), outputs[1].float(), third, given)
+
+
+def _floats(part: Bytes, unit: int, device: torch.device) -> Tensor:
+    return torch.from_numpy(part).to(device).float().mul_(1 / unit)
 
 
 @contextmanager

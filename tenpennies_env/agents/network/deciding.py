@@ -1,0 +1,206 @@
+"""From observations to moves in one compiled call, which any number of threads can share."""
+
+import threading
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from tenpennies_env.agents.network.choices import (
+    CHOICES,
+    RANK_ROWS,
+    UNAVAILABLE,
+    Choices,
+    Logits,
+    has_a_choice,
+    list_choices,
+    sample,
+)
+from tenpennies_env.agents.network.features import (
+    RANK_FEATURES,
+    TABLE_FEATURES,
+    TABLE_ROW,
+    describe,
+)
+from tenpennies_env.agents.network.fixed_point import NamedFigures
+from tenpennies_env.agents.network.forward import BLOCK_ROWS, run_block, working_memory
+from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
+from tenpennies_env.agents.network.packing import Packed
+from tenpennies_env.agents.network.rank_features import COUNTS, RANK_ROW
+from tenpennies_env.core.observation.layout import OBSERVATION_SIZE, ObsRows
+from tenpennies_env.core.observation.reading import by_block
+from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.state import Bytes, Floats, Integers
+from tenpennies_env.core.runtime.compiling import for_arguments_like, kernel
+
+_NO_HIDDEN = np.empty((0, HIDDEN_FEATURES), np.int8)
+_FORCED, _OFFER, _PLAY = range(3)
+
+
+class Decided(NamedTuple):
+    """A row for each decision.
+
+    Attributes:
+        choices, logits: The action behind each choice, and the logits of the available ones.
+        is_free: Whether there was more than one. A forced move gets no features and no value.
+        picks, log_chances, actions: The choice that was drawn, and the action behind it.
+    """
+
+    choices: Choices
+    logits: Logits
+    values: Logits
+    is_free: NDArray[np.bool_]
+    picks: Integers
+    log_chances: Logits
+    actions: Integers
+
+
+class Deciding:
+    """A batch of decisions. They are made once every thread that calls `work` has returned.
+
+    The results do not depend on how many threads there are, or on which rows each one takes.
+
+    Args:
+        observations, masks: Checked, or written by the engine.
+        rows: Those that are to be decided.
+        uniforms: For each of these, a number from 0 to 1, or LIKELIEST.
+        hidden: For each of these, the critic's inputs, if values are wanted.
+        all_are_free: Run the network on forced moves too.
+    """
+
+    def __init__(
+        self,
+        packed: Packed,
+        observations: Bytes,
+        masks: Bytes,
+        rows: Integers,
+        uniforms: Floats,
+        hidden: Bytes | None = None,
+        *,
+        all_are_free: bool = False,
+    ) -> None:
+        count, self._packed = len(rows), packed
+        self.ranks = np.empty((count, RANK_ROWS, RANK_FEATURES), np.int8)
+        self.table = np.empty((count, TABLE_FEATURES), np.int8)
+        self.decided = Decided(
+            choices=np.empty((count, CHOICES), np.int16),
+            logits=np.zeros((count, CHOICES), np.float32),
+            values=np.empty(count, np.float32),
+            is_free=np.empty(count, np.bool_),
+            picks=np.empty(count, np.int64),
+            log_chances=np.empty(count, np.float32),
+            actions=np.empty(count, np.int64),
+        )
+        self.next_row = np.zeros(1, np.int64)
+        self._shared = (
+            *(packed.panels, packed.places, by_block(observations), masks, rows, uniforms),
+            *(_NO_HIDDEN if hidden is None else hidden, all_are_free, self.ranks, self.table),
+            *(np.frombuffer(self.ranks, RANK_ROW), np.frombuffer(self.table, TABLE_ROW)),
+            *(*self.decided, self.next_row),
+        )
+
+    def arguments(self) -> tuple[Any, ...]:
+        """The kernel's, with working memory for one thread."""
+        blocks = np.empty((3, 1 + BLOCK_ROWS), np.int64)  # each one's rows, and then its size
+        memory = working_memory(self._packed, len(self.ranks))
+        return *self._shared, blocks, np.empty(COUNTS, np.int8), memory
+
+    def work(self) -> Decided:
+        """Decide rows until none is left."""
+        _decide(*self.arguments())
+        return self.decided
+
+
+class SingleDecider(threading.local):
+    """Decides one row at a time. Making arrays and working out their types would take longer than
+    the network does, so each thread keeps its own."""
+
+    def __init__(self, packed: Packed) -> None:
+        self._packed = packed
+        self._ready: tuple[Any, ...] = ()
+
+    def __call__(self, observations: Bytes, masks: Bytes, uniform: float) -> Integers:
+        observation, mask, uniforms, next_row, actions, decide, arguments = (
+            self._ready or self._prepare()
+        )
+        observation[...], mask[...], uniforms[0], next_row[0] = observations, masks, uniform, 0
+        decide(*arguments)
+        chosen: Integers = actions.copy()
+        return chosen
+
+    def _prepare(self) -> tuple[Any, ...]:
+        seen = np.empty((1, OBSERVATION_SIZE), np.int8), np.empty((1, ACTIONS), np.int8)
+        uniforms = np.empty(1)
+        one = Deciding(self._packed, *seen, np.arange(1), uniforms)
+        arguments = one.arguments()
+        decide = for_arguments_like(_decide, *arguments)
+        self._ready = *seen, uniforms, one.next_row, one.decided.actions, decide, arguments
+        return self._ready
+
+
+@kernel
+def _decide(
+    panels: Logits,
+    places: Integers,
+    observed: ObsRows,
+    masks: Bytes,
+    rows: Integers,
+    uniforms: Floats,
+    hidden: Bytes,
+    all_are_free: bool,
+    ranks: Bytes,
+    table: Bytes,
+    named_ranks: NamedFigures,
+    named_table: NamedFigures,
+    choices: Choices,
+    logits: Logits,
+    values: Logits,
+    is_free: NDArray[np.bool_],
+    picks: Integers,
+    log_chances: Logits,
+    actions: Integers,
+    next_row: Integers,
+    blocks: Integers,
+    counts: Bytes,
+    memory: Logits,
+) -> None:
+    # Rows wait until they fill a block. Offers have their own, as they need other last layers.
+    sizes = blocks[:, BLOCK_ROWS]
+    sizes[_FORCED] = sizes[_OFFER] = sizes[_PLAY] = 0
+    is_last = False
+    while not is_last:
+        row = _take_next(next_row)
+        is_last = row >= len(rows)
+        if not is_last:
+            obs = observed[rows[row]]
+            list_choices(obs, masks[rows[row]], choices[row])
+            is_free[row] = all_are_free or has_a_choice(choices[row])
+            kind = _FORCED
+            if is_free[row]:
+                describe(obs, counts, named_ranks[RANK_ROWS * row :], named_table[row])
+                kind = _PLAY if choices[row, 1] == UNAVAILABLE else _OFFER
+            blocks[kind, sizes[kind]] = row
+            sizes[kind] += 1
+        for kind in range(len(blocks)):
+            if sizes[kind] == BLOCK_ROWS or (is_last and sizes[kind] > 0):
+                block, sizes[kind] = blocks[kind][: sizes[kind]], 0
+                if kind != _FORCED:
+                    run_block(
+                        panels, places, ranks, table, choices, hidden, block, memory, logits, values
+                    )
+                for each in block:
+                    pick, log_chances[each] = sample(logits[each], choices[each], uniforms[each])
+                    picks[each], actions[each] = pick, choices[each, pick]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _take_next(typing_context: Any, counter: Any) -> Any:
+    """`counter[0]`, which goes up by one in a way that no two threads get the same number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", address, context.get_constant(types.int64, 1), "monotonic")
+
+    return types.int64(counter), generate
