@@ -12,7 +12,7 @@ import traceback
 from collections.abc import Sequence
 
 from tenpennies_env import __version__
-from tenpennies_env.cli.repeated_flags import Parser
+from tenpennies_env.cli.parser import Parser
 from tenpennies_env.cli.streams import sturdy_streams
 from tenpennies_env.exceptions import RefusalError
 from tenpennies_env.progress import notice

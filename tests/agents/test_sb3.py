@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from gymnasium.wrappers import DtypeObservation
 from sb3_contrib import MaskablePPO
 from scenes import decisions
 from stable_baselines3.common.callbacks import CheckpointCallback, EvalCallback
@@ -21,7 +20,7 @@ def learned(env, callback=None, **options):
 
 
 def test_a_normalised_model_is_given_its_statistics_or_refused(tmp_path):
-    scaler = VecNormalize(TableVecEnv(4, players=2, observation_dtype="float32"))
+    scaler = VecNormalize(TableVecEnv(4, players=2))
     model = learned(scaler, CheckpointCallback(32, tmp_path, "run", save_vecnormalize=True))
     model.save(tmp_path / "model.zip")
     rows, masks = decisions(players=2, steps=30)
@@ -41,26 +40,58 @@ def test_a_normalised_model_is_given_its_statistics_or_refused(tmp_path):
     assert tp.load_agent(tmp_path / "run_128_steps.zip", allow_code=True)._scaling
 
 
-def test_normalising_only_the_rewards_or_floats_gets_no_warning(tmp_path, recwarn):
-    learned(VecNormalize(make_vec_env(lambda: DtypeObservation(tp.SoloEnv(), np.float32))))
+@pytest.mark.parametrize(
+    "make", [lambda: TableVecEnv(4, players=2), lambda: VecNormalize(TableVecEnv(4, players=2))]
+)
+def test_a_normalised_model_is_refused_beside_an_environment_that_lacks_its_statistics(
+    make, tmp_path
+):
+    learned(VecNormalize(TableVecEnv(4, players=2))).save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="scaled observations"):
+        tp.SB3Agent(MaskablePPO.load(tmp_path / "model.zip", make()))
+
+
+def test_a_model_that_normalised_only_its_rewards_plays_on_plain_observations(tmp_path):
     learned(VecNormalize(TableVecEnv(4, players=2), norm_obs=False)).save(tmp_path / "model.zip")
     assert tp.load_agent(tmp_path / "model.zip", allow_code=True)._scaling is None
-    assert not [each for each in recwarn if "VecNormalize" in str(each.message)]
 
 
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: VecMonitor(TableVecEnv(4, players=2)),
-        lambda: make_vec_env(tp.SoloEnv, 4),
-        lambda: make_vec_env("tenpennies/TenPenniesSolo-v0", 4),
-    ],
-)
-def test_vec_normalize_on_int8_is_warned_of_in_training_and_in_play(make):
-    with pytest.warns(UserWarning, match='observation_dtype="float32"'):
-        model = learned(VecNormalize(make()))
-    with pytest.warns(UserWarning, match='observation_dtype="float32"'):
-        tp.SB3Agent(model)
+VECTORS = [
+    lambda **given: VecMonitor(TableVecEnv(4, players=2, **given)),
+    lambda **given: make_vec_env(tp.SoloEnv, 4, env_kwargs=given),
+    lambda **given: make_vec_env("tenpennies/TenPenniesSolo-v0", 4, env_kwargs=given),
+]
+
+
+@pytest.mark.parametrize("make", VECTORS)
+def test_by_default_all_that_vec_normalize_scales_is_stored_as_it_was_seen(make):
+    scaler = VecNormalize(make(history=4))
+    seen = scaler.reset()
+    for key, space in scaler.observation_space.items():
+        assert np.array_equal(seen[key].astype(space.dtype), seen[key])
+
+
+@pytest.mark.parametrize("make", VECTORS)
+def test_vec_normalize_on_whole_numbers_is_refused(make):
+    with pytest.raises(ValueError, match='observation_dtype="float32"'):
+        VecNormalize(make(observation_dtype="int8")).reset()
+
+
+@pytest.mark.parametrize("history", [None, 4])
+def test_a_model_of_the_features_plays_as_it_would_in_its_environment(history, tmp_path):
+    env = tp.with_features(tp.SoloEnv(players=2, history=history))
+    model = MaskablePPO("MultiInputPolicy", env, n_steps=32, batch_size=32, n_epochs=1).learn(32)
+    model.save(tmp_path / "model.zip")
+    agent = tp.load_agent(tmp_path / "model.zip", deterministic=True, allow_code=True)
+    plain = tp.SoloEnv(players=2, history=history)
+    (seen, _), (obs, info) = env.reset(seed=0), plain.reset(seed=0)
+    for _ in range(30):
+        choice = model.predict(seen, action_masks=env.action_masks(), deterministic=True)[0]
+        obs = (obs if history else {"observation": obs}) | {"action_mask": info["action_mask"]}
+        seen, (obs, *_, info) = env.step(choice)[0], plain.step(agent.act(obs))
+        assert env.unwrapped.position() == plain.position()
+    with pytest.raises(ValueError, match="norm_obs=False"):
+        VecNormalize(make_vec_env(lambda: env)).reset()
 
 
 def test_a_model_plays_in_evaluation_mode_and_keeps_its_own():

@@ -1,19 +1,17 @@
-"""An agent that remembers never sits in two seats at once, and any agent can be copied."""
+"""An agent that remembers never sits in two seats at once, or carries a game into the next."""
 
 import copy
 import pickle
 import threading
-from types import SimpleNamespace
+import time
 
 import gymnasium
 import numpy as np
 import pytest
-import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
 import tenpennies_env as tp
-from tenpennies_env.agents.copying import copy_for_another_seat, fresh_agent
 from tenpennies_env.training import Settings, TableVecEnv, train
 
 ONE_ROUND = {"rounds": (2,), "reshuffles": 0}
@@ -45,77 +43,148 @@ def play_vector(env, steps=120):
     assert games
 
 
-@pytest.mark.parametrize(
-    "given", [OneSeat, OneSeat(), "test_seating:OneSeat"], ids=["class", "object", "name"]
-)
-@pytest.mark.parametrize("place", ["solos", "tables", "evaluation"])
-def test_no_object_is_in_two_seats(place, given):
+class OneGame(OneSeat):
+    """The same, with no `reset`."""
+
+    reset = None
+
+    def __init__(self):
+        OneSeat.reset(self, 0)
+
+
+class InBatches:
+    def act_batch(self, observations, masks):
+        return masks.argmax(axis=1)
+
+
+def train_with(folder, given, **roles):
+    sizes = {"steps": 256, "tables": 4, "rollout": 256, "batch": 64, **ONE_ROUND}
+    train(Settings(players=3, **roles, **sizes), folder, load_opponent=lambda _: given)
+
+
+SEVERAL_SEATS = {
+    "solo": lambda given: play_vector(make_vec_env(lambda: tp.SoloEnv(3, given, **ONE_ROUND))),
+    "solos": lambda given: play_vector(make_vec_env(lambda: tp.SoloEnv(2, given, **ONE_ROUND), 2)),
+    "tables": lambda given: play_vector(TableVecEnv(2, 2, [given, "greedy", given], **ONE_ROUND)),
+    "opponents": lambda given: tp.evaluate("greedy", given, players=3, games=6, **ONE_ROUND),
+    "both sides": lambda given: tp.evaluate(given, given, games=4, **ONE_ROUND),
+    "tournament": lambda given: tp.tournament([given], players=3, games=3, **ONE_ROUND),
+    "diagnosis": lambda given: tp.diagnose(given, reference=given, games=2, **ONE_ROUND),
+    "trainer": lambda given: train_with("a", given, opponents=["mine"], teacher=None),
+    "teacher": lambda given: train_with("b", given, teacher="mine"),
+}
+in_several_seats = pytest.mark.parametrize("play", SEVERAL_SEATS.values(), ids=SEVERAL_SEATS)
+
+
+@in_several_seats
+@pytest.mark.usefixtures("in_a_scratch_folder")
+@pytest.mark.parametrize("given", [OneSeat, OneGame, "test_seating:OneGame"])
+def test_a_class_gives_each_seat_an_object_that_knows_only_its_game(play, given):
     before = OneSeat.moves
-    if place == "solos":
-        arguments = {"players": 3, "opponents": given, **ONE_ROUND}
-        play_vector(make_vec_env(tp.SoloEnv, 3, seed=0, env_kwargs=arguments))
-    elif place == "tables":
-        play_vector(TableVecEnv(6, 3, [given, given], seed=0, **ONE_ROUND))
-    else:
-        tp.evaluate(given, given, players=4, games=4, **ONE_ROUND)
+    play(given)
     assert OneSeat.moves > before
 
 
-def test_a_teacher_and_an_opponent_may_be_one_object_that_remembers(tmp_path):
-    one, before = OneSeat(), OneSeat.moves
-    sizes = {"steps": 512, "tables": 4, "rollout": 256, "batch": 64, **ONE_ROUND}
-    settings = Settings(players=3, opponents=["self", "mine"], teacher="mine", **sizes)
-    train(settings, tmp_path, load_opponent=lambda _: one)
-    assert OneSeat.moves > before + 512
+@in_several_seats
+@pytest.mark.usefixtures("in_a_scratch_folder")
+@pytest.mark.parametrize("kind", [OneSeat, OneGame])
+@pytest.mark.parametrize("through_a_function", [False, True])
+def test_one_object_is_refused_a_second_seat(play, kind, through_a_function):
+    bot = kind()
+    with pytest.raises(ValueError, match=r"`lambda: Bot\(weights\)`"):
+        play((lambda: bot) if through_a_function else bot)
 
 
-def test_in_a_solo_env_the_first_seat_gets_the_very_object_and_the_others_their_own_seeds():
+@in_several_seats
+@pytest.mark.usefixtures("in_a_scratch_folder")
+def test_an_object_with_act_batch_plays_every_seat_itself(play):
+    class Only(InBatches):
+        rows = 0
+
+        def act_batch(self, observations, masks):
+            assert self is bot
+            self.rows += len(masks)
+            return super().act_batch(observations, masks)
+
+    play(bot := Only())
+    assert bot.rows
+
+
+def test_an_object_is_free_again_once_its_environment_is_closed_or_dropped():
     bot = OneSeat()
-    env = tp.SoloEnv(players=4, opponents=bot, seat=0, **ONE_ROUND)
-    for seed in (0, None):
+    for make in (lambda: tp.SoloEnv(2, bot, **ONE_ROUND), lambda: TableVecEnv(1, 2, bot)):
+        (env := make()).reset()
+        with pytest.raises(ValueError, match=r"close\(\)"):
+            tp.evaluate(bot, games=2)
+        twin = pickle.loads(pickle.dumps(env))
+        env.close()
+        assert tp.evaluate(bot, games=2, **ONE_ROUND).games == 2
+        with pytest.raises(ValueError, match="call reset"):
+            env.step(np.array(0))
+        with pytest.raises(ValueError, match="two seats"):
+            tp.evaluate(twin.opponents, games=2)
+        env.reset()
+        env.itself, env = env, None
+        assert tp.evaluate(bot, games=2, **ONE_ROUND).games == 2
+
+
+def test_an_object_is_free_again_after_it_has_failed():
+    class Failing(OneSeat):
+        def act(self, obs):
+            raise KeyError
+
+    bot, errors = Failing(), []
+    for _ in range(2):
+        with pytest.raises(tp.AgentError, match="KeyError") as caught:
+            tp.evaluate(bot, games=2)
+        errors.append(caught)  # as a notebook keeps the last one
+
+
+def test_an_object_without_reset_plays_an_evaluation_as_copies_and_an_environment_as_itself():
+    bot = OneGame()
+    tp.evaluate(bot, games=4, **ONE_ROUND)
+    assert not bot.memory["dealers"]
+    tp.SoloEnv(2, bot, seat=0).reset(seed=7)
+    assert bot.memory["dealers"]
+    bot.lock = threading.Lock()
+    with pytest.raises(ValueError, match=r"copying it raised TypeError.*Give it `reset"):
+        tp.evaluate(bot, games=2)
+
+
+def test_a_class_with_reset_is_made_once_for_each_seat_and_seeded_apart():
+    made = []
+
+    def make():
+        made.append(OneSeat())
+        return made[-1]
+
+    tp.evaluate("greedy", make, players=4, games=12, **ONE_ROUND)
+    assert len(made) == 3
+    made.clear()
+    env = tp.SoloEnv(4, make)
+    for seed in range(5):
         env.reset(seed=seed)
-        agents = [seat.agent for seat in env._driver.seats[0].values()]
-        assert agents[0] is bot
-        assert len({agent.seed for agent in agents}) == 3
+    assert len(made) == len({bot.seed for bot in made}) == 3
 
 
-def test_an_evaluation_in_mid_game_leaves_the_seated_memory_alone():
-    bot = OneSeat()
-    env = tp.SoloEnv(players=2, opponents=bot, **ONE_ROUND)
-    env.reset(seed=0)
-    twin = pickle.loads(pickle.dumps(env))
-    env.step(env.action_masks().argmax())
-    twin.step(twin.action_masks().argmax())
-    tp.evaluate(bot, games=2, **ONE_ROUND)
-    assert env._driver.seats[0][1 - env.seat].agent.memory == twin.opponents.memory
+def test_concurrent_games_take_turns_at_one_object_and_refuse_one_that_remembers():
+    class Alone(InBatches):
+        lock = threading.Lock()
+
+        def act_batch(self, observations, masks):
+            assert self.lock.acquire(blocking=False)
+            time.sleep(1e-4)
+            self.lock.release()
+            return super().act_batch(observations, masks)
+
+    assert tp.evaluate(Alone(), games=4, concurrent=4, **ONE_ROUND).games == 4
+    with pytest.raises(ValueError, match="4 seats at once"):
+        tp.evaluate(OneSeat(), concurrent=4)
 
 
-def test_what_cannot_be_copied_is_shared_and_the_memory_is_not():
-    bot = OneSeat()
-    bot.tools = {"lock": threading.Lock()}
-    with pytest.warns(UserWarning, match="lock that is not copied"):
-        play_vector(TableVecEnv(2, 3, bot, seed=0, **ONE_ROUND))
-
-
-def test_seats_share_weights_but_not_a_recurrent_state():
-    bot = OneSeat()
-    bot.network = torch.nn.Linear(2, 2)
-    bot.network.state = bot.network(torch.ones(2))
-    twin = copy_for_another_seat(bot, "bot")
-    assert twin.network.weight is bot.network.weight
-    twin.network.state += 1
-    assert torch.allclose(twin.network.state, bot.network.state + 1)
-    never_reset = SimpleNamespace(network=bot.network)
-    assert fresh_agent(never_reset).network.weight is not bot.network.weight
-
-
-def test_an_agent_may_hold_the_model_that_is_learning_at_its_own_table():
-    bot = OneSeat()
-    env = TableVecEnv(2, players=3, opponents=bot, **ONE_ROUND)
-    model = MaskablePPO("MlpPolicy", env, n_steps=64, n_epochs=1)
-    bot.model, bot.policy, bot.wrapped = model, model.policy, tp.SB3Agent(model)
-    assert model.learn(512).ep_info_buffer
-    assert copy.deepcopy(bot.wrapped).act(tp.Game(seed=0).observe()) in (0, 2)
+def test_an_agent_of_a_model_that_has_just_learned_can_be_copied():
+    model = MaskablePPO("MlpPolicy", TableVecEnv(2, **ONE_ROUND), n_steps=32, n_epochs=1).learn(64)
+    assert copy.deepcopy(tp.SB3Agent(model)).act(tp.Game(seed=0).observe()) in (0, 2)
 
 
 @pytest.mark.parametrize("method", ["reset", "act"])
@@ -162,66 +231,3 @@ def test_a_mask_that_is_not_zeros_and_ones_is_refused(spoil):
         assert agent.act(obs | {"action_mask": obs["action_mask"].astype(kind)}) == agent.act(obs)
     with pytest.raises(ValueError, match="mask holds only ones"):
         agent.act(obs | {"action_mask": spoil(obs["action_mask"])})
-
-
-def test_an_agent_that_is_never_reset_shares_its_large_tables_and_nothing_else():
-    class Tabular:
-        def __init__(self):
-            self.values, self.counts, self.seen = np.zeros(10**5), dict.fromkeys(range(10**4)), []
-
-    bot = Tabular()
-    with pytest.warns(UserWarning, match="pass the agent's class"):
-        twin = copy_for_another_seat(bot, "bot")
-    assert (twin.values is bot.values, twin.counts is bot.counts, twin.seen is bot.seen) == (
-        True,
-        True,
-        False,
-    )
-
-
-def test_a_factory_makes_every_object_that_cannot_be_copied(recwarn):
-    class Locked(OneSeat):
-        def __init__(self):
-            self.lock = threading.Lock()
-
-    env = TableVecEnv(12, 2, Locked, seed=0)
-    env.reset()
-    locks = {
-        id(seat.agent.lock)
-        for table in env._arena._driver.seats.values()
-        for seat in table.values()
-    }
-    assert (len(locks), len(recwarn)) == (12, 0)
-
-
-def with_a_memory(kind):
-    class Bot:
-        def __init__(self):
-            hands = []
-            self.memory = {
-                "array": np.zeros((78, 53)),
-                "tensor": torch.zeros(5000),
-                "list": [0] * 5000,
-                "closure": lambda hand: hands.append(hand),
-                "method": hands.append,
-            }[kind]
-
-        def act(self, obs):
-            return int(obs["action_mask"].argmax())
-
-    return Bot
-
-
-@pytest.mark.parametrize("kind", ["array", "tensor", "list", "closure", "method"])
-def test_seats_that_share_a_memory_say_so_and_a_class_gives_each_its_own(kind, recwarn):
-    env = TableVecEnv(6, 3, with_a_memory(kind), seed=0)
-    env.reset()
-    seats = [seat for table in env._arena._driver.seats.values() for seat in table.values()]
-    assert (len({id(seat.agent.memory) for seat in seats}), len(recwarn)) == (12, 0)
-    with pytest.warns(UserWarning, match="one object plays several seats"):
-        tp.SoloEnv(players=3, opponents=with_a_memory(kind)()).reset(seed=0)
-
-
-def test_an_evaluation_copies_a_large_table_and_so_has_nothing_to_warn_of(recwarn):
-    tp.evaluate("greedy", with_a_memory("array")(), players=3, games=3, **ONE_ROUND)
-    assert not recwarn

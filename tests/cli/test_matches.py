@@ -68,7 +68,7 @@ def test_a_factory_is_found_in_the_current_folder(run):
         ("evaluate evaluation_agents:Raises", "no plan for a joker"),
         ("evaluate search:many-more", "number of play-outs"),
         ("evaluate search:0", "playouts must be"),
-        ("evaluate absent.zip --allow-pickle", "no model file"),
+        ("evaluate absent.zip --allow-code", "no model file"),
         ("evaluate greedy --games 0", "games must be"),
         ("evaluate greedy --csv nowhere/results.csv", "no folder"),
         ("tournament greedy", "besides greedy"),
@@ -94,10 +94,10 @@ def test_an_sb3_file_loads_only_behind_its_flag(run):
     code, _, errors = run(f"evaluate model.zip {QUICK}")
     assert code == 2
     assert "can run any code" in errors
-    _, output, _ = run(f"evaluate model.zip --allow-pickle --deterministic {QUICK} --json")
+    _, output, _ = run(f"evaluate model.zip --allow-code --deterministic {QUICK} --json")
     assert json.loads(output)["agent"] == "model.zip (deterministic)"
     Path("model.zip").write_text("damaged")
-    assert "not a saved MaskablePPO" in run("evaluate model.zip --allow-pickle")[2]
+    assert "not a saved MaskablePPO" in run("evaluate model.zip --allow-code")[2]
 
 
 def test_no_file_is_replaced_by_accident(run):
@@ -150,3 +150,9 @@ def test_the_report_needs_no_other_file_and_its_names_stay_text(awkward):
 def test_agents_lists_each_built_in_one(run):
     lines = [line.split(maxsplit=1) for line in run("agents")[1].splitlines()]
     assert all([name, description] in lines for name, description in BUILT_IN.items())
+
+
+def test_an_unknown_flag_is_refused_with_the_nearest_known_one(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["evaluate", "model.zip", "--allow-pickle"])
+    assert "Did you mean '--allow-code'?" in capsys.readouterr().err

@@ -134,3 +134,11 @@ def test_a_damaged_position_is_refused_or_plays_to_the_end(key, value):
         refusal = None
         play_out(env, Wanderer(0))
     assert refusal.startswith("bad position") if refusal else is_over(env)
+
+
+def test_a_key_that_means_nothing_is_refused_with_the_nearest():
+    position = tp.Game(seed=0).position()
+    with pytest.raises(ValueError, match=r"'knwon' is no field.*Did you mean 'known'"):
+        tp.Game(position=position | {"knwon": position["known"]})
+    with pytest.raises(ValueError, match=r"'wilds' is no field of sets\[0\]"):
+        tp.Game(position=position | {"sets": [{"owner": 0, "cards": [], "wilds": []}]})

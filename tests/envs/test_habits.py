@@ -3,6 +3,7 @@
 import copy
 import pickle
 import threading
+from collections import Counter
 
 import gymnasium
 import numpy as np
@@ -69,7 +70,7 @@ def test_replaced_opponents_are_let_go():
     env = TableVecEnv(2, 2, seed=0, **ONE_ROUND)
     env.reset()
     for _ in range(30):
-        env.opponents = Counted()
+        env.opponents = Counted
         play(env, 20)
     assert len(env._arena.pool.entrants) <= 3
 
@@ -103,8 +104,11 @@ def test_options_that_would_do_nothing_are_refused_or_warned_of():
     with pytest.raises(ValueError, match="'players' has no effect"):
         TableVecEnv(2).set_options({"players": 3})
     for env in (tp.env(), tp.SoloEnv()):
-        with pytest.warns(UserWarning, match="'postion' has no effect"):
-            env.reset(options={"postion": {}})
+        for key in ("postion", "players", "Rounds", "penies", "reward", "opponents", "seed"):
+            with pytest.raises(ValueError, match=f"'{key}' has no effect"):
+                env.reset(options={key: 3})
+        with pytest.warns(UserWarning, match="'weather' has no effect"):
+            env.reset(options={"weather": "for a wrapper"})
 
 
 def test_a_finished_table_reports_its_episode_and_last_observation():
@@ -148,7 +152,9 @@ def test_every_environment_gives_floats_if_asked(dtype):
         return found + [batch.reset().observation for batch in batches]
 
     for floats, plain in zip(
-        first_observations(observation_dtype=dtype), first_observations(), strict=True
+        first_observations(observation_dtype=dtype),
+        first_observations(observation_dtype="int8"),
+        strict=True,
     ):
         assert (floats.dtype, plain.dtype) == (np.float32, np.int8)
         assert np.array_equal(floats, plain)
@@ -241,9 +247,13 @@ def test_more_tables_than_fit_in_memory_are_refused_at_once(make, monkeypatch):
         make(1_000_000)
 
 
-def test_opponents_set_on_a_wrapper_reach_the_game_or_get_a_warning():
+def test_opponents_set_on_a_wrapper_reach_the_game_or_are_refused():
     class Mine(gymnasium.Wrapper):
-        pass
+        def reset(self, **how):
+            return self.begin(how)
+
+        def begin(self, how):
+            return self.env.reset(**how)
 
     featured, own = (make_vec_env(tp.SoloEnv, wrapper_class=w) for w in (tp.with_features, Mine))
     monitored = VecMonitor(TableVecEnv(2))
@@ -254,7 +264,7 @@ def test_opponents_set_on_a_wrapper_reach_the_game_or_get_a_warning():
     monitored.opponents = "random"
     play(monitored, 1)
     assert featured.envs[0].unwrapped.opponents == monitored.unwrapped.opponents == "random"
-    with pytest.warns(UserWarning, match="set on Mine, which does not reach the game"):
+    with pytest.raises(ValueError, match="set on Mine, which does not reach the game"):
         own.reset()
 
 
@@ -281,3 +291,28 @@ def test_a_wrapped_environment_is_made_again_from_its_spec():
     assert again.action_space == env.action_space
     assert len(again.reset(seed=0)[0]["action_mask"]) == 114
     assert len(again.unwrapped.position()["hands"]) == 3
+
+
+def test_opponents_are_drawn_by_their_weights():
+    def drawn(name):
+        class Noted(Lowest):
+            def reset(self, seed):
+                games[name] += 1
+
+        return Noted
+
+    weights = {drawn("often"): 3, drawn("seldom"): 1.0, drawn("never"): 0}
+    solo, tables = tp.SoloEnv(2, weights), TableVecEnv(400, 2, seed=0)
+    tables.env_method("set_opponents", weights)
+    for start in (lambda: [solo.reset(seed=seed) for seed in range(400)], tables.reset):
+        games = Counter()
+        start()
+        assert games.keys() == {"often", "seldom"}
+        assert games["often"] / games.total() == pytest.approx(0.75, abs=0.06)
+
+
+@pytest.mark.parametrize("weight", [-1, 0, float("nan"), float("inf"), "2", True, None])
+def test_a_bad_weight_is_refused(weight):
+    for make in (tp.SoloEnv, TableVecEnv):
+        with pytest.raises(ValueError, match="weight"):
+            make(opponents={"greedy": weight})

@@ -90,15 +90,15 @@ def test_a_reward_paid_before_the_first_decision_is_not_lost():
 
 
 def test_a_pool_is_drawn_from_for_each_seat_and_game():
-    spies, line_ups = [Spy(), Spy()], set()
-    env = tp.SoloEnv(players=3, opponents=spies, rounds=(1,))
+    def spy(name):
+        return type(name, (Spy,), {"reset": lambda self, seed: seated.append(name)})
+
+    env, line_ups = tp.SoloEnv(players=3, opponents=[spy("a"), spy("b")], rounds=(1,)), set()
     for seed in range(16):
-        for spy in spies:
-            spy.seeds, spy.seen = [], []
+        seated = []
         finish(env, env.reset(seed=seed)[0])
-        assert all(len(spy.seeds) == bool(spy.seen) for spy in spies)
-        line_ups.add(tuple(bool(spy.seen) for spy in spies))
-    assert line_ups == {(True, False), (False, True), (True, True)}
+        line_ups.add("".join(sorted(seated)))
+    assert line_ups == {"aa", "ab", "bb"}
 
 
 def test_an_opponent_gets_its_own_observation_and_nothing_else():

@@ -68,7 +68,7 @@ def test_any_kind_of_agent_gets_the_same_diagnosis(kind):
     assert tp.diagnose(kind("discarding"), **how).takeovers == expected.takeovers
 
 
-def test_one_object_in_every_part_never_sits_twice():
+def test_one_class_in_every_part_gives_each_its_own_object():
     class Loyal:
         def reset(self, seed):
             self.seat = None
@@ -78,8 +78,7 @@ def test_one_object_in_every_part_never_sits_twice():
             self.seat = view.seat
             return GREEDY.act(view.obs)
 
-    bot = Loyal()
-    found = tp.diagnose(bot, bot, reference=bot, games=2, workers=1, **SHORT)
+    found = tp.diagnose(Loyal, Loyal, reference=Loyal, games=2, workers=1, **SHORT)
     assert {each.margin_gain for each in found.takeovers} == {0}
 
 

@@ -12,7 +12,6 @@ from evaluation_agents import (
     LowestInBatches,
     Raises,
     RaisesInBatches,
-    Unpicklable,
 )
 
 import tenpennies_env as tp
@@ -106,32 +105,24 @@ def test_the_callers_generators_are_left_alone():
     assert agent._random.random() == twin._random.random()
 
 
-@pytest.mark.parametrize("given", ["object", "class", "singleton"])
-def test_each_seat_has_an_object_of_its_own_that_is_reset_before_each_game(given):
+def test_each_seat_has_an_object_of_its_own_that_is_reset_before_each_game():
     events = []
 
     class Remembers(Lowest):
         def reset(self, seed):
             events.append((id(self), seed))
 
-    one = Remembers()
-    agent = {"object": one, "class": Remembers, "singleton": lambda: one}[given]
-    tp.evaluate(agent, agent, players=3, games=6, **SHORT)
+    tp.evaluate(Remembers, Remembers, players=3, games=6, **SHORT)
     assert len(events) == 6 * 3
     for game in np.reshape(events, (6, 3, 2)):
         assert len(set(game[:, 0])) == len(set(game[:, 1])) == 3
         assert game[:, 1].max() < 2**31
 
 
-def test_an_agent_that_cannot_be_copied_is_shared_with_a_warning_unless_it_has_a_factory(recwarn):
-    made = tp.evaluate("greedy", Unpicklable, players=3, games=3, **SHORT)
-    assert not recwarn
-    with pytest.warns(UserWarning, match="one object plays several seats"):
-        assert tp.evaluate("greedy", Unpicklable(), players=3, games=3, **SHORT) == made
-
-
 def test_act_batch_is_used_where_it_exists():
-    class OnlyBatches(LowestInBatches):
+    class OnlyBatches:
+        act_batch = LowestInBatches.act_batch
+
         def act(self, obs):
             raise NotImplementedError
 
@@ -239,20 +230,6 @@ def test_a_tournament_tells_namesakes_apart_and_needs_a_rival():
         tp.tournament(["greedy"])
     with pytest.raises(TypeError, match="list of agents"):
         tp.tournament("random")
-
-
-def test_a_resumed_tournament_tells_networks_apart_and_warns_of_what_it_cannot_see(tmp_path):
-    def play(network, third, **more):
-        field = {"net": tp.load_agent(network), "own": Lowest(), "greedy": "greedy", "last": third}
-        return tp.tournament(field, games=20, **SHORT, **more)
-
-    with pytest.raises(tp.AgentError):
-        play("novice", Raises, keep_in=tmp_path / "kept")
-    assert play("champion", "random", keep_in=tmp_path / "kept", resume=True) == play(
-        "champion", "random"
-    )
-    with pytest.warns(UserWarning, match="kept matches of 'own' are used"):
-        play("novice", "random", keep_in=tmp_path / "kept", resume=True)
 
 
 @pytest.mark.parametrize(

@@ -97,13 +97,18 @@ def test_illegal_moves_can_be_replaced_and_are_then_counted(agent, tmp_path):
     result = tp.evaluate(agent, games=4, on_illegal="random", records=tmp_path, **SHORT)
     own = []
     for path in tmp_path.iterdir():
-        arrays = tp.load_record(path).arrays()
-        own += arrays["actions"][arrays["seats"] == int(path.stem[-1])].tolist()
+        record = tp.load_record(path)
+        arrays = record.arrays()
+        is_own = arrays["seats"] == int(path.stem[-1])
+        assert record.replaced == tuple(np.flatnonzero(is_own & (arrays["actions"] != 2)))
+        own += arrays["actions"][is_own].tolist()
     replaced = len(own) - own.count(tp.action_id("buy"))
     expected = {"moves": replaced, "decisions": len(own), "games": 4, "opponent_moves": 0}
     assert result.to_dict()["illegal"] == expected
     assert sum(row["illegal_moves"] for row in result.game_rows()) == replaced > 0
     assert f"{replaced} of {agent.__name__}'s {len(own)}" in str(result)
+    (chosen,) = tp.Dataset(tmp_path, 10_000, agent=agent.__name__)
+    assert chosen["actions"].tolist() == [2] * own.count(2)
     assert result == tp.evaluate(agent, games=4, on_illegal="random", **SHORT)
 
 
@@ -131,8 +136,7 @@ def test_an_exception_is_no_illegal_move():
             tp.evaluate(Broken, games=40, on_illegal="random", concurrent=concurrent)
 
 
-@pytest.mark.parametrize("as_class", [True, False])
-def test_agents_that_wait_play_several_games_at_once_with_the_same_result(as_class):
+def test_agents_that_wait_play_several_games_at_once_with_the_same_result():
     meeting = threading.Barrier(6, timeout=60)
 
     class Waiting:
@@ -147,10 +151,9 @@ def test_agents_that_wait_play_several_games_at_once_with_the_same_result(as_cla
             self.moves += 1
             return self.random.choice(view.moves)
 
-    agent = Waiting if as_class else Waiting()
-    alone = tp.evaluate(agent, "novice", games=12, workers=1, **SHORT)
+    alone = tp.evaluate(Waiting, "novice", games=12, workers=1, **SHORT)
     Waiting.waits = True
-    together = tp.evaluate(agent, "novice", games=12, concurrent=6, **SHORT)
+    together = tp.evaluate(Waiting, "novice", games=12, concurrent=6, **SHORT)
     assert list(together.game_rows()) == list(alone.game_rows())
 
 

@@ -15,10 +15,12 @@ from tenpennies_env.cli import COMMANDS
 
 ROOT = Path(__file__).parents[2]
 LAYERS = [
-    "exceptions files machine older_releases plotting processes progress stop_signals",
+    "exceptions files machine plotting processes progress stop_signals",
     "core models",
+    "text",
     "records",
     "agents render",
+    "older_releases",
     "envs",
     "evaluation",
     "web",
@@ -27,16 +29,13 @@ LAYERS = [
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer.split()}
 
-# A notebook asks the record itself for its page.
-THE_ONE_EXCEPTION = ("record.py", "tenpennies_env.web.review")
-
 
 def imported_names(file):
     """Every dotted name that a file imports, even inside a function."""
     for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and (file.name, node.module) != THE_ONE_EXCEPTION:
+        elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{file} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
@@ -47,8 +46,7 @@ def imports():
     found = defaultdict(set)
     for file in [*ROOT.glob("tenpennies_env/**/*.py"), *ROOT.glob("training/**/*.py")]:
         part = file.relative_to(ROOT).as_posix().removeprefix("tenpennies_env/").split("/")[0]
-        # What opens older pickles has to know the classes of every layer.
-        if not part.startswith("__") and file.name != "pickles.py":
+        if not part.startswith("__"):
             names = {name.removeprefix("tenpennies_env.") for name in imported_names(file)}
             found[part.removesuffix(".py")] |= {name.split(".")[0] for name in names} - {part}
     return found
@@ -112,7 +110,8 @@ def test_no_modules_import_each_other_in_a_circle():
         return ".".join(("tenpennies_env",) * (parts[0] == "training") + parts)
 
     files = [*ROOT.glob("tenpennies_env/**/*.py"), *ROOT.glob("training/**/*.py")]
-    modules = {module_of(file): file for file in files if file.name != "__init__.py"}
+    modules = {module_of(file).removesuffix(".__init__"): file for file in files}
+    del modules["tenpennies_env"]  # every import passes through it
     uses = {
         module: {part for name in imported_names(file) for part in (name, name.rpartition(".")[0])}
         & modules.keys()
@@ -122,3 +121,10 @@ def test_no_modules_import_each_other_in_a_circle():
         "tenpennies_env.evaluation.reports.text_report" in uses["tenpennies_env.evaluation.results"]
     )
     graphlib.TopologicalSorter(uses).prepare()
+
+
+def test_the_environments_need_nothing_of_the_agent_for_stable_baselines():
+    names = {
+        name for file in ROOT.glob("tenpennies_env/envs/*.py") for name in imported_names(file)
+    }
+    assert not [name for name in names if ".agents.sb3" in name]

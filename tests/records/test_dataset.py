@@ -1,5 +1,6 @@
 """A folder of records as shuffled batches."""
 
+import dataclasses
 import os
 import shutil
 import subprocess
@@ -163,3 +164,14 @@ def test_a_second_split_gives_its_share(side, first, second, tmp_path):
         )
     whole = tp.Dataset(tmp_path).split(first)[side]
     assert len(whole.split(second)[1].games) / len(whole.games) == pytest.approx(second, rel=0.35)
+
+
+def test_the_tables_passes_are_not_the_persons_moves(folder, tmp_path):
+    record = tp.load_record(folder / "deal-0-seat-0.json")
+    own = np.flatnonzero(record.arrays()["seats"] == 0)
+    unasked = [int(at) for at in own if record.moves[at] == tp.action_id("pass")][1:]
+    dataclasses.replace(record, unasked=unasked).save(tmp_path / "game.json")
+    rows = whole(tp.Dataset(tmp_path, agent="expert", shuffle=False))
+    assert unasked
+    assert rows["actions"].tolist() == [record.moves[at] for at in own if at not in unasked]
+    assert rows["rewards"].sum() == rows["returns"][0]

@@ -126,3 +126,13 @@ def test_passes_that_the_page_made_are_kept_in_format_2_and_only_then(tmp_path):
     assert (tmp_path / "game.json").read_text() == stored.read_text()
     dataclasses.replace(record, moves=record.moves[:1]).save(tmp_path / "game.json")
     assert '"format": 1' in (tmp_path / "game.json").read_text()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses permission bits")
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o666])
+def test_a_file_that_is_saved_again_keeps_its_permissions(mode, tmp_path):
+    record, path = tp.Record(tp.Options(2), seed=1), tmp_path / "game.json"
+    record.save(path)
+    path.chmod(mode)
+    record.save(path)
+    assert path.stat().st_mode & 0o777 == mode

@@ -2,7 +2,7 @@
 
 import os
 import random
-import threading
+import time
 
 import numpy as np
 
@@ -35,11 +35,6 @@ class GlobalGenerators:
         return random.choice([legal[0], np.random.choice(legal)])  # noqa: NPY002
 
 
-class Unpicklable(Lowest):
-    def __init__(self):
-        self.lock = threading.Lock()
-
-
 class Chatty(Lowest):
     def reset(self, seed):
         print("thinking")
@@ -65,3 +60,9 @@ class RaisesInBatches(Raises):
 
 def broken_factory():
     return 1 / 0
+
+
+class Stuck:
+    def act(self, obs):
+        os.write(1, b"%d\n" % os.getpid())
+        time.sleep(600)

@@ -71,7 +71,7 @@ class Remembering:
 
 
 def test_an_agent_with_memory_sees_one_game_at_a_time():
-    env = TableVecEnv(3, 2, Remembering(), seed=0, rounds=(7,), reshuffles=0)
+    env = TableVecEnv(3, 2, Remembering, seed=0, rounds=(7,), reshuffles=0)
     assert sum(done.sum() for _, _, done, _ in play(env, 80)) > 3
 
 
@@ -99,7 +99,7 @@ def test_a_failing_opponent_is_named_with_its_position():
             return 303
 
     with pytest.raises(tp.AgentError, match="'Stubborn' played an illegal move") as caught:
-        list(play(TableVecEnv(4, 2, Stubborn(), seed=0), 5))
+        list(play(TableVecEnv(4, 2, Stubborn, seed=0), 5))
     assert caught.value.position["phase"] == "offer"
 
 

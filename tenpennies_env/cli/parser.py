@@ -1,9 +1,10 @@
-"""A flag that is given twice. argparse would drop the first without a word."""
+"""A parser that drops no flag that is given twice, and names the nearest to an unknown one."""
 
 import argparse
 from collections import Counter
 from typing import Any
 
+from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.progress import notice
 
 
@@ -13,6 +14,13 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.register("action", None, _Store)
+
+    def parse_known_args(self, *arguments: Any, **options: Any) -> Any:
+        """A command refuses a flag that it does not know, and offers the nearest."""
+        namespace, unknown = super().parse_known_args(*arguments, **options)
+        for flag in (word.partition("=")[0] for word in unknown if word.startswith("--")):
+            self.error(f"there is no flag {flag}.{suggestion(flag, self._option_string_actions)}")
+        return namespace, unknown
 
 
 class _Store(argparse.Action):
