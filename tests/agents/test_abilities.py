@@ -62,7 +62,7 @@ def patched():
 
 
 def games_against(opponent):
-    solo, tables = tp.SoloEnv(3, opponent), TableVecEnv(2, 2, opponent, seed=0)
+    solo, tables = tp.SoloEnv(3, opponent), TableVecEnv(1, 3, opponent, seed=0)
     solo.reset(seed=0)
     tables.reset()
     for _ in range(20):

@@ -136,9 +136,11 @@ def test_a_damaged_position_is_refused_or_plays_to_the_end(key, value):
     assert refusal.startswith("bad position") if refusal else is_over(env)
 
 
-def test_a_key_that_means_nothing_is_refused_with_the_nearest():
+@pytest.mark.parametrize(
+    ("key", "meant"),
+    [("knwon", "known"), ("Discarded", "discarded"), ("recyled", "recycled"), ("score", "scores")],
+)
+def test_a_misspelt_key_is_refused_with_the_one_that_was_meant(key, meant):
     position = tp.Game(seed=0).position()
-    with pytest.raises(ValueError, match=r"'knwon' is no field.*Did you mean 'known'"):
-        tp.Game(position=position | {"knwon": position["known"]})
-    with pytest.raises(ValueError, match=r"'wilds' is no field of sets\[0\]"):
-        tp.Game(position=position | {"sets": [{"owner": 0, "cards": [], "wilds": []}]})
+    with pytest.raises(ValueError, match=f"'{key}' is no key.*Did you mean '{meant}'"):
+        tp.Game(position=position | {key: position[meant]})

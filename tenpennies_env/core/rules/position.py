@@ -1,5 +1,6 @@
 """Positions: a game as plain JSON data, written out and checked on the way back in."""
 
+import difflib
 import reprlib
 from collections import Counter
 from collections.abc import Mapping
@@ -41,7 +42,7 @@ from tenpennies_env.core.rules.state import (
     States,
     blank_states,
 )
-from tenpennies_env.core.runtime.checks import known_keys, one_of, whole_number
+from tenpennies_env.core.runtime.checks import one_of, whole_number
 from tenpennies_env.core.runtime.compiling import kernel
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 
@@ -56,7 +57,7 @@ _REQUIRED_KEYS = (
     *("format", "round", "dealer", "turn", "actor", "phase", "hands", "stock", "discards"),
     *("sets", "pennies", "paid", "scores", "reshuffles_used"),
 )
-_OPTIONAL_KEYS = ("known", "discarded", "recycled")
+_KEYS = (*_REQUIRED_KEYS, "known", "discarded", "recycled")
 _TO_HAND, _TO_DISCARDS, _NEW_SET, _TO_SET = range(4)
 
 
@@ -102,7 +103,13 @@ def _read(position: Mapping[str, Any], options: Options) -> States:
         raise BadTypeError(f"expected a dict, not {reprlib.repr(position)}")
     if whole_number("format", position.get("format", POSITION_FORMAT), 0) != POSITION_FORMAT:
         raise BadValueError(f"it has format {position['format']}; this release reads format 1")
-    known_keys("a position", position, _REQUIRED_KEYS + _OPTIONAL_KEYS)
+    # The format allows keys of the user's own, such as a note.
+    for key in position.keys() - _KEYS:
+        for meant in difflib.get_close_matches(str(key)[:100].lower(), _KEYS, 1, cutoff=0.7):
+            raise BadValueError(
+                f"{reprlib.repr(key)} is no key of a position. Did you mean {meant!r}? If it is "
+                "your own, rename it."
+            )
     if missing := [key for key in _REQUIRED_KEYS if key not in position]:
         raise BadValueError(f"it lacks {', '.join(map(repr, missing))}")
 
@@ -196,7 +203,6 @@ def _read_sets(game: State, entries: Any) -> list[tuple[int, int, list[int]]]:
         name = f"sets[{index}]"
         if not isinstance(entry, Mapping) or not {"owner", "cards"} <= entry.keys():
             raise BadValueError(f"{name} must be a dict with 'owner' and 'cards'")
-        known_keys(name, entry, ("owner", "cards"))
         owner = whole_number(f"the owner of {name}", entry["owner"], 0, game["players"] - 1)
         cards = _cards(name, entry["cards"])
         naturals = [card for card in cards if not IS_WILD_RANK[number, card // SUITS]]
