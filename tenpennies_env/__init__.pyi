@@ -36,6 +36,7 @@ from .evaluation.results import Evaluation as Evaluation
 from .evaluation.results import Tournament as Tournament
 from .evaluation.round_robin import tournament as tournament
 from .evaluation.scorecard import Scorecard as Scorecard
+from .evaluation.scorecard import Scorecards as Scorecards
 from .evaluation.scorecard import scorecard as scorecard
 from .records.dataset import Dataset as Dataset
 from .records.view import View as View

@@ -8,6 +8,7 @@ from tenpennies_env.agents.by_name.names import BUILT_IN, OTHER_FORMS
 
 if TYPE_CHECKING:
     from tenpennies_env.agents.seats.entrants import Entrant
+    from tenpennies_env.evaluation.methods import Method
 
 
 def add_agent_flags(parser: argparse.ArgumentParser) -> None:
@@ -32,3 +33,10 @@ def entrant(name: str, arguments: argparse.Namespace, read_from: str | None = No
 
     how = {"deterministic": arguments.deterministic, "allow_code": arguments.allow_code}
     return replace(resolve(name, **how, read_from=read_from), is_from_command_line=True)
+
+
+def method(name: str, arguments: argparse.Namespace) -> "Method":
+    """An agent, or the seeds in a folder."""
+    from tenpennies_env.evaluation.methods import method_of
+
+    return method_of(name, lambda each: entrant(each, arguments))

@@ -44,6 +44,6 @@ def run(arguments: argparse.Namespace) -> None:
         agent, opponents = agent_and_opponents(arguments)
         reference = entrant(arguments.reference, arguments)
         settings = match_settings(arguments, players=len(opponents) + 1)
-        result = diagnose(agent, opponents, reference=reference, **settings)
+        result = diagnose(entrant(agent, arguments), opponents, reference=reference, **settings)
     where = publish_with_file(result, arguments, plot, _DEFAULT_PLOT, lambda: result.to_image(kind))
     notice(f"The plot is in {where}")

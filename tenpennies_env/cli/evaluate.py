@@ -1,9 +1,9 @@
-"""Measure an agent against others, on duplicate deals."""
+"""Measure an agent, or the folder of `train --seeds`, against others on duplicate deals."""
 
 import argparse
 
 from tenpennies_env.agents.by_name.names import GREEDY
-from tenpennies_env.cli.agent_flags import entrant
+from tenpennies_env.cli.agent_flags import method
 from tenpennies_env.cli.match_flags import (
     add_against_flags,
     add_match_flags,
@@ -42,13 +42,14 @@ def run(arguments: argparse.Namespace) -> None:
     check_outputs({"--csv": arguments.csv, "--games-csv": rows}, arguments.overwrite)
     result: Evaluation | Comparison
     with prints_diverted():
-        agent, opponents = agent_and_opponents(arguments)
+        name, opponents = agent_and_opponents(arguments)
+        agent = method(name, arguments)
         settings = match_settings(arguments, players=len(opponents) + 1)
         if arguments.compare is None:
             result = evaluate(
                 agent, opponents, records=arguments.records, resume=arguments.resume, **settings
             )
         else:
-            other = entrant(arguments.compare, arguments)
+            other = method(arguments.compare, arguments)
             result = compare(agent, other, opponents, **settings)
     publish(result, arguments, {} if rows is None else {rows: result.games_to_csv})

@@ -34,8 +34,8 @@ def add_against_flags(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
-def agent_and_opponents(arguments: argparse.Namespace) -> "tuple[Entrant, list[Entrant]]":
-    """The agent, and its opponents."""
+def agent_and_opponents(arguments: argparse.Namespace) -> "tuple[str, list[Entrant]]":
+    """The agent's name, and its opponents."""
     agent, against = arguments.agent, arguments.against
     if agent is None:
         # `--against B A` has put the agent at the end of the list.
@@ -43,7 +43,7 @@ def agent_and_opponents(arguments: argparse.Namespace) -> "tuple[Entrant, list[E
             example = f"{arguments.command} expert --against greedy"
             raise BadValueError(f"name the agent to measure, as in: {example}")
         *against, agent = against
-    return entrant(agent, arguments), [entrant(name, arguments) for name in against]
+    return agent, [entrant(name, arguments) for name in against]
 
 
 def add_playing_flags(parser: argparse.ArgumentParser) -> None:

@@ -1,26 +1,31 @@
 """`evaluate` and `compare`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tenpennies_env.agents.by_name.names import GREEDY
-from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resolve, resolve_all
+from tenpennies_env.agents.by_name.resolver import Opponents, resolve_all
 from tenpennies_env.agents.seats.entrants import Entrant, one_for_each_seat, with_unique_names
+from tenpennies_env.core.rules.state import Floats
 from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.evaluation.methods import Method, MethodSource, method_of
 from tenpennies_env.evaluation.playing.deals import deal_seeds
 from tenpennies_env.evaluation.playing.kept import KeptGames, claimed_for_records
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.evaluation.results import Comparison, Evaluation, opponent_figures, summarise
+from tenpennies_env.evaluation.statistics import intervals
 from tenpennies_env.evaluation.statistics.game_rows import GameLog
-from tenpennies_env.evaluation.statistics.intervals import mean_interval, rate_difference_interval
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName, user_path
 
 
 def evaluate(
-    agent: AgentSource,
+    agent: MethodSource,
     against: Opponents = GREEDY,
     *,
     players: int = 2,
@@ -37,8 +42,9 @@ def evaluate(
     """Measure an agent on duplicate deals: each is played with the agent in every seat.
 
     Args:
-        agent: Anything that `load_agent` takes.
-        against: The same, for all the other seats. Or a list, with one for each of them.
+        agent: Anything that `load_agent` takes. Or a method: a list of agents that are its training
+            seeds, or the folder of `train --seeds`. The intervals then cover the seeds too.
+        against: An agent for all the other seats. Or a list, with one for each of them.
         players: 2 to 8.
         games: Up to 10,000,000, rounded up to a multiple of `players`.
         seed: Decides the deals and the agents' seeds.
@@ -60,17 +66,15 @@ def evaluate(
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
     if true_or_false("resume", resume) and records is None:
         raise BadValueError("resume needs records, the folder in which the games were saved")
-    entrant = resolve(agent)
-    others = other_seats(against, schedule.options.players)
+    method, others = method_of(agent), other_seats(against, schedule.options.players)
     if records is not None:
-        return _recorded(entrant, others, schedule, user_path(records), resume)
-    (sheets,) = schedule.play([(entrant, *others.entrants)], is_mixed=others.is_mixed)
-    return _evaluation(entrant, others, sheets, schedule)
+        return _recorded(method, others, schedule, user_path(records), resume)
+    return _evaluation(method, others, _play(method.entrants, others, schedule), schedule)
 
 
 def compare(
-    first: AgentSource,
-    second: AgentSource,
+    first: MethodSource,
+    second: MethodSource,
     against: Opponents = GREEDY,
     *,
     players: int = 2,
@@ -82,25 +86,34 @@ def compare(
     concurrent: int = 1,
     **options: Any,
 ) -> Comparison:
-    """Evaluate two agents on the same deals, with intervals for their differences.
+    """Evaluate two agents or methods on the same deals, with intervals for their differences.
 
-    Each plays `games` games. The arguments are those of `evaluate`.
+    Each agent plays `games` games. The arguments are those of `evaluate`.
     """
     options = {"players": players, **options}
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
-    entrants = with_unique_names([resolve(first), resolve(second)])
+    one, two = method_of(first), method_of(second)
+    if one.name == two.name:
+        renamed = [replace(entrant, name=f"{entrant.name} (2)") for entrant in two.entrants]
+        two = Method(f"{two.name} (2)", renamed)
     others = other_seats(against, schedule.options.players)
-    matches = [(entrant, *others.entrants) for entrant in entrants]
-    ours, theirs = schedule.play(matches, is_mixed=others.is_mixed)
-    margins = ours.margins - theirs.margins
+    played = _play([*one.entrants, *two.entrants], others, schedule)
+    both = played[: len(one.entrants)], played[len(one.entrants) :]
+    wins = [np.array([sheets.wins for sheets in side]) for side in both]
+    margins = [np.array([sheets.margins for sheets in side]) for side in both]
     return Comparison(
-        first=_evaluation(entrants[0], others, ours, schedule),
-        second=_evaluation(entrants[1], others, theirs, schedule),
-        win_rate_difference=float((ours.wins - theirs.wins).mean()),
-        win_rate_difference_ci=rate_difference_interval(ours.wins, theirs.wins),
-        score_margin_difference=float(margins.mean()),
-        score_margin_difference_ci=mean_interval(margins),
+        first=_evaluation(one, others, both[0], schedule),
+        second=_evaluation(two, others, both[1], schedule),
+        win_rate_difference=_mean_difference(*wins),
+        win_rate_difference_ci=intervals.rate_difference_interval_over_agents(*wins),
+        score_margin_difference=_mean_difference(*margins),
+        score_margin_difference_ci=intervals.difference_interval_over_agents(*margins),
+        narrowed_most_by=intervals.what_narrows_most(*wins) if len(played) > 2 else None,
     )
+
+
+def _mean_difference(first: Floats, second: Floats) -> float:
+    return float((first.mean(axis=0) - second.mean(axis=0)).mean())
 
 
 class OtherSeats(NamedTuple):
@@ -115,43 +128,64 @@ def other_seats(against: Opponents, players: int) -> OtherSeats:
     return OtherSeats(one_for_each_seat(named, players - 1), name, len(named) > 1)
 
 
+def _play(entrants: Sequence[Entrant], others: OtherSeats, schedule: Schedule) -> list[Sheets]:
+    lineups = [(entrant, *others.entrants) for entrant in entrants]
+    return schedule.play(lineups, is_mixed=others.is_mixed)
+
+
 def _evaluation(
-    agent: Entrant,
+    method: Method,
     others: OtherSeats,
-    sheets: Sheets,
+    played: Sequence[Sheets],
     schedule: Schedule,
-    resumed: int | None = None,
+    games_from_records: int | None = None,
 ) -> Evaluation:
-    names = [entrant.name for entrant in (agent, *others.entrants)]
+    opponents = [entrant.name for entrant in others.entrants]
+    agents, has_seeds = tuple(entrant.name for entrant in method.entrants), len(played) > 1
     result = replace(
-        summarise(agent.name, others.name, sheets, schedule),
-        opponents=opponent_figures(names, sheets) if others.is_mixed else None,
-        games_from_records=resumed,
+        summarise(method.name, others.name, played, schedule),
+        agents=agents if has_seeds else None,
+        win_rates=tuple(float(sheets.wins.mean()) for sheets in played) if has_seeds else None,
+        opponents=opponent_figures([method.name, *opponents], played) if others.is_mixed else None,
+        games_from_records=games_from_records,
     )
-    result._keep(GameLog(names, sheets, schedule.seed))
+    by_agent = zip(agents, played, strict=True)
+    result._keep([GameLog([name, *opponents], sheets, schedule.seed) for name, sheets in by_agent])
     return result
 
 
 def _recorded(
-    agent: Entrant, others: OtherSeats, schedule: Schedule, folder: Path, resume: bool
+    method: Method, others: OtherSeats, schedule: Schedule, folder: Path, resume: bool
 ) -> Evaluation:
-    others = _named_apart(agent, others)
-    lineup = (agent, *others.entrants)
-    schedule.require_seats([lineup])
+    """A method's agents get a subfolder each."""
+    others = _named_apart(method, others)
+    lineups = [(entrant, *others.entrants) for entrant in method.entrants]
+    schedule.require_seats(lineups)
+    subfolders = [folder / f"agent-{number}" for number in range(len(lineups))]
     with claimed_for_records(folder, resume):
-        kept = KeptGames(folder, lineup, schedule.options, schedule.deals)
-        if resume:
+        stores = [
+            KeptGames(place, lineup, schedule.options, schedule.deals)
+            for place, lineup in zip(
+                subfolders if len(lineups) > 1 else [folder], lineups, strict=True
+            )
+        ]
+        for store in stores if resume else ():
             seeds = deal_seeds(schedule.seed, schedule.deals)
-            kept.take_up(seeds, schedule.conditions, others.is_mixed)
-        (sheets,) = schedule.play([lineup], kept, is_mixed=others.is_mixed)
-    return _evaluation(agent, others, sheets, schedule, len(kept.found) if resume else None)
+            store.take_up(seeds, schedule.conditions, others.is_mixed)
+        played = [
+            schedule.play([lineup], store, is_mixed=others.is_mixed)[0]
+            for lineup, store in zip(lineups, stores, strict=True)
+        ]
+    found = sum(len(store.found) for store in stores) if resume else None
+    return _evaluation(method, others, played, schedule, found)
 
 
-def _named_apart(agent: Entrant, others: OtherSeats) -> OtherSeats:
+def _named_apart(method: Method, others: OtherSeats) -> OtherSeats:
     """A record knows its players only by name. One opponent in several seats is one side."""
     sides = [(each.name, each.version or id(each.agent)) for each in others.entrants]
     distinct = dict(zip(sides, others.entrants, strict=True))
-    named = dict(zip(distinct, with_unique_names([agent, *distinct.values()])[1:], strict=True))
+    everyone = with_unique_names([*method.entrants, *distinct.values()])
+    named = dict(zip(distinct, everyone[len(method.entrants) :], strict=True))
     entrants = [
         replace(e, name=named[side].name) for e, side in zip(others.entrants, sides, strict=True)
     ]

@@ -31,6 +31,7 @@ class Decision:
         played, best: Names of moves. `best` is the legend's, unless the played one did as well.
         cost: The chance of winning that was given up, from 0 to 1.
         error: The standard error of that, from the guesses at the hidden cards.
+        is_unasked: The browser table passed for the person.
     """
 
     move: int
@@ -40,6 +41,7 @@ class Decision:
     best: str
     cost: float
     error: float
+    is_unasked: bool = False
 
     @property
     def is_mistake(self) -> bool:
@@ -55,21 +57,37 @@ class Review:
 
     @property
     def mistakes(self) -> list[Decision]:
-        """The costliest first."""
+        """The players' own, the costliest first."""
+        return [each for each in self._costly() if not each.is_unasked]
+
+    @property
+    def costly_passes(self) -> list[Decision]:
+        """Those that the browser table made for its person, the costliest first."""
+        return [each for each in self._costly() if each.is_unasked]
+
+    def _costly(self) -> list[Decision]:
         return sorted((d for d in self.decisions if d.is_mistake), key=lambda d: -d.cost)
 
     def __str__(self) -> str:
-        if not (mistakes := self.mistakes):
-            return f"None of {len(self.decisions)} decisions was clearly worse than the legend's."
-        rows = [["played", "the legend's move", "seat", "round", "move", "cost", "error"]]
-        for each in mistakes[:_SHOWN]:
-            where = (str(number) for number in (each.seat, each.round, each.move + 1))
-            rows.append([each.played, each.best, *where, f"{each.cost:.1%}", f"{each.error:.1%}"])
-        return (
-            f"{len(mistakes)} of {len(self.decisions)} decisions were clearly worse than the "
-            "legend's. A cost is the chance of winning that was given up.\n\n"
-            + text_table(rows, text_columns=2)
-        )
+        own = sum(not each.is_unasked for each in self.decisions)
+        parts = [f"None of {own} decisions was clearly worse than the legend's."]
+        if mistakes := self.mistakes:
+            parts = [
+                f"{len(mistakes)} of {own} decisions were clearly worse than the legend's. A cost "
+                "is the chance of winning that was given up.",
+                _table(mistakes),
+            ]
+        if passes := self.costly_passes:
+            parts += ["Passes that the table made for you:", _table(passes)]
+        return "\n\n".join(parts)
+
+
+def _table(decisions: list[Decision]) -> str:
+    rows = [["played", "the legend's move", "seat", "round", "move", "cost", "error"]]
+    for each in decisions[:_SHOWN]:
+        where = (str(number) for number in (each.seat, each.round, each.move + 1))
+        rows.append([each.played, each.best, *where, f"{each.cost:.1%}", f"{each.error:.1%}"])
+    return text_table(rows, text_columns=2)
 
 
 def review(
@@ -127,7 +145,8 @@ def judged(
             best, cost = _beside_the_legend(
                 game.observe(), played, np.random.default_rng([seed, move])
             )
-            yield Decision(move, game.actor, number, action_name(played), action_name(best), *cost)
+            names = action_name(played), action_name(best)
+            yield Decision(move, game.actor, number, *names, *cost, move in record.unasked)
         game.step(played)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
@@ -40,19 +42,16 @@ class _Shown(Figures):
 class Evaluation(_Shown, EvaluationFigures):
     """One agent's results against its opponents. `str()` gives the tables for people."""
 
-    @property
-    def _games(self) -> GameLog | None:
-        return vars(self).get("_game_log")
-
-    def _keep(self, games: GameLog) -> None:
+    def _keep(self, logs: list[GameLog]) -> None:
         """Not as a field, so that `dataclasses.asdict` of a result stays plain data."""
-        vars(self)["_game_log"] = games
+        vars(self)["_game_log"], *vars(self)["_more_logs"] = logs
 
     def game_rows(self) -> Iterator[dict[str, Any]]:
-        """Each game's result, as a row of plain values."""
-        if self._games is None:
+        """Each game's result, as a row of plain values. A method's come seed after seed."""
+        if "_game_log" not in vars(self):
             raise BadValueError("only a result of evaluate or compare keeps its games")
-        return self._games.rows()
+        logs = vars(self)["_game_log"], *vars(self).get("_more_logs", ())
+        return (row for log in logs for row in log.rows())
 
     def games_to_csv(self) -> str:
         """`game_rows` under a header."""
@@ -81,14 +80,16 @@ class Tournament(_Shown, TournamentFigures[Evaluation]):
         return html_report.as_html(self)
 
 
-def summarise(agent: str, against: str, sheets: Sheets, schedule: Schedule) -> Evaluation:
+def summarise(agent: str, against: str, played: Sequence[Sheets], schedule: Schedule) -> Evaluation:
+    """`played` has the sheets of one agent, or of each of a method's."""
+    sheets = _side_by_side(played)
     wins, options = sheets.wins, schedule.options
     return Evaluation(
         agent=agent,
         against=against,
-        games=wins.size,
+        games=wins.size // len(played),
         deals=len(wins),
-        **_headline(sheets, 0),
+        **_headline(played, 0),
         effective_games=intervals.effective_games(wins),
         variance_saved=intervals.variance_saved(wins),
         margin_variance_saved=intervals.variance_saved(sheets.margins),
@@ -100,26 +101,31 @@ def summarise(agent: str, against: str, sheets: Sheets, schedule: Schedule) -> E
     )
 
 
-def opponent_figures(names: Sequence[str], sheets: Sheets) -> tuple[OpponentFigures, ...]:
+def opponent_figures(names: Sequence[str], played: Sequence[Sheets]) -> tuple[OpponentFigures, ...]:
     return tuple(
         OpponentFigures(
             names[place],
-            **_headline(sheets, place),
-            illegal_moves=int(sheets.illegal[..., place].sum()),
+            **_headline(played, place),
+            illegal_moves=sum(int(sheets.illegal[..., place].sum()) for sheets in played),
         )
         for place in range(1, len(names))
     )
 
 
-def _headline(sheets: Sheets, place: int) -> dict[str, Any]:
+def _side_by_side(played: Sequence[Sheets]) -> Sheets:
+    """As if one agent had played all the games of each deal."""
+    return Sheets(*(np.concatenate(arrays, axis=1) for arrays in zip(*played, strict=True)))
+
+
+def _headline(played: Sequence[Sheets], place: int) -> dict[str, Any]:
     figures: dict[str, Any] = {}
-    for name, everyone, interval in (
-        ("win_rate", sheets.all_wins, intervals.rate_interval),
-        ("mean_score", sheets.scores, intervals.mean_interval),
-        ("score_margin", sheets.all_margins, intervals.mean_interval),
-        ("money", sheets.all_money, intervals.mean_interval),
+    for name, everyones, interval in (
+        ("win_rate", "all_wins", intervals.rate_interval_over_agents),
+        ("mean_score", "scores", intervals.mean_interval_over_agents),
+        ("score_margin", "all_margins", intervals.mean_interval_over_agents),
+        ("money", "all_money", intervals.mean_interval_over_agents),
     ):
-        own = everyone[..., place].copy()
+        own = np.array([getattr(sheets, everyones)[..., place] for sheets in played])
         figures |= {name: float(own.mean()), f"{name}_ci": interval(own)}
     return figures
 

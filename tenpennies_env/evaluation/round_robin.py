@@ -77,7 +77,7 @@ def tournament(
         ),
         anchor=names[anchor],
         matches=tuple(
-            summarise(names[a], names[b], by_pair[a, b], schedule)
+            summarise(names[a], names[b], [by_pair[a, b]], schedule)
             for a, b in itertools.permutations(ranking, 2)
         ),
         games_played=sum(sheets.wins.size for sheets in played),

@@ -1,22 +1,25 @@
 """`scorecard`: one fixed protocol against the frozen opponents, for results that can be cited."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from tenpennies_env.agents.by_name.names import BuiltIn
-from tenpennies_env.agents.by_name.resolver import Opponents, resolve, resolve_all
+from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.evaluation.methods import MethodSource, method_of
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
-from tenpennies_env.evaluation.reports.csv_report import rows_as_csv
+from tenpennies_env.evaluation.reports.csv_report import flat, rows_as_csv
 from tenpennies_env.evaluation.reports.text_report import (
-    changed_options,
     markdown_table,
     markdown_text,
+    options_in_words,
     replaced_note,
     span,
     text_table,
@@ -27,7 +30,7 @@ from tenpennies_env.evaluation.statistics.intervals import Interval
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.progress import printable, progress_bar
 
-MAX_AGENTS = 200
+MAX_METHODS = 20
 
 
 class Test(NamedTuple):
@@ -78,8 +81,26 @@ class ScorecardRow:
     illegal_moves: int
 
 
+class _Table(Figures, ABC):
+    def __str__(self) -> str:
+        title, *notes = map(printable, self._captions())
+        return "\n\n".join([title, text_table(self._cells(), text_columns=3), *notes])
+
+    def to_markdown(self) -> str:
+        """The table and its notes, for a paper or a README."""
+        title, *notes = map(markdown_text, self._captions())
+        return "\n\n".join([title, markdown_table(self._cells(), text_columns=3), *notes])
+
+    @abstractmethod
+    def _captions(self) -> list[str]:
+        """The title, and then the notes."""
+
+    @abstractmethod
+    def _cells(self) -> list[list[str]]: ...
+
+
 @dataclass(frozen=True)
-class Scorecard(Figures):
+class Scorecard(_Table):
     """An agent's results under the protocol, or a method's over its training seeds.
 
     Attributes:
@@ -96,25 +117,17 @@ class Scorecard(Figures):
     seed: int
     rows: tuple[ScorecardRow, ...]
 
-    def __str__(self) -> str:
-        title, *notes = map(printable, self._captions())
-        return "\n\n".join([title, text_table(self._cells(), text_columns=3), *notes])
-
-    def to_markdown(self) -> str:
-        """The table and its notes, for a paper or a README."""
-        title, *notes = map(markdown_text, self._captions())
-        return "\n\n".join([title, markdown_table(self._cells(), text_columns=3), *notes])
-
     def to_csv(self) -> str:
         """A header and a row for each test, with versions, options and seed."""
         data = self.to_dict()
         return rows_as_csv(data | {"agents": ", ".join(self.agents)}, "rows")
 
+    def _version(self) -> str:
+        changed = f", not standard ({self.games:,} games a row, seed {self.seed})"
+        return f"Ten Pennies scorecard {self.protocol}{'' if self.is_standard else changed}"
+
     def _captions(self) -> list[str]:
-        version = f"Ten Pennies scorecard {self.protocol}"
-        if not self.is_standard:
-            version += f", not standard ({self.games:,} games a row, seed {self.seed})"
-        captions = [f"{version}: {', '.join(self.agents)}"]
+        captions = [f"{self._version()}: {', '.join(self.agents)}"]
         if len(self.agents) > 1:
             captions.append(
                 f"Means over {len(self.agents)} agents, taken as training seeds of one method. "
@@ -130,7 +143,7 @@ class Scorecard(Figures):
             [
                 row.against,
                 str(row.players),
-                ", ".join(changed_options(row.options)) or "standard",
+                ", ".join(options_in_words(row.options)) or "standard",
                 f"{row.win_rate:.1%}",
                 span(row.win_rate_ci, ".1%"),
                 f"{row.times_fair_share:.2f}",
@@ -141,8 +154,56 @@ class Scorecard(Figures):
         ]
 
 
-def scorecard(
-    agents: Opponents,
+@dataclass(frozen=True)
+class Scorecards(_Table):
+    """Several methods under the protocol, with a column for each.
+
+    Attributes:
+        methods: Each one's `Scorecard`, by its name.
+    """
+
+    kind = "scorecards"
+
+    methods: dict[str, Scorecard]
+
+    def to_csv(self) -> str:
+        """A header and a row for each test. A method's columns end in its name."""
+        data = self.to_dict()
+        cards, rows = data.pop("methods"), defaultdict[int, dict[str, Any]](dict)
+        for name, card in cards.items():
+            data |= {key: card[key] for key in ("protocol", "is_standard", "seed")}
+            for number, row in enumerate(card["rows"]):
+                rows[number] |= {key: row.pop(key) for key in ("against", "options", "games")}
+                del row["players"]
+                rows[number] |= {f"{key}:{name}": cell for key, cell in flat(row).items()}
+        return rows_as_csv(data | {"rows": list(rows.values())}, "rows")
+
+    def _captions(self) -> list[str]:
+        cards = self.methods.items()
+        captions = [f"{next(iter(cards))[1]._version()}: win rates with their 95% intervals"]
+        if seeds := [f"{len(card.agents)} for {name}" for name, card in cards if card.agents[1:]]:
+            captions.append(f"Means over seeds, which the intervals cover too: {', '.join(seeds)}.")
+        for name, card in cards:
+            if illegal := sum(row.illegal_moves for row in card.rows):
+                note = replaced_note(illegal, sum(row.moves for row in card.rows))
+                captions.append(f"{name}. {note}")
+        return captions
+
+    def _cells(self) -> list[list[str]]:
+        cells = [row[:3] for row in next(iter(self.methods.values()))._cells()]
+        for name, card in self.methods.items():
+            shares = (f"{row.win_rate:.1%} ({span(row.win_rate_ci, '.1%')})" for row in card.rows)
+            for line, cell in zip(cells, [name, *shares], strict=True):
+                line.append(cell)
+        return cells
+
+
+@overload
+def scorecard(agents: Mapping[str, MethodSource], **settings: Any) -> Scorecards: ...
+@overload
+def scorecard(agents: MethodSource, **settings: Any) -> Scorecard: ...
+def scorecard(  # type: ignore[misc]
+    agents: MethodSource | Mapping[str, MethodSource],
     *,
     games: int = PROTOCOL_GAMES,
     seed: int = PROTOCOL_SEED,
@@ -150,11 +211,12 @@ def scorecard(
     progress: bool = False,
     on_illegal: str = "raise",
     concurrent: int = 1,
-) -> Scorecard:
+) -> Scorecard | Scorecards:
     """Measure an agent under the fixed protocol.
 
     Args:
-        agents: One, or a list of up to 200 that are training seeds of one method.
+        agents: An agent or a method, as `evaluate` takes them. Or a dict of up to 20 of them by
+            name, for a column each.
         games: For each agent in each row. With other games or another seed, the scorecard says
             that it is not standard.
 
@@ -164,24 +226,35 @@ def scorecard(
         Schedule(games, seed, workers, False, test.options, on_illegal, concurrent)
         for test in PROTOCOL
     ]
-    if isinstance(agents, list | tuple) and not 1 <= len(agents) <= MAX_AGENTS:
-        raise BadValueError(f"a scorecard takes 1 to {MAX_AGENTS} agents, not {len(agents)}")
-    entrants, rows = resolve_all(agents), []
+    if not isinstance(agents, Mapping):
+        methods = {"": method_of(agents)}
+    elif 1 <= len(agents) <= MAX_METHODS and all(isinstance(name, str) for name in agents):
+        methods = {name: method_of(source) for name, source in agents.items()}
+    else:
+        raise BadValueError(f"a scorecard takes 1 to {MAX_METHODS} methods, with text as names")
+    entrants = [entrant for method in methods.values() for entrant in method.entrants]
+    rows: dict[str, list[ScorecardRow]] = {name: [] for name in methods}
     total = len(entrants) * sum(each.deals * each.options.players for each in schedules)
     show = true_or_false("progress", progress)
     with progress_bar(total, show, unit="game", leave=False) as bar:
         for test, schedule in zip(PROTOCOL, schedules, strict=True):
             others = [resolve(BuiltIn(test.against))] * (schedule.options.players - 1)
-            played = schedule.play([(entrant, *others) for entrant in entrants], bar=bar)
-            rows.append(_row(test.against, schedule.options, played))
-    return Scorecard(
-        agents=tuple(entrant.name for entrant in entrants),
-        protocol=PROTOCOL_VERSION,
-        is_standard=(games, seed) == (PROTOCOL_GAMES, PROTOCOL_SEED),
-        games=int(games),
-        seed=int(seed),
-        rows=tuple(rows),
-    )
+            played = iter(schedule.play([(entrant, *others) for entrant in entrants], bar=bar))
+            for name, method in methods.items():
+                own = [next(played) for _ in method.entrants]
+                rows[name].append(_row(test.against, schedule.options, own))
+    cards = {
+        name: Scorecard(
+            agents=tuple(entrant.name for entrant in method.entrants),
+            protocol=PROTOCOL_VERSION,
+            is_standard=(games, seed) == (PROTOCOL_GAMES, PROTOCOL_SEED),
+            games=int(games),
+            seed=int(seed),
+            rows=tuple(rows[name]),
+        )
+        for name, method in methods.items()
+    }
+    return Scorecards(cards) if isinstance(agents, Mapping) else cards[""]
 
 
 def _row(against: str, options: Options, played: Sequence[Sheets]) -> ScorecardRow:

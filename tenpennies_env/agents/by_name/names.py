@@ -1,5 +1,6 @@
 """Agents' names, and what each stands for. Reading a name loads nothing and runs no code."""
 
+import json
 import math
 import os
 import re
@@ -52,7 +53,7 @@ ADVISER = BuiltIn("legend")
 SELF, PAST = "self", "past"
 # In a saved game, the name of the seat that a person plays.
 PERSON = "you"
-MODEL_FILE = "model.safetensors"
+MODEL_FILE, RUN_FILE, SEEDS_FILE = "model.safetensors", "run.json", "seeds.json"
 
 
 class Scripted(NamedTuple):
@@ -102,6 +103,11 @@ def meaning_of(name: PathName) -> Meaning:
         return importable
     path = user_path(text)
     if text and os.path.isdir(path):
+        if runs := seed_folders(path):
+            raise BadValueError(
+                f"{text!r} holds a run for each of several seeds, and one agent is needed here. "
+                f"Name one of them, such as {str(runs[0])!r}."
+            )
         if not (path / MODEL_FILE).is_file():
             raise FileNotFoundError(f"{str(path)!r} is not a run folder: it has no {MODEL_FILE}")
         return ModelFile(path / MODEL_FILE)
@@ -120,8 +126,22 @@ def meaning_of(name: PathName) -> Meaning:
 def _holds_models(path: Path) -> bool:
     if os.path.isfile(path):
         return bool(read_header(path))
-    marks = (MODEL_FILE, "run.json", "seed-0")
-    return any(os.path.exists(path / mark) for mark in marks)
+    return bool(seed_folders(path)) or any(os.path.exists(path / f) for f in (MODEL_FILE, RUN_FILE))
+
+
+def seed_folders(folder: PathName) -> list[Path]:
+    """The runs of `train --seeds` in a folder, also those that are yet to begin. Else nothing."""
+    path = user_path(folder)
+    if not os.path.isdir(path) or os.path.exists(path / MODEL_FILE):
+        return []
+    found = (re.fullmatch("seed-(0|[1-9][0-9]*)", each.name) for each in path.glob("seed-*/"))
+    seeds = {int(match[1]) for match in found if match}
+    if (path / SEEDS_FILE).is_file():
+        try:
+            seeds |= set(map(int, json.loads((path / SEEDS_FILE).read_bytes())["seeds"]))
+        except (KeyError, TypeError, ValueError) as error:
+            raise BadValueError(f"{str(path / SEEDS_FILE)!r} is damaged: {error}") from None
+    return [path / f"seed-{seed}" for seed in sorted(seeds)]
 
 
 def spelled(name: PathName) -> str:
@@ -163,6 +183,10 @@ def model_path(name: PathName) -> Path:
         f"name a run folder, a model file, or one of {', '.join(TRAINED)}. Any agent can be a "
         "teacher."
     )
+
+
+def is_built_in(name: PathName) -> bool:
+    return isinstance(name, str) and _built_in(name) is not None
 
 
 def _built_in(text: str) -> Scripted | Shipped | None:

@@ -41,6 +41,7 @@ class KeptGames:
     def __init__(
         self, folder: Path, lineup: Sequence[Entrant], options: Options, deals: int
     ) -> None:
+        folder.mkdir(exist_ok=True)
         self._folder, self._options, self._digits = folder, options, len(str(deals - 1))
         self._agents = [(entrant.name, entrant.version) for entrant in lineup]
         self.found: dict[tuple[int, int], Path] = {}

@@ -24,16 +24,18 @@ def as_csv(result: Figures) -> str:
     elif isinstance(result, ComparisonFigures):
         first, second = data.pop("first"), data.pop("second")
         matches = [first | data, second]
+        if first.keys() != second.keys():  # only a method has its seeds' figures
+            matches = [dict.fromkeys(first | second) | match for match in matches]
     else:
         matches = [data]
-    return table_as_csv(head | _flat(match) | shared for match in matches)
+    return table_as_csv(head | flat(match) | shared for match in matches)
 
 
 def rows_as_csv(data: Row, key: str) -> str:
     """A row for each item under a key of a result's data, with all its other values."""
     head, shared = _framing(data)
     rows = data.pop(key)
-    return table_as_csv(head | _flat(data | row) | shared for row in rows)
+    return table_as_csv(head | flat(data | row) | shared for row in rows)
 
 
 def table_as_csv(rows: Iterable[Row]) -> str:
@@ -41,7 +43,7 @@ def table_as_csv(rows: Iterable[Row]) -> str:
     for row in rows:
         if writer is None:
             writer = csv.DictWriter(text, list(row), lineterminator="\n")
-            writer.writeheader()
+            writer.writerow({key: as_text_cell(key) for key in row})
         writer.writerow({k: as_text_cell(v) if isinstance(v, str) else v for k, v in row.items()})
     return text.getvalue()
 
@@ -52,15 +54,17 @@ def _framing(data: Row) -> tuple[Row, Row]:
     return {"format": data.pop("format"), "kind": data.pop("kind")}, versions
 
 
-def _flat(match: Row) -> Row:
+def flat(match: Row) -> Row:
     row: Row = {}
     by_round: Row = {}
     for key, value in match.items():
-        if key.endswith("_ci"):
+        if isinstance(value, str | None):
+            row[key] = value
+        elif key.endswith("_ci") and isinstance(value, list):
             row[f"{key}_low"], row[f"{key}_high"] = value
         elif key == "options":
             row |= value | {"rounds": " ".join(map(str, value["rounds"]))}
-        elif key.endswith("rounds"):
+        elif key in ("rounds", "opponent_rounds"):
             for figures in value:
                 prefix = f"{key.removesuffix('s')}_{figures['round']}"
                 by_round |= {f"{prefix}_{k}": v for k, v in figures.items() if k != "round"}
@@ -68,7 +72,7 @@ def _flat(match: Row) -> Row:
             row |= {f"illegal_{name}": count for name, count in value.items()}
         elif key == "opponents":
             for place, figures in enumerate(value, start=1):
-                row |= {f"opponent_{place}_{k}": v for k, v in _flat(figures).items()}
+                row |= {f"opponent_{place}_{k}": v for k, v in flat(figures).items()}
         else:
             row[key] = " ".join(map(str, value)) if isinstance(value, list) else value
     return row | by_round

@@ -48,9 +48,22 @@ def changed_options(options: Options) -> list[str]:
     return [f"{name}={value}" for name, value in vars(options).items() if value != standard[name]]
 
 
+def options_in_words(options: Options) -> list[str]:
+    """The same for people, such as `"rounds 1 2 5"` and `"2 decks"`."""
+    rounds, pennies = " ".join(map(str, options.rounds)), options.pennies
+    words = {
+        "rounds": f"rounds {rounds}" if len(options.rounds) > 1 else f"round {rounds} alone",
+        "pennies": {None: "unlimited pennies", 1: "1 penny"}.get(pennies, f"{pennies} pennies"),
+        "reshuffles": f"{options.reshuffles} reshuffle{'s' * (options.reshuffles != 1)}",
+        "decks": f"{options.decks} deck{'s' * (options.decks != 1)}",
+        "buy_own_discard": "no buying of one's own discard",
+    }
+    return [words[change.partition("=")[0]] for change in changed_options(options)]
+
+
 def conditions(match: Match) -> str:
     """The games, the seed and every option that is not the standard one."""
-    options, changed = match.options, changed_options(match.options)
+    options, changed = match.options, options_in_words(match.options)
     deals = f"{match.deals:,} deal{'s' * (match.deals != 1)}"
     parts = [f"{match.games:,} games on {deals}", f"{options.players} players"]
     return ", ".join([*parts, *changed, f"seed {match.seed}"])
@@ -143,7 +156,9 @@ def _evaluation(match: EvaluationFigures) -> list[str]:
     ]
     others = "the mean opponent" if match.opponents else match.against
     notes = [f"An even share of the wins is {1 / match.options.players:.1%}."]
-    if match.variance_saved is not None and match.margin_variance_saved is not None:
+    if match.win_rates:
+        notes.append(_seeds_note(match))
+    elif match.variance_saved is not None and match.margin_variance_saved is not None:
         notes.append(
             f"Duplicate deals saved {match.variance_saved:.0%} of the win rate's variance, and "
             f"{match.margin_variance_saved:.0%} of the margin's."
@@ -160,6 +175,27 @@ def _evaluation(match: EvaluationFigures) -> list[str]:
     ]
 
 
+def _seeds_note(match: EvaluationFigures) -> str:
+    if match.win_rates is None:
+        return ""
+    rates = ", ".join(f"{rate:.1%}" for rate in match.win_rates)
+    return printable(
+        f"{match.agent} is the mean of {len(match.win_rates)} seeds, which won {rates}. Its "
+        "intervals cover both the seeds and the deals."
+    )
+
+
+def _verdict(result: ComparisonFigures[EvaluationFigures]) -> str:
+    low, high = result.win_rate_difference_ci
+    finding = "These games do not show which wins more often"
+    if low > 0 or high < 0:
+        winner = result.first if low > 0 else result.second
+        finding = f"The difference is real: {winner.agent} wins more often"
+    if result.narrowed_most_by is None:
+        return f"{finding}. More games would narrow the interval."
+    return f"{finding}, and more {result.narrowed_most_by} would narrow the interval most."
+
+
 def _comparison(result: ComparisonFigures[EvaluationFigures]) -> list[str]:
     first, second = result.first, result.second
     rows = [["", "win rate", "95% interval", "score margin", "95% interval"]]
@@ -172,15 +208,12 @@ def _comparison(result: ComparisonFigures[EvaluationFigures]) -> list[str]:
         for figure, form in ((f"win_rate{suffix}", style), (f"score_margin{suffix}", "+.1f")):
             value, interval = getattr(figures, figure), getattr(figures, f"{figure}_ci")
             rows[-1] += [f"{value:{form}}", span(interval, form)]
-    low, high = result.win_rate_difference_ci
-    verdict = "These games do not show which wins more often."
-    if low > 0 or high < 0:
-        verdict = f"{first.agent if low > 0 else second.agent} wins more often."
     title = f"{first.agent} and {second.agent}, each against {first.against}: {conditions(first)}"
     return [
         printable(title),
         text_table(rows),
-        printable(verdict),
+        printable(_verdict(result)),
+        "\n".join(filter(None, map(_seeds_note, (first, second)))),
         *map(illegal_note, (first, second)),
     ]
 
@@ -206,14 +239,35 @@ def _tournament(result: TournamentFigures[EvaluationFigures]) -> list[str]:
 
 def lead_note(result: TournamentFigures[EvaluationFigures]) -> str:
     """The ratings' intervals are from the anchor, and do not say this."""
-    pair = tuple(rating.agent for rating in result.ratings[:2])
-    match = next(match for match in result.matches if (match.agent, match.against) == pair)
-    is_clear = match.win_rate_ci[0] > 1 / result.options.players
-    return printable(
-        f"The lead of {pair[0]} over {pair[1]} is {'' if is_clear else 'not '}significant: it won "
-        f"{match.win_rate:.1%} of their games (95% interval {span(match.win_rate_ci, '.1%')}), "
-        f"where an even share is {1 / result.options.players:.1%}."
-    )
+    first, second = (rating.agent for rating in result.ratings[:2])
+    own, even = result.match(first, second), 1 / result.options.players
+    evidence, signs = f"it won {_share(own)} of their games", {_sign(own, even)}
+    if result.options.players > 2:
+        other = result.match(second, first)
+        evidence = f"alone among the other, {first} won {_share(own)} and {second} {_share(other)}"
+        signs.add(-_sign(other, even))
+    if signs == {1}:
+        finding = f"The lead of {first} over {second} is significant"
+    elif signs == {-1}:
+        finding = f"{first} has the best rating, but significantly loses to {second}"
+    elif signs == {0}:
+        finding = f"The lead of {first} over {second} is not significant"
+    elif 0 in signs:
+        better = first if 1 in signs else second
+        finding = f"Of the two matches of {first} and {second}, only one clearly favours {better}"
+    else:
+        finding = f"The two matches of {first} and {second} disagree on which is stronger"
+    return printable(f"{finding}: {evidence}, where an even share is {even:.1%}.")
+
+
+def _share(match: EvaluationFigures) -> str:
+    return f"{match.win_rate:.1%} (95% interval {span(match.win_rate_ci, '.1%')})"
+
+
+def _sign(match: EvaluationFigures, even: float) -> int:
+    """1 if it won clearly more than an even share, and -1 if clearly less."""
+    low, high = match.win_rate_ci
+    return (low > even) - (high < even)
 
 
 def illegal_notes(result: TournamentFigures[EvaluationFigures]) -> str:

@@ -42,6 +42,8 @@ def _plain(value: Any) -> Any:
             for part in dataclasses.fields(value)
             if (found := getattr(value, part.name)) is not None or not part.kw_only
         }
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -116,6 +118,8 @@ class EvaluationFigures(Figures):
             the margin, that duplicate deals removed. None if no game differed from another.
         rounds, opponent_rounds: Figures by round, for the agent and for the mean opponent.
         seed, options: With `games`, these repeat the evaluation.
+        agents, win_rates: For a method, each seed's name and win rate. Each played `games` games.
+            The other figures are their means, and the intervals cover the seeds too.
         opponents: Each one's figures, if several were named.
         illegal: With `on_illegal="random"`, how often that was needed.
         games_from_records: With `resume`, how many of the games had been played before.
@@ -142,6 +146,8 @@ class EvaluationFigures(Figures):
     opponent_rounds: tuple[RoundFigures, ...] = field(repr=False)
     seed: int
     options: Options
+    agents: tuple[str, ...] | None = field(default=None, kw_only=True, repr=False)
+    win_rates: tuple[float, ...] | None = field(default=None, kw_only=True, repr=False)
     opponents: tuple[OpponentFigures, ...] | None = field(default=None, kw_only=True, repr=False)
     illegal: IllegalMoves | None = field(default=None, kw_only=True, repr=False)
     games_from_records: int | None = field(default=None, kw_only=True, repr=False, compare=False)
@@ -152,12 +158,13 @@ Match = TypeVar("Match", bound=EvaluationFigures, covariant=True)
 
 @dataclass(frozen=True)
 class ComparisonFigures(Figures, Generic[Match]):
-    """Two agents on the same deals against the same opponent.
+    """Two agents or methods on the same deals against the same opponent.
 
     Attributes:
         first, second: Each one's own evaluation.
         win_rate_difference, score_margin_difference: The first's less the second's, each with a
-            95% interval from the paired deals.
+            95% interval from the paired deals, which covers a method's seeds too.
+        narrowed_most_by: With a method, whether more `"seeds"` or more `"games"` would tell most.
     """
 
     kind = "comparison"
@@ -168,6 +175,7 @@ class ComparisonFigures(Figures, Generic[Match]):
     win_rate_difference_ci: Interval
     score_margin_difference: float
     score_margin_difference_ci: Interval
+    narrowed_most_by: str | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)

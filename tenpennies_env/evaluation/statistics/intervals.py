@@ -5,6 +5,7 @@ is the unit of every variance.
 """
 
 import math
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -73,21 +74,50 @@ def variance_saved(values: Floats) -> float | None:
 
 def mean_interval_over_agents(values: Floats) -> Interval:
     """For `[agent, deal, game]`, where the agents are a sample too, and all play the same deals."""
-    if len(values) == 1:
-        return mean_interval(values[0])
-    cells = values.mean(axis=2)
-    agents, deals = cells.shape
-    if deals < 2:
+    return mean_interval(values[0]) if len(values) == 1 else _interval_over_agents(values)
+
+
+def difference_interval_over_agents(first: Floats, second: Floats) -> Interval:
+    """For two such samples, of any sizes, on the same deals. A lone agent is taken as fixed."""
+    if len(first) == len(second) == 1:
+        return mean_interval(first[0] - second[0])
+    return _interval_over_agents(first, -second)
+
+
+def _interval_over_agents(*samples: Floats) -> Interval:
+    """For the sum of the samples' means."""
+    if samples[0].shape[1] < 2:
         return UNBOUNDED
-    mean, by_agent, by_deal = float(cells.mean()), cells.mean(axis=1), cells.mean(axis=0)
-    rest = ((cells - by_agent[:, None] - by_deal + mean) ** 2).sum() / (agents - 1) / (deals - 1)
-    # The agents' spread holds all noise but the luck that they share, which is the deals' own.
-    of_agents = by_agent.var(ddof=1) / agents
-    of_deals = max(0, by_deal.var(ddof=1) - rest / agents) / deals
-    reach = math.sqrt(
-        critical_value(agents) ** 2 * of_agents + critical_value(deals) ** 2 * of_deals
-    )
+    mean, reach = sum(float(sample.mean()) for sample in samples), _reach(samples)
     return mean - reach, mean + reach
+
+
+def _reach(samples: Sequence[Floats], more_agents: int = 1, more_deals: int = 1) -> float:
+    """Half of the interval's width, or what it would be with so many times the agents or deals.
+
+    Each source of variance has its own Student's t, which errs on the wide side with few agents.
+    """
+    deals, square, noise = samples[0].shape[1], 0.0, 0.0
+    for cells in (sample.mean(axis=2) for sample in samples if len(sample) > 1):
+        agents, by_agent = len(cells), cells.mean(axis=1)
+        residuals = cells - by_agent[:, None] - cells.mean(axis=0) + cells.mean()
+        rest = (residuals**2).sum() / (agents - 1) / (deals - 1)
+        # The agents' spread holds all noise but the luck that they share, which is the deals' own.
+        spread = by_agent.var(ddof=1)
+        spread -= min(spread, rest / deals) * (1 - 1 / more_deals)
+        square += critical_value(agents * more_agents) ** 2 * spread / (agents * more_agents)
+        noise += rest / agents
+    by_deal = np.sum([sample.mean(axis=(0, 2)) for sample in samples], axis=0)
+    shared_luck = max(0, by_deal.var(ddof=1) - noise) / (deals * more_deals)
+    return math.sqrt(square + critical_value(deals * more_deals) ** 2 * shared_luck)
+
+
+def what_narrows_most(first: Floats, second: Floats) -> str:
+    """Whether twice the `"seeds"` or twice the `"games"` would tell more of their difference."""
+    if first.shape[1] < 2:
+        return "games"
+    samples = first, -second
+    return "seeds" if _reach(samples, more_agents=2) < _reach(samples, more_deals=2) else "games"
 
 
 def rate_interval_over_agents(shares: Floats) -> Interval:
@@ -97,3 +127,12 @@ def rate_interval_over_agents(shares: Floats) -> Interval:
         return pooled_low, pooled_high
     low, high = mean_interval_over_agents(shares)
     return max(0.0, min(low, pooled_low)), min(1.0, max(high, pooled_high))
+
+
+def rate_difference_interval_over_agents(first: Floats, second: Floats) -> Interval:
+    """The same for a difference of rates."""
+    pooled_low, pooled_high = rate_difference_interval(first.mean(axis=0), second.mean(axis=0))
+    if len(first) == len(second) == 1:
+        return pooled_low, pooled_high
+    low, high = difference_interval_over_agents(first, second)
+    return max(-1.0, min(low, pooled_low)), min(1.0, max(high, pooled_high))
