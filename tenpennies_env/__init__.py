@@ -10,7 +10,7 @@ import pettingzoo
 
 from tenpennies_env.older_releases.names import keep_old_names
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 # Each name of `__init__.pyi` is imported when first used, so that `--help` never waits for numba.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

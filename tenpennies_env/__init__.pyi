@@ -25,6 +25,7 @@ from .envs.batch import BatchEnv as BatchEnv
 from .envs.batch import sample_worlds as sample_worlds
 from .envs.feature_wrappers import with_features as with_features
 from .envs.solo import SoloEnv as SoloEnv
+from .envs.text import TextEnv as TextEnv
 from .evaluation.diagnosis import Diagnosis as Diagnosis
 from .evaluation.diagnosis import diagnose as diagnose
 from .evaluation.matches import compare as compare

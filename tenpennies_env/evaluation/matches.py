@@ -157,17 +157,13 @@ def _evaluation(
 def _recorded(
     method: Method, others: OtherSeats, schedule: Schedule, folder: Path, resume: bool
 ) -> Evaluation:
-    """A method's agents get a subfolder each."""
     others = _named_apart(method, others)
     lineups = [(entrant, *others.entrants) for entrant in method.entrants]
     schedule.require_seats(lineups)
-    subfolders = [folder / f"agent-{number}" for number in range(len(lineups))]
-    with claimed_for_records(folder, resume):
+    with claimed_for_records(folder, len(lineups), resume) as folders:
         stores = [
             KeptGames(place, lineup, schedule.options, schedule.deals)
-            for place, lineup in zip(
-                subfolders if len(lineups) > 1 else [folder], lineups, strict=True
-            )
+            for place, lineup in zip(folders, lineups, strict=True)
         ]
         for store in stores if resume else ():
             seeds = deal_seeds(schedule.seed, schedule.deals)

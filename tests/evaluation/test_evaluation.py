@@ -277,3 +277,32 @@ def test_the_first_illegal_move_that_is_replaced_shows_its_reason(recwarn):
     tp.evaluate(Folding, games=20, on_illegal="random", **SHORT)
     (warning,) = recwarn
     assert "'Folding': 'fold': 'fold' is not a move" in str(warning.message)
+
+
+@pytest.mark.parametrize(
+    ("players", "own", "other", "verdict"),
+    [
+        (2, 0.6, 0.4, "The lead of a over b is significant"),
+        (2, 0.51, 0.49, "The lead of a over b is not significant"),
+        (2, 0.41, 0.59, "a has the best rating, but significantly loses to b"),
+        (4, 0.35, 0.15, "The lead of a over b is significant"),
+        (4, 0.26, 0.15, "only one clearly favours a"),
+        (4, 0.26, 0.35, "only one clearly favours b"),
+        (4, 0.35, 0.35, "disagree"),
+    ],
+)
+def test_a_tournaments_verdict_follows_the_matches_of_its_first_two(players, own, other, verdict):
+    played = tp.tournament({"a": "greedy", "b": "random"}, players=players, games=1, **SHORT)
+    rates = {"a": own, "b": other}
+    matches = tuple(
+        dataclasses.replace(m, win_rate=(p := rates[m.agent]), win_rate_ci=(p - 0.04, p + 0.04))
+        for m in played.matches
+    )
+    ratings = tuple(sorted(played.ratings, key=lambda rating: rating.agent))
+    assert verdict in str(dataclasses.replace(played, matches=matches, ratings=ratings))
+
+
+def test_a_result_gives_its_options_in_words():
+    options = {"rounds": [1], "pennies": None, "reshuffles": 1, "decks": 2}
+    title = str(tp.evaluate("greedy", games=2, **options)).splitlines()[0]
+    assert "2 players, round 1 alone, unlimited pennies, 1 reshuffle, 2 decks, seed 0" in title

@@ -7,6 +7,7 @@ from played_games import played
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
+from tenpennies_env.evaluation.move_costs import Decision
 
 GREEDY, THROW = tp.load_agent("greedy"), tp.action_id("discard JK")
 
@@ -72,3 +73,12 @@ def test_the_legend_makes_no_mistakes_and_noise_is_not_called_one():
 def test_bad_input_is_refused(record, named, reason):
     with pytest.raises((TypeError, ValueError), match=reason):
         tp.review(**{"record": record} | named)
+
+
+def test_the_tables_passes_are_listed_apart_from_the_persons_moves():
+    own = Decision(3, 0, 1, "discard JK", "discard 3C", 0.1, 0.01)
+    unasked = Decision(5, 0, 1, "pass", "buy", 0.4, 0.01, is_unasked=True)
+    review = tp.Review((own, unasked))
+    assert (review.mistakes, review.costly_passes) == ([own], [unasked])
+    assert str(review).startswith("1 of 1 decisions")
+    assert "40.0%" in str(review).partition("Passes that the table made")[2]

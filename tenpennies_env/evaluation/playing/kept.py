@@ -41,7 +41,6 @@ class KeptGames:
     def __init__(
         self, folder: Path, lineup: Sequence[Entrant], options: Options, deals: int
     ) -> None:
-        folder.mkdir(exist_ok=True)
         self._folder, self._options, self._digits = folder, options, len(str(deals - 1))
         self._agents = [(entrant.name, entrant.version) for entrant in lineup]
         self.found: dict[tuple[int, int], Path] = {}
@@ -119,8 +118,8 @@ class KeptGames:
 
 
 @contextlib.contextmanager
-def claimed_for_records(folder: Path, resume: bool) -> Iterator[None]:
-    """Make the folder, and hold it against other jobs."""
+def claimed_for_records(folder: Path, agents: int, resume: bool) -> Iterator[list[Path]]:
+    """Hold the folder against other jobs. Gives it, or for a method a subfolder for each agent."""
     if folder.exists() and not folder.is_dir():
         raise BadValueError(f"records need a new or empty folder, and {str(folder)!r} is a file")
     with locked(folder, f"{str(folder)!r} is another job's folder of records"):
@@ -130,11 +129,20 @@ def claimed_for_records(folder: Path, resume: bool) -> Iterator[None]:
                     f"records need a new or empty folder, and {str(folder)!r} is neither. To play "
                     "only the games that it lacks, add --resume, or resume=True in Python."
                 )
-            yield
+            yield [folder] if agents == 1 else _subfolders(folder, agents)
         finally:
             # Programs read every file here as a record. Windows removes the lock on release.
             with contextlib.suppress(OSError):
                 (folder / LOCK_FILES[0]).unlink()
+
+
+def _subfolders(folder: Path, agents: int) -> list[Path]:
+    subfolders = [folder / f"agent-{number}" for number in range(agents)]
+    if others := set(_visible_files(folder)) - set(subfolders):
+        raise BadValueError(f"cannot resume: {str(min(others))!r} is from a job with other agents")
+    for each in subfolders:
+        each.mkdir(exist_ok=True)
+    return subfolders
 
 
 def _visible_files(folder: Path) -> list[Path]:
