@@ -1,7 +1,7 @@
 """What an agent is, and which of its methods plays."""
 
 import inspect
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tenpennies_env.agents.built_in import BuiltInAgent
@@ -111,11 +111,6 @@ def _history_of(agent: object) -> int:
     if isinstance(length, bool) or not isinstance(length, Real):
         return 0
     return whole_number(f"the history of {type(agent).__name__}", length, 0, MAX_HISTORY)
-
-
-def history_length(attribute: Any) -> int:
-    is_number = isinstance(attribute, Integral) and not isinstance(attribute, bool)
-    return max(0, int(attribute)) if is_number else 0
 
 
 def _check_batch_signature(agent: Any, history: int) -> None:

@@ -8,9 +8,10 @@ import numpy as np
 
 from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.by_name.importing import ALLOW_CODE
-from tenpennies_env.agents.checked_inputs import parts_of_space as parts_of_space
+from tenpennies_env.agents.checked_inputs import parts_of_space
 from tenpennies_env.agents.global_generators import generators_kept
 from tenpennies_env.agents.network.choices import CHOICES, UNAVAILABLE
+from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.agents.network.inputs import FEATURES
 from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.observation.logs import Histories
@@ -143,7 +144,7 @@ def _learned_from_plain_inputs(model: Any, has_normaliser: bool) -> bool:
     if last is None:  # a new environment clears them, but not what a `VecNormalize` made them from
         return has_normaliser or model._last_original_obs is None
     if isinstance(last, dict):
-        last = last["observation"] if "observation" in last else last["table"] * FEATURES.unit
+        last = last["observation"] if "observation" in last else last["table"] * ONE
     return np.array_equal(last, np.round(last))
 
 
