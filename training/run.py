@@ -1,53 +1,44 @@
 """A training run, from top to bottom."""
 
-import warnings
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from typing import Any
 
 import tensorboard  # noqa: F401 - SB3 would hide its absence until the run had begun
 import torch
-from numpy.typing import ArrayLike
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from tenpennies_env.agents.by_name.importing import import_named
-from tenpennies_env.agents.by_name.names import PAST, SELF
-from tenpennies_env.agents.by_name.resolver import AgentSource
-from tenpennies_env.agents.network.loading import allowed_network
+from tenpennies_env.agents.by_name import resolver
+from tenpennies_env.agents.by_name.importing import import_folder, importable_name
 from tenpennies_env.agents.network.model import Model
-from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
-from tenpennies_env.agents.torch_networks.agent import stored_network
-from tenpennies_env.agents.torch_networks.building import NetworkSource, spare_network
-from tenpennies_env.core.runtime.checks import true_or_false
-from tenpennies_env.core.tables import BYTES_PER_TABLE
+from tenpennies_env.agents.network.storage import write_model
+from tenpennies_env.agents.torch_networks.building import NetworkSource
+from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName
-from tenpennies_env.machine import require_memory
-from tenpennies_env.progress import announce
+from tenpennies_env.older_releases.runs import total_sizes_before_format_4
+from tenpennies_env.progress import printable
 from tenpennies_env.training.compute import hardware
 from tenpennies_env.training.compute.process_group import join_group
-from tenpennies_env.training.league.named_agents import RunAgents
-from tenpennies_env.training.league.yardsticks import PeriodicEvaluation
-from tenpennies_env.training.networks.architecture import (
-    Architecture,
-    is_named,
-    network_source,
-    own_name,
-    try_out,
-)
-from tenpennies_env.training.networks.first_weights import fill, first_model
-from tenpennies_env.training.networks.saving import layers_of
-from tenpennies_env.training.plan import Plan
+from tenpennies_env.training.display import Display, chosen_line, game_lines
+from tenpennies_env.training.league.yardsticks import PeriodicEvaluation, verdicts
+from tenpennies_env.training.networks.architecture import is_named, own_name
+from tenpennies_env.training.plan import Plan, make_plan
 from tenpennies_env.training.ppo.building import build_learner
-from tenpennies_env.training.ppo.rollout_buffer import BYTES_BESIDE_INPUTS
-from tenpennies_env.training.run_folders.checkpoint import Checkpoint, Progress
-from tenpennies_env.training.run_folders.folder import RunFile, RunFolder
+from tenpennies_env.training.ppo.reward_shaping import ShapeReward
+from tenpennies_env.training.resolving import MAX_GAMES, Request, Resolved, resolve
+from tenpennies_env.training.run_folders.folder import RunFolder
 from tenpennies_env.training.run_folders.logs import TensorBoardLog
-from tenpennies_env.training.settings import Settings, settings_from
-from tenpennies_env.training.supervisor import Home, Supervisor
+from tenpennies_env.training.run_folders.run_file import RunFile
+from tenpennies_env.training.settings import SHAPE_SETTINGS, Settings
+from tenpennies_env.training.supervisor import Leader, Supervisor
+
+_ONE_RUN_AT_A_TIME = threading.RLock()
 
 
 def train(
@@ -56,10 +47,11 @@ def train(
     *,
     resume: bool = False,
     progress: bool = False,
+    games: int | None = None,
     callback: BaseCallback | Sequence[BaseCallback] | None = None,
-    load_opponent: Callable[[str], AgentSource] | None = None,
+    load_opponent: Callable[[str], resolver.AgentSource] | None = None,
     network: NetworkSource | None = None,
-    shape_reward: Callable[[Any], ArrayLike] | None = None,
+    shape_reward: ShapeReward | None = None,
     allow_code: bool = False,
 ) -> MaskablePPO:
     """Train a policy into the run folder `out`, which `load_agent` then loads.
@@ -70,7 +62,8 @@ def train(
         settings: What to train. Minutes or steps count the whole run, across resumptions.
         out: A new or empty folder, unless resuming.
         resume: Go on from the folder's checkpoint, if it has one.
-        progress: Show a progress bar on standard error.
+        progress: Show a progress bar on standard error, and end with a report.
+        games: For each figure of that report, or 0 for none. With `progress` it is `eval_games`.
         callback: Stable-Baselines3 callbacks.
         load_opponent: Turns the name of each opponent, and of the teacher, into an agent. Pass
             your own to train against agents that have no name.
@@ -80,152 +73,132 @@ def train(
     """
     if not isinstance(settings, Settings):
         raise BadTypeError(f"settings must be a Settings, not {type(settings).__name__}")
-    extras = callback if isinstance(callback, Sequence) else [callback] if callback else []
-    if not all(isinstance(extra, BaseCallback) for extra in extras):
-        raise BadTypeError("callback must be a Stable-Baselines3 BaseCallback, or a list of them")
-    if (
-        network is not None
-        and settings.network is not None
-        and not is_named(network, settings.network)
-    ):
-        raise BadValueError(
-            f"the settings name the network {settings.network!r}, and you gave another"
-        )
-    # Anew, as `init` may have appeared since the settings were made.
-    settings = replace(settings, network=settings.network if network is None else own_name(network))
+    objects: dict[str, Any] = {} if load_opponent is None else {"load_opponent": load_opponent}
+    if callback is not None:
+        objects["callback"] = list(callback) if isinstance(callback, Sequence) else [callback]
+        if not all(isinstance(each, BaseCallback) for each in objects["callback"]):
+            raise BadTypeError("callback must be a Stable-Baselines3 BaseCallback, or a list")
+    for kind, code in (("network", network), ("shape_reward", shape_reward)):
+        if code is not None:
+            settings = _naming(settings, kind, code)
+            objects |= {} if isinstance(code, str) else {kind: code}
+    if games is not None or not progress:
+        games = whole_number("games", games or 0, 0, MAX_GAMES)
     true_or_false("allow_code", allow_code)
-    folder, device = RunFolder(out), hardware.pick_device(settings.device)
-    resume = resume or folder.is_being_restarted()
+    return carry_out(Request(settings, out, resume, allow_code, games, objects), Display(progress))
+
+
+def _naming(settings: Settings, kind: str, code: Any) -> Settings:
+    """The settings with the name of the user's network or function, for the run's files."""
+    name = code if isinstance(code, str) else importable_name(code)
+    if (stated := getattr(settings, kind)) and not is_named(code, stated):
+        raise BadValueError(f"the settings name the {kind} {stated!r}, and you gave another")
+    return replace(settings, **{kind: own_name(code) if kind == "network" else name})  # type: ignore[arg-type]
+
+
+def carry_out(request: Request, display: Display) -> MaskablePPO:
+    """Resolve the settings, load what they name, and only then take the folder and train."""
+    folder = RunFolder(request.out)
     with ExitStack() as stack:
-        stack.enter_context(hardware.set_up_for_training(device, settings.threads))
+        stack.enter_context(_alone_in_the_process())
+        # Only the leader need have the run folder, so the others hear the settings from it.
+        device = hardware.pick_device(_device_asked(request))
         group = stack.enter_context(join_group(device))
-        workers = hardware.count_workers(settings, device, group.size)
-        # Only the leader need have the run folder.
-        opened = _open_run(stack, folder, settings, resume) if group.is_leader else None
-        settings, saved, checkpoint, init = group.from_leader(opened)  # type: ignore[misc]
-        first = checkpoint.model if checkpoint else init and first_model(settings, init)
+        resolved: Resolved = group.from_leader(resolve(request) if group.is_leader else None)  # type: ignore[assignment]
+        device = hardware.pick_device(resolved.settings.device)
+        workers = hardware.count_threads(resolved.settings.workers)
+        threads = max(workers, resolved.settings.threads)
+        stack.enter_context(hardware.set_up_for_training(device, threads))
+        stack.enter_context(_as_torch_is_by_default(device))
 
-        given = settings.network if network is None else network
-        if given is None and (name := saved.settings.get("network")):
-            given = allowed_network(str(folder), str(name), allow_code)
-        source = network_source(settings, given, first, allow_code)
-        agents = RunAgents(
-            saved.agents,
-            folder.agents,
-            load_opponent,
-            source,
-            deterministic=settings.deterministic,
-            allow_code=allow_code,
-            began_in_release_1=saved.first_format == 1,
-        )
-        if isinstance(source, str):
-            agents.find_code(source, "network")
-        if checkpoint:
-            _require_its_network(folder, saved, checkpoint, source)
-        architecture = _fitting_architecture(settings, source, device, first)
-        start, remarks = (
-            (checkpoint, "") if checkpoint else _first_checkpoint(settings, architecture, first)
-        )
-        # Only a network of the user's has a name, whichever way it came.
-        shape = asdict(architecture.shape) if architecture.shape else {}
-        stated = settings_from(asdict(settings), {"network": own_name(source), **shape})
-        names = dict.fromkeys([*settings.opponents, settings.teacher or SELF])
-        if shape_reward is None and settings.shape_reward:
-            shape_reward = import_named(settings.shape_reward, "shape_reward")
-        loaded = {n: agents.load(n) for n in names if n not in (SELF, PAST)}
-        plan = Plan(stated, architecture, loaded, start, shape_reward)
-        rivals = [agents.load(name) for name in settings.eval_against if settings._is_evaluated()]
+        plan = make_plan(request, resolved, device)
+        run = _run_file(resolved, plan)
+        if run.first_format < 4:
+            totals = total_sizes_before_format_4(run.settings, group.size)
+            plan = replace(plan, settings=replace(plan.settings, **totals))
+        group.require_shares(plan.settings.tables, plan.settings.batch)
         learner, league = build_learner(plan, group, workers)
-
+        leader = None
         if group.is_leader:
-            stack.enter_context(folder.locked())
-            folder.checked(stated, resume)  # again: another run may have taken it meanwhile
-            folder.begin(RunFile(plan.stated_settings(), agents.origins, saved.first_format))
-            agents.keep_copies()
-            if init:
-                write_model(folder.start, init if isinstance(init, Model) else start.model)
-                _tell_of_start(settings, remarks)
-        logs = [TensorBoardLog(folder.logs, start.progress.steps)] if group.is_leader else []
+            stack.enter_context(folder.taken(resolved.last_written))
+            folder.note(run, resolved.origins.copies)
+            if init := resolved.init:
+                write_model(folder.start, init if isinstance(init, Model) else plan.start.model)
+            cores = f"{workers * group.size} of {os.cpu_count()}"
+            display.say("\n".join(_opening_lines(plan, run, cores)))
+            evaluation = PeriodicEvaluation(plan, folder.start)
+            leader = Leader(folder, run, resolved.origins.copies, evaluation, display)
+            stack.callback(display.close)
+        logs = [TensorBoardLog(folder.logs, plan.start.progress.steps)] if leader else []
         learner.set_logger(Logger(str(folder.logs) if logs else None, [*logs]))
         stack.callback(learner.logger.close)
-        home = (
-            Home(folder, PeriodicEvaluation(plan, rivals, folder.start), progress)
-            if group.is_leader
-            else None
-        )
-        Supervisor(plan, learner, league, group, home).train(extras)
+        Supervisor(plan, learner, league, group, leader).train(request.objects.get("callback", []))
+        if leader and not display.asks_to_stop():
+            display.close()
+            for line in _closing_lines(request, plan, leader):
+                display.say(line)
     return learner
 
 
-def _open_run(
-    stack: ExitStack, folder: RunFolder, settings: Settings, resume: bool
-) -> tuple[Settings, RunFile, Checkpoint | None, StoredModel | None]:
-    """The settings, the run so far, and its checkpoint or else any `init`."""
-    settings = folder.checked(settings, resume)
-    if not folder.has_checkpoint():
-        init = read_model(settings.init) if settings.init else None
-        return settings, RunFile(folder.saved().settings if resume else {}), None, init
-    stack.enter_context(folder.locked())
-    checkpoint = folder.checkpoint()
-    folder.check_budget(settings, checkpoint.progress)
-    return settings, folder.saved(), checkpoint, None
+def _device_asked(request: Request) -> str:
+    """Under `torchrun`, every process must know the kind of device before they can talk."""
+    stored = RunFolder(request.out).saved().settings if request.resume else {}
+    return request.settings.device or str(stored.get("device", "cpu"))
 
 
-def _require_its_network(
-    folder: RunFolder, saved: RunFile, checkpoint: Checkpoint, source: NetworkSource
-) -> None:
-    before = saved.settings.get("network")
-    if not (is_named(source, before) if before else own_name(source) is None):
+@contextmanager
+def _alone_in_the_process() -> Iterator[None]:
+    if not _ONE_RUN_AT_A_TIME.acquire(blocking=False):
         raise BadValueError(
-            f"{folder} was started with network={before!r}, not {own_name(source)!r}. To change "
-            "that, start a new run with this one as its init."
+            "another thread of this process is training, and the two runs would draw on torch's "
+            "one random generator. Give each run a process of its own, as `--seeds` does, or "
+            "leave out Optuna's n_jobs."
         )
-    network = stored_network(source, checkpoint.model, str(folder))
-    if checkpoint.layers not in ("", layers_of(network)):
-        warnings.warn(
-            f"{folder} goes on with changed layers. They were: {checkpoint.layers}", stacklevel=1
-        )
+    try:
+        yield
+    finally:
+        _ONE_RUN_AT_A_TIME.release()
 
 
-def _fitting_architecture(
-    settings: Settings,
-    source: NetworkSource,
-    device: torch.device,
-    first: StoredModel | None,
-) -> Architecture:
-    """The network, if it suits the settings and the machine."""
-    architecture = try_out(source, device, hardware.uses_bf16(settings.precision, device))
-    if isinstance(first, OwnModel):
-        architecture = replace(architecture, shape=None)
-    if settings.critic_sees_hands and not architecture.takes_hidden:
-        warnings.warn("critic_sees_hands has no effect: `forward` takes no `hidden`", stacklevel=1)
-    if settings.revive_every and not architecture.shape:
-        raise BadValueError("revive_every is for the package's network, and you gave your own")
-    needed = (settings.rollout + settings.tables) * (
-        architecture.stored_bytes + BYTES_BESIDE_INPUTS
-    )
-    needed += settings.tables * BYTES_PER_TABLE
-    if device.type == "cpu":
-        needed += max(settings.batch, settings.tables) * architecture.bytes_in_batch
-    require_memory(needed, "these settings", "lower rollout, batch, tables or the network's size")
-    return architecture
+@contextmanager
+def _as_torch_is_by_default(device: torch.device) -> Iterator[None]:
+    """`precision` alone decides. Inside the caller's autocast, a cache would keep old weights."""
+    with ExitStack() as stack:
+        stack.enter_context(torch.enable_grad())
+        for kind in filter(torch.amp.is_autocast_available, {"cpu", device.type}):
+            stack.enter_context(torch.autocast(kind, enabled=False, cache_enabled=False))
+        yield
 
 
-def _first_checkpoint(
-    settings: Settings, architecture: Architecture, init: StoredModel | None
-) -> tuple[Checkpoint, str]:
-    """And what the user should know of how `init` fitted."""
-    hardware.seed_torch(architecture.device, settings.seed)
-    network = spare_network(architecture.source).to(architecture.device)
-    remarks = fill(network, init) if init else ""
-    return Checkpoint(
-        architecture.stored(network), progress=Progress(evaluation_due=bool(init))
-    ), remarks
+def _run_file(resolved: Resolved, plan: Plan) -> RunFile:
+    # A network of the user's has none of our widths.
+    used = asdict(plan.settings) | dict.fromkeys(() if plan.architecture.shape else SHAPE_SETTINGS)
+    code_folder = import_folder(plan.settings.network) if plan.settings.network else None
+    return replace(resolved.run, settings=used, network_folder=code_folder)
 
 
-def _tell_of_start(settings: Settings, remarks: str) -> None:
-    picked = [name for name in settings._safe_defaults() if name not in settings._given]
-    values = ", ".join(f"{name}={getattr(settings, name)!r}" for name in picked)
-    announce(
-        f"Going on from {settings.init!r}{f', with {values}' if picked else ''}. {remarks}".strip()
-    )
+def _opening_lines(plan: Plan, run: RunFile, cores: str) -> Iterator[str]:
+    settings, start = plan.settings, plan.start
+    yield from game_lines(replace(settings, opponents=run.later_opponents or settings.opponents))
+    weights = sum(each.size for each in start.model.weights.values())
+    sizes = ", ".join(f"{name}={getattr(settings, name)}" for name in SHAPE_SETTINGS)
+    began = f"going on from {settings.init!r}" if settings.init else "from the start"
+    if start.progress.steps:
+        began = f"resumed after {start.progress.steps:,} steps"
+    yield f"Network: {printable(settings.network or sizes)}, {weights:,} weights, {began}"
+    yield f"Cores: {cores}, with the network on {plan.architecture.device}"
+    yield chosen_line(settings, run.asked)
+    yield from plan.remarks
+
+
+def _closing_lines(request: Request, plan: Plan, leader: Leader) -> Iterator[str]:
+    progress, games = plan.start.progress, request.games
+    if games is None:
+        games = plan.settings.eval_games
+    yield f"{leader.folder} holds a policy trained for {progress.steps:,} steps."
+    yield from verdicts(progress)
+    if games:
+        own = {name: plan.agents[name] for name in plan.settings.opponents if name in plan.agents}
+        opponents = {name: resolver.resolve(name) for name in request.baselines} | own
+        model = leader.folder.checkpoint().model
+        yield from leader.evaluation.closing_lines(model, [*opponents.values()], games)

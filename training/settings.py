@@ -1,74 +1,81 @@
 """Everything that a training run can be told. Each field is also a flag and a recipe's key."""
 
+import enum
 import math
 import os
 import reprlib
 from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, InitVar, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from numbers import Real
-from typing import Any, Self
+from typing import Any, TypeAlias
 
-from tenpennies_env.agents.by_name.names import PAST, SELF
-from tenpennies_env.agents.network.training_notes import why_no_win_chances
-from tenpennies_env.core.rules.options import OPTION_NAMES, Options
+from tenpennies_env.agents.by_name.names import (
+    GREEDY,
+    PAST,
+    SELF,
+    BuiltIn,
+    checked_weights,
+    spelled,
+)
+from tenpennies_env.core.rules.options import MAX_DECKS, MAX_PLAYERS, OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.older_releases.runs import pickled_settings
-from tenpennies_env.training.continuing import continuing_defaults
 
-DEFAULT_MINUTES = 5.0
+Values: TypeAlias = dict[str, Any]
+
+MAX_WORKERS = 256
 # For the length of a run of so many minutes, until its pace is known.
 _USUAL_STEPS_A_MINUTE = 3_000_000
-MAX_WORKERS, _LEAST_SHARE = 256, 32
+SHAPE_SETTINGS = ("rank_width", "table_width", "blocks")
+_AGENT_SETTINGS = ("init", "opponents", "teacher", "eval_against")
+EVAL_SETTINGS = ("eval_every", "eval_against", "eval_players", "eval_games", "eval_seed")
 DOES_NOT_AFFECT_LEARNING = (
     *("device", "precision", "workers", "threads", "save_every", "snapshot_every"),
-    *("eval_every", "eval_against", "eval_games", "eval_seed"),
+    *EVAL_SETTINGS,
 )
-SHAPE_SETTINGS = ("rank_width", "table_width", "blocks")
 
 
-def _setting(default: Any, meaning: str, **allowed: Any) -> Any:
-    """A field with its help, and either `whole` or `real` bounds, or `choices`."""
-    return field(default=default, metadata={"help": meaning, **allowed})
+class _Auto(enum.StrEnum):
+    """It is text so that it can be stored as JSON, and false so that it switches nothing on."""
+
+    AUTO = "<auto>"
+
+    def __bool__(self) -> bool:
+        return False
 
 
-class _Remembering:
-    """Knows which of its fields the user gave, and which were filled in."""
-
-    __slots__ = ("_given",)
-    _given: frozenset[str]
-
-    def __new__(cls, **values: Any) -> Self:
-        # `dataclasses.replace` passes every field, and those that it keeps are the very objects.
-        original = values.pop("_original", None)
-        kept = {
-            name for name in values if original and values[name] is getattr(original, name, ...)
-        }
-        given = values.keys() - kept | (kept & original._given if original else set())
-        for budget, other in (("steps", "minutes"), ("minutes", "steps")):
-            if budget in kept and other not in kept and values.get(other) is not None:
-                given.discard(budget)
-        made = super().__new__(cls)
-        object.__setattr__(made, "_given", frozenset(given))
-        return made
+# The value of a setting that is left for the run to choose.
+AUTO: Any = _Auto.AUTO
 
 
-@dataclass(frozen=True, kw_only=True)
-class Settings(_Remembering):
-    """A checked set of training settings. `tenpennies train --help` explains each."""
+def _setting(usual: Any, meaning: str, **allowed: Any) -> Any:
+    """A field with its usual value, its help, and `whole` or `real` bounds, or `choices`."""
+    return field(default=AUTO, metadata={"usual": usual, "help": meaning, **allowed})
 
-    players: int | Sequence[int] = _setting(2, "table size, or sizes that tables take in rotation")
-    opponents: str | Sequence[str] = _setting(
-        "greedy", "agents, 'self' and 'past', drawn for each seat; repeat one to weight it"
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Settings:
+    """What you ask of a training run. `tenpennies train --help` explains each setting.
+
+    One that you leave out is `AUTO`: it comes from the run that is resumed, from `recipe` or from
+    `init`, or else has its usual value. `run.json` holds the values that were used.
+    """
+
+    recipe: str | None = _setting(None, "a TOML file, a shipped recipe or a run; flags override it")
+    players: int | Sequence[int] = _setting(
+        (2,), "table size, or sizes that tables take in rotation"
     )
-    minutes: float | None = _setting(None, "how long to train", real=(1e-3, 1e6))
+    opponents: str | Sequence[str] | Mapping[str, float] = _setting(
+        (GREEDY,), "agents, 'self' and 'past', drawn for each seat; weight one as in self=3"
+    )
+    minutes: float | None = _setting(5.0, "how long to train", real=(1e-3, 1e6))
     steps: int | None = _setting(
         None, "or for how many decisions, in whole rollouts", whole=(1, 10**15)
     )
     seed: int = _setting(0, "decides the deals and the first weights", whole=(0, 2**63 - 1))
     init: str | None = _setting(
-        None,
-        "a trained agent to go on from, with its own network and settings that are safe for it",
+        None, "a trained agent to go on from, with its own network and game, and safe settings"
     )
     critic_warmup: int | None = _setting(
         None, "steps in which only the critic learns, and the policy is held", whole=(0, 10**15)
@@ -80,9 +87,7 @@ class Settings(_Remembering):
     sharpen: float = _setting(
         1.0, "multiply init's logits by this; below 1, it explores more", real=(0.01, 100)
     )
-    teacher: str | None = _setting(
-        "auto", "an agent to imitate at first, or none; auto is greedy, or none after init"
-    )
+    teacher: str | None = _setting(GREEDY, "an agent to imitate at first, or none")
     teacher_weight: float = _setting(0.3, "weight of that imitation at the start", real=(0, 100))
     teacher_steps: int = _setting(1_000_000, "steps until it has faded out", whole=(1, 10**15))
     late_starts: float = _setting(
@@ -97,16 +102,15 @@ class Settings(_Remembering):
     )
     shape_reward: str | None = _setting(None, "what changes that reward, as module:function")
 
-    rounds: Sequence[int] = Options.rounds
-    pennies: int | None = Options.pennies
-    reshuffles: int = Options.reshuffles
-    decks: int | None = Options.decks
-    buy_own_discard: bool = Options.buy_own_discard
-    variants: Sequence[Options] | None = _setting(
+    rounds: Sequence[int] = _setting(Options.rounds, "the rounds that a game has")
+    pennies: int | None = _setting(Options.pennies, "each player's buys, or None for no limit")
+    reshuffles: int = _setting(Options.reshuffles, "in a round, before it blocks")
+    decks: int | None = _setting(None, "or None for one to every two players")
+    buy_own_discard: bool = _setting(True, "whether the offer reaches the discarder")
+    variants: Sequence[Options | Mapping[str, Any]] | None = _setting(
         None, "game options that tables take in rotation, each as in players=4,pennies=5"
     )
-    # Trained opponents and teachers play their likeliest move.
-    deterministic: bool = False
+    deterministic: bool = _setting(False, "trained opponents play their likeliest move")
 
     network: str | None = _setting(None, "your own network, as module:class")
     rank_width: int = _setting(64, "units for each rank", whole=(1, 1024))
@@ -141,7 +145,10 @@ class Settings(_Remembering):
     past_every: int = _setting(2_000_000, "steps between those checkpoints", whole=(1, 10**15))
 
     eval_every: int | None = _setting(None, "steps between evaluations", whole=(1, 10**15))
-    eval_against: str | Sequence[str] = _setting("greedy", "the opponents in evaluations")
+    eval_against: str | Sequence[str] = _setting((GREEDY,), "the opponents in evaluations")
+    eval_players: int | Sequence[int] | None = _setting(
+        None, "table sizes in evaluations, if not those that it trains on"
+    )
     eval_games: int = _setting(1000, "for each opponent and table size", whole=(1, 10**7))
     eval_seed: int = _setting(900, "decides the evaluations' deals", whole=(0, 2**63 - 1))
     snapshot_every: int | None = _setting(None, "steps between kept models", whole=(1, 10**15))
@@ -150,163 +157,139 @@ class Settings(_Remembering):
     precision: str = _setting(
         "auto", "auto is bf16 where the device has it", choices=("auto", "bf16", "fp32")
     )
-    workers: int | str = _setting(1, "threads that share the run, or auto for all cores")
-    threads: int = _setting(1, "torch threads in each process", whole=(1, 256))
+    workers: int | str = _setting(
+        1, "threads that share the run, or auto for all cores", whole=(1, MAX_WORKERS)
+    )
+    threads: int = _setting(1, "torch's threads, if more than workers", whole=(1, 256))
     save_every: float = _setting(30.0, "seconds between checkpoints", real=(0, 1e6))
 
-    _original: InitVar["Settings | None"] = None
+    def __post_init__(self) -> None:
+        vars(self).update(checked_values(vars(self)))
+        self._refuse_conflicts()
 
-    def __post_init__(self, _original: "Settings | None") -> None:
-        def put(name: str, value: Any) -> None:
-            object.__setattr__(self, name, value)
+    def given(self) -> Values:
+        """The settings that are not `AUTO`."""
+        return {name: value for name, value in vars(self).items() if value is not AUTO}
 
-        for setting in fields(self):
-            value = getattr(self, setting.name)
-            if setting.name not in self._given and setting.default is not MISSING:
-                # A text of its own, which no equal one that a user passes can be taken for.
-                value = (
-                    "".join(setting.default)
-                    if isinstance(setting.default, str)
-                    else setting.default
-                )
-            if value is not None or setting.default is not None:
-                put(setting.name, _checked(setting.name, value, setting.metadata))
-            else:
-                put(setting.name, None)
-        for name in ("init", "teacher", "network", "shape_reward"):
-            word = None if getattr(self, name) is None else _word(name, getattr(self, name))
-            put(name, None if word == "none" else word)
-        if self.minutes is not None and self.steps is not None:
+    def __repr__(self) -> str:
+        return f"Settings({listed(self.given())})"
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __getstate__(self) -> Values:
+        return {"given": self.given()}
+
+    def __setstate__(self, state: Any) -> None:
+        is_current = isinstance(state, dict) and "given" in state
+        Settings.__init__(self, **(state["given"] if is_current else pickled_settings(state)))
+
+    def _refuse_conflicts(self) -> None:
+        """Among the values that are given. Resolved settings have them all."""
+        if self.minutes and self.steps:
             raise BadValueError("give minutes or steps, not both")
-        if self.minutes is None and self.steps is None:
-            put("minutes", DEFAULT_MINUTES)
-        for name, value in self._safe_defaults().items():
-            if name not in self._given:
-                check_each({name: value})
-                put(name, value)
-        for name in ("opponents", "eval_against"):
-            put(name, tuple(_word(name, each) for each in _many(name, getattr(self, name))))
-        put("eval_against", tuple(dict.fromkeys(self.eval_against)))
-        put("device", _word("device", self.device).lower())
-        is_auto = isinstance(self.workers, str) and self.workers.lower() == "auto"
-        put("workers", "auto" if is_auto else whole_number("workers", self.workers, 1, MAX_WORKERS))
-        if self.teacher == "auto":
-            # From random weights a learner gives up buying before it can use what it buys.
-            put("teacher", None if self.init else "greedy")
-        for name in ("grow", "assess", "critic_sees_hands", "balance_sizes", "deterministic"):
-            put(name, true_or_false(name, getattr(self, name)))
-        if self.variants is not None:
-            put("variants", tuple(map(_variant, _many("variants", self.variants))))
-        options = self._table_options()
-        sizes = tuple(table.players for table in options)
-        plain = (
-            Options(2, *(getattr(self, name) for name in OPTION_NAMES[1:]))
-            if self.variants
-            else options[0]
-        )
-        stated = "players" in self._given and tuple(_many("players", self.players))
-        if self.variants and (plain != Options(2) or stated not in (False, sizes)):
-            raise BadValueError(
-                "with variants, give the players and the game's options in each of them"
-            )
-        put("players", sizes)
-        for name in OPTION_NAMES[1:]:
-            put(name, getattr(plain, name))
-        evaluation = {
-            "eval_against": ("greedy",),
-            "eval_games": Settings.eval_games,
-            "eval_seed": Settings.eval_seed,
-        }
-        for name, default in evaluation.items():
-            if not self._is_evaluated() and getattr(self, name) != default:
-                raise BadValueError(f"{name} needs eval_every, the steps between evaluations")
-        if self.grow and self.init is None:
-            raise BadValueError("grow needs init, the agent whose network is to grow")
-        if self.assess and self.init is None:
-            raise BadValueError("assess needs init, the agent that is to learn its chances")
-        if self.assess and (reason := why_no_win_chances(vars(self), True)):
-            raise BadValueError(f"with these settings it could not assess, because {reason}")
-        if self.workers != "auto" and int(self.workers) > self._most_workers():
-            raise BadValueError(
-                f"workers must be at most {self._most_workers()} here, as each needs a "
-                f"table and {_LEAST_SHARE} decisions of a batch"
-            )
-        if self.sharpen != 1 and self.init is None:
-            raise BadValueError("sharpen needs init, the agent whose logits are to be multiplied")
-        if self.tables < len(options):
-            raise BadValueError(
-                f"tables must be at least the number of table sizes or variants, {len(options)}"
-            )
-        if self.rollout < max(self.batch, 16 * self.tables):
+        for name in ("grow", "assess", "sharpen") if self.init is None else ():
+            if getattr(self, name) not in (AUTO, DEFAULTS[name]):
+                raise BadValueError(f"{name} needs init, the trained agent that it is to work on")
+        if self.rollout and self.rollout < max(self.batch or 0, 16 * (self.tables or 0)):
             raise BadValueError(
                 f"rollout ({self.rollout}) must be at least batch ({self.batch}), and at least "
                 f"16 times tables ({self.tables}) so that each seat's trajectory has some length"
             )
-
-    def __setstate__(self, state: Any) -> None:
-        values, slots = state if isinstance(state, tuple) else (pickled_settings(state), {})
-        vars(self).update(values)
-        object.__setattr__(self, "_given", slots.get("_given", frozenset(values)))
-
-    def _planned_steps(self) -> int:
-        return self.steps or math.ceil(_USUAL_STEPS_A_MINUTE * (self.minutes or 0))
-
-    def _safe_defaults(self) -> dict[str, Any]:
-        if not self.init:
-            return {}
-        has_sizes = bool(self._given & {"tables", "rollout", "batch"})
-        return continuing_defaults(self.init, self._planned_steps(), self.assess, has_sizes)
-
-    def _is_evaluated(self) -> bool:
-        return self.eval_every is not None or self.init is not None
-
-    def _most_workers(self) -> int:
-        return min(self.tables, self.batch // _LEAST_SHARE)
-
-    def _table_options(self) -> list[Options]:
-        if self.variants:
-            return list(self.variants)
-        shared = (self.rounds, self.pennies, self.reshuffles, self.decks, self.buy_own_discard)
-        return [Options(players, *shared) for players in _many("players", self.players)]
-
-    def _distinct_options(self) -> list[Options]:
-        """Smallest table first."""
-        return sorted(dict.fromkeys(self._table_options()), key=lambda table: table.players)
+        for name in _stated_by_all(self.variants):
+            theirs = tuple(_as_values(variant)[name] for variant in self.variants or ())
+            harmless = [theirs] if name == "players" else [DEFAULTS[name]]
+            if len(set(theirs)) == 1:
+                harmless.append(theirs[:1] if name == "players" else theirs[0])
+            if getattr(self, name) not in (AUTO, *harmless):
+                raise BadValueError(
+                    f"{name} would have no effect, as the variants have it in each of them"
+                )
 
 
-Settings._original = property(lambda settings: settings)  # type: ignore[attr-defined]
+DEFAULTS: Values = {setting.name: setting.metadata["usual"] for setting in fields(Settings)}
+_ALLOWED = {setting.name: setting.metadata for setting in fields(Settings)}
 
 
-def agent_names(values: Mapping[str, Any]) -> set[str]:
-    """All the agents that some settings name."""
-    keys = [key for key in ("opponents", "teacher", "eval_against") if values.get(key)]
-    return {str(name) for key in keys for name in _many(key, values[key])}
-
-
-def settings_from(*layers: Mapping[str, Any]) -> Settings:
-    """Settings from layers of values, the later overriding the earlier."""
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        check_each(layer)
-        if layer.get("minutes") is not None or layer.get("steps") is not None:
-            merged["minutes"] = merged["steps"] = None
+def layered(*layers: Mapping[str, Any]) -> Values:
+    """Values from several layers, the later overriding the earlier."""
+    merged: Values = {}
+    for layer in map(checked_values, layers):
+        budget = {name: layer.pop(name, None) or None for name in ("minutes", "steps")}
+        if any(budget.values()):
+            merged |= budget
         if layer.get("variants"):
-            merged.pop("players", None)
-        merged |= {k: v for k, v in layer.items() if v is not None or k not in ("minutes", "steps")}
-    return Settings(**merged)
+            for name in _stated_by_all(layer["variants"]):
+                merged.pop(name, None)
+        elif merged.get("variants"):
+            merged["variants"] = [
+                {name: value for name, value in _as_values(each).items() if name not in layer}
+                for each in merged["variants"]
+            ]
+        merged |= layer
+    return merged
 
 
-def check_each(values: Mapping[str, Any]) -> None:
-    """Check names, and each value by itself. Only all settings together can show a conflict."""
-    known = {setting.name: setting for setting in fields(Settings)}
-    for name, value in values.items():
-        if name not in known:
-            raise BadValueError(f"{name!r} is not a setting.{suggestion(name, known)}")
-        if value is not None:
-            _checked(name, value, known[name].metadata)
+def table_options(values: Mapping[str, Any]) -> list[Options]:
+    """What the tables take in rotation. A variant has the run's value of any option it lacks."""
+    tables = []
+    for variant in map(_as_values, values["variants"] or [{}]):
+        sizes = [variant["players"]] if "players" in variant else values["players"]
+        game = {name: variant.get(name, values.get(name)) for name in OPTION_NAMES[1:]}
+        tables += [Options(players, **game) for players in sizes]
+    return tables
 
 
-def _checked(name: str, value: Any, allowed: Mapping[str, Any]) -> Any:
+def evaluated_tables(settings: Settings) -> list[Options]:
+    """Each once, the smallest first."""
+    sizes = {"players": settings.eval_players} if settings.eval_players else {}
+    tables = table_options(layered(vars(settings), sizes))
+    return sorted(dict.fromkeys(tables), key=lambda table: table.players)
+
+
+def is_evaluated(settings: Settings) -> bool:
+    is_asked = any(getattr(settings, name) != DEFAULTS[name] for name in EVAL_SETTINGS)
+    return is_asked or settings.init is not None
+
+
+def planned_steps(values: Mapping[str, Any]) -> int:
+    steps: int = values["steps"] or math.ceil(_USUAL_STEPS_A_MINUTE * values["minutes"])
+    return steps
+
+
+def listed(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in values.items())
+
+
+def checked_values(values: Mapping[str, Any]) -> Values:
+    """Each value checked by itself, and in its one spelling."""
+    for name in values.keys() - DEFAULTS.keys():
+        raise BadValueError(f"{name!r} is not a setting.{suggestion(name, DEFAULTS)}")
+    return {name: _checked(name, value) for name, value in values.items()}
+
+
+def read_back(stored: Mapping[str, Any]) -> Values:
+    """Settings from a file of the package's, in which a built-in name means the built-in agent."""
+
+    def as_built_in(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {BuiltIn(name): weight for name, weight in value.items()}
+        return [*map(as_built_in, value)] if isinstance(value, list | tuple) else BuiltIn(value)
+
+    agents = {name: as_built_in(stored[name]) for name in _AGENT_SETTINGS if stored.get(name)}
+    absent = [name for name in SHAPE_SETTINGS if stored.get(name) is None]
+    return checked_values({k: v for k, v in stored.items() if k not in absent} | agents)
+
+
+def _checked(name: str, value: Any) -> Any:
+    allowed, usual = _ALLOWED[name], DEFAULTS[name]
+    text = value.lower() if isinstance(value, str) else None
+    if text == "auto" and name in ("device", "precision", "workers"):
+        return text  # which is a choice of its own here
+    if text == AUTO or (text == "auto" and name not in ("recipe", "init", "opponents")):
+        return AUTO
+    if value is None and (usual is None or name in ("minutes", "teacher", "pennies")):
+        return None
     if "choices" in allowed:
         return one_of(name, value, allowed["choices"])
     if "whole" in allowed:
@@ -314,13 +297,41 @@ def _checked(name: str, value: Any, allowed: Mapping[str, Any]) -> Any:
         is_whole_float = isinstance(value, float) and value.is_integer()
         return whole_number(name, int(value) if is_whole_float else value, *allowed["whole"])
     if "real" in allowed:
-        low, high = allowed["real"]
-        if isinstance(value, bool) or not isinstance(value, Real):
-            raise BadTypeError(f"{name} must be a number, not {reprlib.repr(value)}")
-        if not (math.isfinite(value) and low <= value <= high):
-            raise BadValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
-        return float(value)
-    return value
+        return _real_number(name, value, *allowed["real"])
+    if isinstance(usual, bool):
+        return true_or_false(name, value)
+    match name:
+        case "players" | "eval_players":
+            return tuple(whole_number(name, size, 2, MAX_PLAYERS) for size in _many(name, value))
+        case _ if name in OPTION_NAMES:
+            return _option(name, value)
+        case "variants":
+            return tuple(map(_variant, _many(name, value)))
+        case "opponents" if isinstance(value, Mapping):
+            checked_weights(value)
+            # Equal dicts may differ in order, and must give the same run.
+            return dict(sorted((_word(name, who), float(weight)) for who, weight in value.items()))
+        case "opponents":
+            return tuple(_word(name, who) for who in _many(name, value))
+        case "eval_against":
+            return tuple(dict.fromkeys(_word(name, who) for who in _many(name, value)))
+        case "device":
+            return _word(name, value).lower()
+    return None if text == "none" else _word(name, value)
+
+
+def _real_number(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise BadTypeError(f"{name} must be a number, not {reprlib.repr(value)}")
+    if not low <= float(value) <= high:
+        raise BadValueError(f"{name} must be from {low:g} to {high:g}, not {value}")
+    return float(value)
+
+
+def _option(name: str, value: Any) -> Any:
+    """One of the game's options, checked at a table that any value of it suits."""
+    roomy: Values = {"players": 2, "decks": MAX_DECKS}
+    return getattr(Options(**roomy | {name: value}), name)
 
 
 def _many(name: str, value: Any) -> Sequence[Any]:
@@ -331,8 +342,8 @@ def _many(name: str, value: Any) -> Sequence[Any]:
     return value
 
 
-def _variant(given: Any) -> Options:
-    """Files hold each as a dict."""
+def _variant(given: Any) -> Options | Values:
+    """A dict may leave options out, and stays a dict if it does."""
     if isinstance(given, Options):
         return given
     if not isinstance(given, Mapping):
@@ -341,13 +352,23 @@ def _variant(given: Any) -> Options:
         raise BadValueError(
             f"{name!r} is no option of a variant.{suggestion(str(name), OPTION_NAMES)}"
         )
-    return Options(**given)
+    values = {name: _option(name, given[name]) for name in OPTION_NAMES if name in given}
+    return Options(**values) if len(values) == len(OPTION_NAMES) else values
+
+
+def _as_values(variant: Options | Mapping[str, Any]) -> Mapping[str, Any]:
+    return asdict(variant) if isinstance(variant, Options) else variant
+
+
+def _stated_by_all(variants: Sequence[Any] | None) -> list[str]:
+    stated = [_as_values(variant) for variant in variants or [{}]]
+    return [name for name in OPTION_NAMES if all(name in each for each in stated)]
 
 
 def _word(name: str, value: Any) -> str:
     """A name or a path. The settings' own words may come in any letter case."""
-    if not isinstance(value, str | os.PathLike):
+    if isinstance(value, os.PathLike):
+        return spelled(value)
+    if not isinstance(value, str):
         raise BadTypeError(f"{name} must be a name or a path, not {reprlib.repr(value)}")
-    text = str(os.fspath(value))
-    is_word = isinstance(value, str) and text.lower() in (SELF, PAST, "none", "auto")
-    return text.lower() if is_word and not os.path.lexists(text) else text
+    return value.lower() if value.lower() in (SELF, PAST) else value

@@ -2,82 +2,94 @@
 
 import contextlib
 import itertools
+import tempfile
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.utils import ConstantSchedule
 
-from tenpennies_env.agents.network.storage import StoredModel
-from tenpennies_env.progress import printable, progress_bar
+from tenpennies_env.agents.network.storage import StoredModel, write_model
+from tenpennies_env.exceptions import BadValueError, RefusalError
+from tenpennies_env.progress import printable
 from tenpennies_env.stop_signals import stops_held_back
 from tenpennies_env.training.compute.process_group import ProcessGroup
-from tenpennies_env.training.league.opponents import League
-from tenpennies_env.training.league.yardsticks import PeriodicEvaluation, tell_verdicts
-from tenpennies_env.training.networks.saving import DivergedError, layers_of
+from tenpennies_env.training.display import Display
+from tenpennies_env.training.league.opponents import League, LeagueVecEnv
+from tenpennies_env.training.league.yardsticks import PeriodicEvaluation
+from tenpennies_env.training.networks.saving import DivergedError, UnloadableError, attach_notes
 from tenpennies_env.training.plan import Plan
 from tenpennies_env.training.ppo.learner import Learner
 from tenpennies_env.training.ppo.optimizers import optimizer_arrays
 from tenpennies_env.training.run_folders.checkpoint import Checkpoint
 from tenpennies_env.training.run_folders.curve import add_point
 from tenpennies_env.training.run_folders.folder import RunFolder
-from tenpennies_env.training.run_folders.logs import record_at, write_reports
+from tenpennies_env.training.run_folders.logs import forget_published, publish, write_reports
+from tenpennies_env.training.run_folders.run_file import RunFile
+from tenpennies_env.training.settings import is_evaluated, planned_steps
 
 _GAMES_PER_POINT = 400
 # Later in a run, the learning rate is too low to make anything of a new unit.
 _REVIVE_UNTIL = 0.9
+# A virus scanner or a network disk may be in the way of one or two.
+_FAILED_SAVES_IN_A_ROW = 3
 
 
-class Home(NamedTuple):
-    """What only the leader has."""
+class Leader(NamedTuple):
+    """What only the first of a run's processes has. `copies` are of the models that it names."""
 
     folder: RunFolder
-    yardsticks: PeriodicEvaluation
-    show_bar: bool
+    run: RunFile
+    copies: Mapping[str, bytes]
+    evaluation: PeriodicEvaluation
+    display: Display
 
 
 class Supervisor:
     def __init__(
-        self, plan: Plan, learner: Learner, league: League, group: ProcessGroup, home: Home | None
+        self,
+        plan: Plan,
+        learner: Learner,
+        league: League,
+        group: ProcessGroup,
+        leader: Leader | None,
     ) -> None:
         self._plan, self._settings, self._progress = plan, plan.settings, plan.start.progress
-        self._learner, self._league, self._group, self._home = learner, league, group, home
-        self._schedule, self._stopping = learner.lr_schedule, False
+        self._learner, self._league, self._group, self._leader = learner, league, group, leader
+        self._tables = cast(LeagueVecEnv, learner.env)
+        self._schedule, self._is_signalled = learner.lr_schedule, False
         self._saved_steps, self._saved_at = self._progress.steps, time.monotonic()
-        self._bar = progress_bar(
-            1.0,
-            home is not None and home.show_bar,
-            initial=self._progress.share_of(plan.settings),
-            smoothing=0,
-            bar_format="Training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
-        )
+        self._failed_saves, self._note = 0, ""
 
     def train(self, callbacks: Sequence[BaseCallback]) -> None:
         """Until the budget is spent, a callback says so, or a signal comes."""
-        with stops_held_back(self._stop), self._bar:
+        with stops_held_back(self._hear_signal):
             try:
-                self._loop([ConvertCallback(lambda *_: not self._stopping), *callbacks])
+                self._loop([ConvertCallback(lambda *_: not self._is_stopping()), *callbacks])
             except DivergedError as error:
                 raise DivergedError(
                     f"training has diverged: {error}. Lower learning_rate, or raise batch. The "
                     "last checkpoint is from before that."
                 ) from None
+            except UnloadableError as error:
+                raise self._kept_apart(error) from None
             except Exception:
-                # With nothing learned, the folder stays free.
+                # Don't save before the first update, so that the folder can be used again.
                 if self._progress.steps > self._saved_steps:
-                    with contextlib.suppress(DivergedError):
+                    with contextlib.suppress(RefusalError):
                         self._save()
                 raise
             finally:
                 self._learner.leave_run()
-        if self._home:
-            tell_verdicts(self._progress)
 
-    def _stop(self) -> None:
-        self._stopping = True
+    def _hear_signal(self) -> None:
+        self._is_signalled = True
+
+    def _is_stopping(self) -> bool:
+        return self._is_signalled or bool(self._leader and self._leader.display.asks_to_stop())
 
     def _loop(self, callbacks: list[BaseCallback]) -> None:
         learner, progress = self._learner, self._progress
@@ -92,6 +104,7 @@ class Supervisor:
             if not learner.collect_rollouts(learner.env, callback):
                 break
             learner._current_progress_remaining = self._share_left(learner.num_timesteps)
+            forget_published(learner.logger)
             learner.dump_logs(iteration)
             learner.train()
             # The clock is the leader's, so that every process follows one schedule.
@@ -105,6 +118,7 @@ class Supervisor:
             self._record_results()
         self._save()
         callback.on_training_end()
+        forget_published(learner.logger)
         learner.logger.dump(learner.num_timesteps)  # the last update's losses
 
     def _total_steps(self) -> int:
@@ -113,41 +127,38 @@ class Supervisor:
             return settings.steps
         if progress.seconds:
             return round(progress.steps / progress.share_of(settings))
-        return progress.steps + settings._planned_steps()
+        return progress.steps + planned_steps(vars(settings))
 
     def _share_left(self, steps: int) -> float:
         return 1 - replace(self._progress, steps=steps).share_of(self._settings)
 
     def _between_updates(self, steps_before: int, is_save_due: bool) -> None:
-        home, settings, progress = self._home, self._settings, self._progress
+        settings, progress, league = self._settings, self._progress, self._league
 
         def has_passed(interval: int | None) -> bool:
             return interval is not None and progress.steps // interval > steps_before // interval
 
         done = progress.share_of(settings)
         self._follow_schedule(done)
-        if has_passed(settings.past_every):
-            self._league.remember(self._weights(), progress.steps + self._group.rank)
+        if has_passed(settings.past_every) and league.meets_its_past:
+            league.remember(self._weights(), progress.steps + self._group.rank)
+        league.dismiss(self._tables.seating)
         if has_passed(settings.revive_every) and done < _REVIVE_UNTIL:
             self._learner.revive_units()
-        if self._league.games_unreported >= _GAMES_PER_POINT:
+        if league.games_unreported >= _GAMES_PER_POINT:
             self._record_results()
-        self._bar.update(done - self._bar.n)
-        if home and has_passed(settings.snapshot_every):
-            home.folder.save_snapshot(self._weights(), self._notes())
-        if settings._is_evaluated() and (has_passed(settings.eval_every) or done == 1):
+        if self._leader:
+            self._leader.display.show(done, self._note)
+        if is_evaluated(settings) and (has_passed(settings.eval_every) or done == 1):
             progress.evaluation_due = True
-        is_save_due |= progress.evaluation_due or has_passed(settings.snapshot_every)
         if progress.evaluation_due:
+            is_save_due = True
             self._evaluate()
+        if has_passed(settings.snapshot_every):
+            self._save(with_snapshot=True)
         # Until a continued run has learned something, its folder stays free.
-        if done < 1 and is_save_due and (progress.steps or not settings.init):
-            try:
-                self._save()
-            except PermissionError as error:
-                warnings.warn(
-                    f"this save failed, and the next will try again: {error}", stacklevel=1
-                )
+        elif done < 1 and is_save_due and (progress.steps or not settings.init):
+            self._save(may_fail=True)
 
     def _follow_schedule(self, done: float) -> None:
         settings, model = self._settings, self._learner
@@ -166,47 +177,88 @@ class Supervisor:
             fading = max(0.0, 1 - self._progress.steps / settings.teacher_steps) ** 2
             model.imitation = settings.teacher_weight * fading
             if not model.imitation:
-                model.collector.teacher = None
+                model.collector.dismiss_teacher()
 
     def _record_results(self) -> None:
         progress, results = self._progress, self._league.take_results()
         add_point(progress.curve, {"steps": progress.steps, "seconds": progress.seconds, **results})
-        self._learner.logger.record("games/mean_score", results["mean_score"])
+        figures = {"games/mean_score": results["mean_score"]}
         notes = [f"{progress.steps / 1e6:.1f}M steps"]
         for name, share in results["ahead_of"].items():
-            self._learner.logger.record(f"games/ahead_of/{printable(name)}", share)
+            figures[f"games/ahead_of/{printable(name)}"] = share
             notes.append(f"{share:.0%} vs {name!r}")
-        self._bar.set_postfix_str(", ".join(notes), refresh=False)
+        publish(self._learner.logger, progress.steps, figures)
+        self._note = ", ".join(notes)
 
     def _evaluate(self) -> None:
-        progress = self._progress
-        for row in self._home.yardsticks.play(self._weights(), progress) if self._home else ():
+        progress, figures = self._progress, {}
+        for row in self._leader.evaluation.play(self._weights(), progress) if self._leader else ():
             progress.evaluations.append(row)
             table = f"{row['players']}_seats {row.get('options', '')}".strip()
             for name in ("win_rate", "score_margin"):
-                tag = f"evaluation/{printable(row['against'])}/{table}/{name}"
-                record_at(self._learner.logger, progress.steps, tag, row[name])
-            if self._stopping:
+                figures[f"evaluation/{printable(row['against'])}/{table}/{name}"] = row[name]
+            if self._is_stopping():
                 break
+        if figures:
+            publish(self._learner.logger, progress.steps, figures)
         # The leader's, as the others must agree on when to save.
-        progress.evaluation_due = self._group.from_leader(self._stopping)
+        progress.evaluation_due = self._group.from_leader(self._is_stopping())
 
     def _weights(self) -> StoredModel:
         return self._plan.architecture.stored(self._learner.policy.network)
 
-    def _notes(self) -> dict[str, object]:
-        return {"steps": self._progress.steps, "settings": self._plan.stated_settings()}
-
-    def _save(self) -> None:
+    def _save(self, may_fail: bool = False, with_snapshot: bool = False) -> None:
         self._saved_at, policy, league = time.monotonic(), self._learner.policy, self._league
-        if self._home:
-            learned = (
-                self._weights(),
-                optimizer_arrays(policy.optimizer),
-                league.past,
-                league.past_beaten,
-            )
-            state = Checkpoint(*learned, self._progress, layers_of(policy.network))
-            self._home.folder.save(state, self._notes())
-            self._saved_steps = self._progress.steps
-            write_reports(self._home.folder, self._progress)
+        if self._leader is None:
+            return
+        folder, run, copies = self._leader[:3]
+        run.later_opponents = self._tables.later_opponents
+        notes = run.notes_for_a_model(self._progress.steps)
+        attach_notes(policy.network, notes)
+        state = Checkpoint(
+            self._weights(),
+            optimizer_arrays(policy.optimizer),
+            league.past,
+            league.past_beaten,
+            self._progress,
+            self._plan.architecture.layers,
+        )
+        try:
+            folder.require_own(run)
+            folder.note(run, copies)
+            if with_snapshot:
+                folder.save_snapshot(state.model, notes)
+            folder.save(state, notes)
+        except (OSError, RefusalError) as error:
+            self._failed_saves += 1
+            if may_fail and self._failed_saves < _FAILED_SAVES_IN_A_ROW:
+                warnings.warn(f"a save failed, and will be tried again: {error}", stacklevel=1)
+                return
+            self._saved_steps = self._progress.steps  # so that it is not tried once more
+            rescue = _saved_elsewhere(self._leader, state, notes)
+            raise OSError(f"the run can no longer save in {folder}: {error}. {rescue}") from None
+        self._failed_saves, self._saved_steps = 0, self._progress.steps
+        write_reports(folder, self._progress)
+
+    def _kept_apart(self, error: UnloadableError) -> BadValueError:
+        """Such weights must not replace a checkpoint that loads, and must not be lost either."""
+        if self._leader is None:
+            return error
+        path = self._leader.folder.path / "last_weights.safetensors"
+        notes = self._leader.run.notes_for_a_model(self._progress.steps)
+        write_model(path, replace(error.model, notes=notes))
+        return BadValueError(
+            f"the run has stopped, as {error} Its weights are in {str(path)!r}, which loads with a "
+            "network= that makes it as it is now."
+        )
+
+
+def _saved_elsewhere(leader: Leader, state: Checkpoint, notes: dict[str, Any]) -> str:
+    """Returns what to tell the user."""
+    try:
+        spare = RunFolder(tempfile.mkdtemp(prefix="tenpennies-run-"))
+        spare.save(state, notes)
+        spare.note(leader.run, leader.copies)
+    except OSError:
+        return "Nor can it in the temporary folder. Any earlier save can still be resumed."
+    return f"Its weights are in {str(spare.model)!r}. Move that folder, and resume it."

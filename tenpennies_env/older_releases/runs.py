@@ -1,4 +1,4 @@
-"""What the runs of older releases meant by their settings, and by the names of their networks."""
+"""What the runs of older formats meant by their settings, and by the names of their networks."""
 
 import functools
 import hashlib
@@ -8,7 +8,7 @@ import types
 from typing import Any
 
 # Where they differ from today's. A run that began with them goes on with them.
-RELEASE_1_DEFAULTS: dict[str, Any] = {
+_DEFAULTS_IN_FORMAT_1: dict[str, Any] = {
     "optimizer": "adam",
     "learn_from": 1.0,
     "critic_sees_hands": True,
@@ -23,11 +23,24 @@ RELEASE_1_DEFAULTS: dict[str, Any] = {
 def stored_settings(stored: dict[str, Any], run_format: int) -> dict[str, Any]:
     """They lack the later settings, and mean what they meant then."""
     as_from_nothing = {"critic_warmup": 0, "value_lambda": None} if stored.get("init") else {}
-    return (RELEASE_1_DEFAULTS if run_format == 1 else {}) | as_from_nothing | stored
+    return (_DEFAULTS_IN_FORMAT_1 if run_format == 1 else {}) | as_from_nothing | stored
 
 
-def pickled_settings(state: dict[str, Any]) -> dict[str, Any]:
-    return stored_settings({"eval_against": ("greedy",)} | state, 1)
+def total_sizes_before_format_4(settings: dict[str, Any], processes: int) -> dict[str, Any]:
+    """These were for each of `torchrun`'s processes."""
+    return {name: settings[name] * processes for name in ("tables", "rollout", "batch")}
+
+
+def pickled_settings(state: Any) -> dict[str, Any]:
+    """What a `Settings` was given, if it was pickled with a value in every field."""
+    if isinstance(state, tuple):  # beside run format 3, with the names of those that were given
+        return {name: state[0][name] for name in state[1]["_given"]}
+    values = stored_settings(state, 1)
+    if values.get("network") or (values["init"] and not values.get("grow")):
+        # These had no effect then, and would be refused now.
+        for name in ("rank_width", "table_width", "blocks"):
+            del values[name]
+    return values
 
 
 def network_name_in_format_2(maker: Any) -> str:

@@ -67,7 +67,9 @@ def test_a_result_has_the_json_that_it_had():
 
 @needs_numpy_2
 def test_an_archive_of_a_trained_model_plays_and_learns_on():
-    model = MaskablePPO.load(STORED / "trained.zip", TableVecEnv(4, players=2))
+    model = MaskablePPO.load(
+        STORED / "trained.zip", TableVecEnv(4, players=2, observation_dtype="int8")
+    )
     assert make_files.likeliest_moves(model) == EXPECTED["trained"]
     model.learn(1)
     assert model.policy.optimizer.state_dict()["state"][0]["step"] == 8 + 4

@@ -1,13 +1,16 @@
 """What every test of training starts with."""
 
+import tempfile
+
 import pytest
 
 from tenpennies_env.training.run_folders import logs
 
 
 @pytest.fixture(autouse=True)
-def away_from_the_checkout(in_a_scratch_folder):
-    """These tests name their run folders by relative paths."""
+def away_from_the_checkout(in_a_scratch_folder, tmp_path_factory, monkeypatch):
+    """These tests name their run folders by relative paths, and some runs save elsewhere."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture(autouse=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from networks import Hooks, Plain
+from runs import used
 from scenes import decisions
 from torch import nn
 
@@ -23,7 +23,7 @@ from tenpennies_env.training import (
     train,
 )
 
-SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "eval_games": 20}
+SMALL = {"players": 2, "tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "eval_games": 20}
 
 
 def chances(agent):
@@ -32,25 +32,26 @@ def chances(agent):
 
 
 def test_the_defaults_are_the_models_own_and_whatever_is_given_wins():
-    master, champion = Settings(init="master"), Settings(init="champion")
+    master, champion = used(init="master"), used(init="champion")
     assert (master.reward, master.opponents, master.teacher) == ("win", ("self",), None)
-    assert (champion.opponents.count("expert"), Settings(init="strong").reward) == (2, "score")
-    assert master.learning_rate < Settings().learning_rate / 10
-    assert (master.critic_warmup > 0, Settings().critic_warmup) == (True, None)
+    assert (champion.opponents.count("expert"), used(init="strong").reward) == (2, "score")
+    assert set(master.players) == {2, 3, 4, 5, 6, 8}
+    assert master.learning_rate < used().learning_rate / 10
+    assert (master.critic_warmup > 0, used().critic_warmup) == (True, None)
     plain = {"reward": "score", "opponents": "greedy", "learning_rate": 0.005, "critic_warmup": 0}
     for given in (
         Settings(init="master", **plain),
-        dataclasses.replace(master, **plain),
+        dataclasses.replace(Settings(init="master"), **plain),
         dataclasses.replace(Settings(), init="master", **plain),
     ):
-        assert [getattr(given, name) for name in plain] == ["score", ("greedy",), 0.005, 0]
+        assert [getattr(used(given), name) for name in plain] == ["score", ("greedy",), 0.005, 0]
 
 
 def test_a_critic_that_learns_to_assess_gets_long_trajectories_unless_sizes_are_given():
-    usual, assessing = Settings(init="master"), Settings(init="master", assess=True)
+    usual, assessing = used(init="master"), used(init="master", assess=True)
     assert assessing.rollout / assessing.tables >= 4 * usual.rollout / usual.tables
     assert assessing.value_lambda > usual.value_lambda
-    assert Settings(init="master", assess=True, tables=256).tables == 256
+    assert used(init="master", assess=True, tables=256).tables == 256
 
 
 def test_an_opponent_that_a_models_file_names_is_not_imported():
@@ -58,14 +59,19 @@ def test_an_opponent_that_a_models_file_names_is_not_imported():
         **SMALL, steps=512, opponents=["evaluation_agents:Lowest", "expert"], eval_every=9999
     )
     train(first, "first")
-    assert Settings(init="first").opponents == ("self", "expert")
+    with pytest.raises(ValueError, match=r"evaluation_agents:Lowest.*allow_code"):
+        used(init="first")
+    assert used(init="first", allow_code=True).opponents == first.opponents
+    assert used(init="first", opponents="self").opponents == ("self",)
 
 
 def test_a_continued_run_prints_its_choices_and_is_evaluated_from_start_to_end(capsys):
-    flags = "--init master --steps 1024 --tables 16 --rollout 512 --rounds 2 --eval-games 20"
-    assert main(["train", *flags.split(), "--entropy=0.001", "--games=0", "--out=run"]) == 0
+    flags = "--init=master --players=2 --steps=1024 --tables=16 --rollout=512 --rounds=2"
+    more = "--eval-games=20 --entropy=0.001 --games=0 --out=run"
+    assert main(["train", *flags.split(), *more.split()]) == 0
     printed = capsys.readouterr().out
-    assert "reward='win', opponents=('self',), learning_rate=0.0001" in printed
+    for told in ("Opponents: self 100%", "Reward: win", "from 'master'", "learning_rate=0.0001"):
+        assert told in printed
     assert ("entropy" in printed, "Against its start at 2 seats it wins" in printed) == (
         False,
         True,
@@ -94,8 +100,7 @@ def test_a_run_that_ruins_its_model_says_so_even_after_resuming_without_it(capsy
     )
     Path("first/model.safetensors").unlink()
     capsys.readouterr()
-    with pytest.warns(UserWarning, match="made its model worse"):
-        train(Settings(**ruinous, steps=2048), "run", resume=True)
+    train(Settings(**ruinous, steps=2048), "run", resume=True)
     assert "It got worse." in capsys.readouterr().out
     assert json.loads(Path("run/run.json").read_text())["settings"]["reward"] == "win"
 
@@ -151,18 +156,29 @@ def test_init_fills_the_matching_part_of_a_larger_network(network, capsys):
     )
 
 
-def test_weights_of_init_that_fit_nothing_are_named():
-    with pytest.warns(UserWarning, match="left out: gather_1.bias"):
-        model = train(
-            Settings(**SMALL, steps=1, init="master", learning_rate=0),
-            "run",
-            network=lambda: RankNetwork(),
-        )
-    assert torch.equal(
-        model.policy.network["rank_in"].weight, load_network("master")["rank_in"].weight
-    )
-    with pytest.raises(ValueError, match="do not fit"):
-        train(Settings(**SMALL, init="master"), "other", network=Plain)
+class Colder(RankNetwork):
+    def forward(self, ranks, table):
+        logits, values = super().forward(ranks, table)
+        return logits / 2, values
+
+
+@pytest.mark.parametrize(
+    "network", [Plain, Colder, lambda: RankNetwork(48, 128), lambda: RankNetwork(64, 96)]
+)
+def test_a_network_that_would_not_play_as_init_does_is_refused(network):
+    with pytest.raises(ValueError, match="init's weights do not fit"):
+        train(Settings(**SMALL, init="champion"), "run", network=network)
+    assert not Path("run").exists()
+
+
+def test_a_new_critic_on_the_whole_of_inits_policy_is_named(capsys):
+    def with_a_smaller_critic():
+        network = RankNetwork()
+        network["critic_hidden"], network["critic_out"] = nn.Linear(128, 4), nn.Linear(4, 1)
+        return network
+
+    train(Settings(**SMALL, steps=1, init="champion"), "run", network=with_a_smaller_critic)
+    assert "left out: critic_hidden.bias" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -175,4 +191,4 @@ def test_weights_of_init_that_fit_nothing_are_named():
 )
 def test_bad_values_are_refused(given, cause):
     with pytest.raises(ValueError, match=cause):
-        Settings(**given)
+        used(**given)

@@ -78,9 +78,15 @@ def test_an_evaluation_that_ctrl_c_cut_short_is_made_on_resuming():
     assert [int(row["steps"]) for row in rows_of("run")] == [1024, 1024, 2048, 2048]
 
 
-def test_evaluation_settings_without_an_interval_are_refused():
-    with pytest.raises(ValueError, match="eval_against needs eval_every"):
-        Settings(eval_against="expert")
+def test_it_is_evaluated_at_other_table_sizes_and_without_an_interval_at_its_end():
+    train(Settings(**SMALL, steps=1024, eval_players=[4, 3], eval_games=4), "run")
+    assert [(row["steps"], row["players"]) for row in rows_of("run")] == [
+        ("1024", "3"),
+        ("1024", "4"),
+    ]
+    with pytest.raises(ValueError, match="too few for 8 players"):
+        train(Settings(**SMALL, decks=1, eval_players=8), "other")
+    assert not Path("other").exists()
 
 
 def test_runs_that_differ_only_in_their_seed_share_a_band(capsys):

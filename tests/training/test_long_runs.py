@@ -112,6 +112,7 @@ def test_a_killed_run_resumes(tmp_path):
     assert not list(tmp_path.glob(".*.part"))
 
 
+@pytest.mark.filterwarnings("ignore:a save failed")
 @pytest.mark.parametrize("files_written", [0, 1, 2, 7, 8])
 def test_a_run_resumes_after_a_full_disk(files_written, tmp_path, monkeypatch):
     settings = Settings(**LEAGUE, steps=1024, save_every=0)
@@ -169,8 +170,8 @@ def test_a_folder_is_never_overwritten_by_accident(tmp_path):
     (run / "checkpoint.safetensors").unlink()
     with pytest.raises(FileNotFoundError, match="no checkpoint"):
         train(settings, run, resume=True)
-    (run / "run.json").write_text(json.dumps({"format": 4, "settings": {}}))
-    with pytest.raises(ValueError, match="run format 4"):
+    (run / "run.json").write_text(json.dumps({"format": 5, "settings": {}}))
+    with pytest.raises(ValueError, match="run format 5"):
         train(settings, run, resume=True)
 
 
@@ -212,7 +213,7 @@ def test_two_processes_share_weights_and_schedule_but_not_deals_and_only_one_wri
     assert len(leader["rates"]) > 1
     assert (leader["rates"] == other["rates"]).all()
     assert not set(leader["deals"]) & set(other["deals"])
-    assert checkpoint(tmp_path / "run0").progress.steps == 2 * 512 * len(leader["rates"])
+    assert checkpoint(tmp_path / "run0").progress.steps == 512 * len(leader["rates"])
     assert not (tmp_path / "run1").exists()
 
 

@@ -50,28 +50,36 @@ def test_a_saved_file_is_an_agent_an_opponent_a_teacher_and_an_init(kind):
     assert train(Settings(**SMALL, **uses, steps=512), "run", allow_code=True).num_timesteps == 512
 
 
-def test_a_network_is_found_where_it_was_imported_from_but_only_if_that_is_allowed(monkeypatch):
+def test_a_run_knows_where_its_network_is_but_no_model_names_a_folder(monkeypatch, tmp_path):
     Path("far").mkdir()
     Path("far/far_nets.py").write_text("from networks import Plain\nclass Net(Plain): pass")
     with monkeypatch.context() as patch:
         patch.syspath_prepend("far")
-        save_model(__import__("far_nets").Net(), "mine.safetensors")
-    del sys.modules["far_nets"]
-    with pytest.raises(ValueError, match="allow_code"):
-        load_network("mine.safetensors")
-    assert "far_nets" not in sys.modules
-    assert type(load_network("mine.safetensors", allow_code=True)).__name__ == "Net"
+        kind = __import__("far_nets").Net
+        save_model(kind(), first := tmp_path / "far" / "mine.safetensors")
+        uses = {"init": first, "opponents": {first: 1}, "teacher": first, "snapshot_every": 1}
+        train(Settings(**SMALL, **uses, steps=512), "run", network=kind)
+    for file in (*Path("run").rglob("*.safetensors"), first):
+        assert str(tmp_path).encode() not in file.read_bytes()
+    for name in ("run", next(Path("run/snapshots").iterdir()), first):
+        del sys.modules["far_nets"]
+        with pytest.raises(ValueError, match="allow_code"):
+            load_network(name)
+        assert "far_nets" not in sys.modules
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "path", list(sys.path))
+            assert type(load_network(name, allow_code=True)).__name__ == "Net"
 
 
-def test_what_could_not_be_loaded_again_is_told_at_once():
-    with pytest.warns(UserWarning, match="cannot play from them"):
-        save_model(Unsaved(), "unsaved.safetensors")
+def test_what_could_not_be_loaded_again_is_refused():
     broken = Plain()
     broken.by_rank.bias.data[0] = torch.nan
     for network, path, cause in [
+        (Unsaved(), "unsaved.safetensors", "persistent buffer"),
+        (RankNetwork(8, 8).double(), "double.safetensors", "cannot be saved"),
         (broken, "nan.safetensors", "NaN"),
         (Plain, "class.safetensors", "torch.nn.Module"),
-        (torch.nn.Linear(2, 2), "other.safetensors", "cannot be saved"),
+        (torch.nn.Linear(2, 2), "other.safetensors", "is called as forward"),
         (Plain(), "model.zip", "end it in .safetensors"),
     ]:
         with pytest.raises((TypeError, ValueError), match=cause):

@@ -4,6 +4,7 @@ import dataclasses
 import re
 
 import pytest
+from runs import used
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
@@ -11,7 +12,7 @@ from tenpennies_env.training import Settings, load_recipe, train
 from tenpennies_env.training.recipes import shipped_recipes
 
 RECIPE = '# café\nplayers = [2, 4]\nsteps = 1e6\nLearning-Rate = 0.001\npennies = "none"\n'
-MEANT = Settings(players=(2, 4), steps=1_000_000, learning_rate=0.001, pennies=None)
+MEANT = Settings(players=(2, 4), steps=1_000_000, minutes=None, learning_rate=0.001, pennies=None)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -70,7 +71,7 @@ def test_tables_take_the_variants_in_rotation_and_each_is_evaluated(tmp_path, ca
     (tmp_path / "r.toml").write_text(VARIANTS)
     meant = (tp.Options(2, rounds=[2]), tp.Options(2, rounds=[2], pennies=None))
     settings = load_recipe(tmp_path / "r.toml", tables=4, rollout=512, eval_every=512, eval_games=2)
-    assert settings == dataclasses.replace(settings, variants=meant)
+    assert used(settings).variants == meant
     games = train(settings, tmp_path / "run").env._arena.games
     assert games["penny_limit"].tolist() == [10, -1, 10, -1]
     assert (tmp_path / "run/evaluations.csv").read_text().count("pennies=None") == 1

@@ -150,7 +150,7 @@ def test_code_that_a_run_names_is_imported_only_if_allowed_and_is_the_same(monke
             patch.setattr(sys, "path", list(sys.path))
             steps = f"--steps={steps_of('project/run') + 512}"
             code = main(["train", "--resume", steps, "--games=0", "--out=project/run", *flags])
-        return code, capsys.readouterr().err
+        return code, "".join(capsys.readouterr())
 
     Path("project").mkdir()
     Path("project/run_bots.py").write_text(BOT)

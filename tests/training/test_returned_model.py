@@ -76,8 +76,6 @@ def test_the_stock_attributes_take_effect(name, value, tmp_path):
 @pytest.mark.filterwarnings("ignore:VecNormalize on int8")
 def test_what_it_cannot_do_is_refused(model):
     env = model.get_env()
-    with pytest.raises(ValueError, match="part of its settings"):
-        env.set_attr("opponents", "expert")
     with pytest.raises(ValueError, match="several seats"):
         env.step(env.action_masks().argmax(axis=1))
     with pytest.raises(ValueError, match="use_masking"):

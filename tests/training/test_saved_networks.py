@@ -76,13 +76,15 @@ class Tempered(Plain):
         return logits / self.temperature, values
 
 
-def test_state_that_is_not_saved_is_told_of_and_loses_nothing():
+def test_state_that_is_not_saved_stops_the_run_and_loses_nothing():
     cool = Hooks(rollout_end=lambda model: setattr(model.policy.network, "temperature", 0.9))
-    with pytest.warns(UserWarning, match="cannot play from them as this network does"):
-        model = train(Settings(**SMALL, steps=512), "run", network=Tempered, callback=cool)
+    with pytest.raises(ValueError, match=r"persistent buffer.*last_weights.safetensors"):
+        train(Settings(**SMALL, steps=10**6, save_every=0), "run", network=Tempered, callback=cool)
+    tp.load_agent("run", network=Tempered)
     with pytest.raises(ValueError, match="played otherwise"):
-        tp.load_agent("run", network=Tempered)
-    assert_plays_as(tp.load_agent("run", network=partial(Tempered, 0.9)), model.policy.network)
+        tp.load_agent("run/last_weights.safetensors", network=Tempered)
+    agent = tp.load_agent("run/last_weights.safetensors", network=partial(Tempered, 0.9))
+    assert_plays_as(agent, cool.model.policy.network)
 
 
 def test_a_run_resumes_only_with_the_network_as_it_was_configured():
@@ -94,7 +96,7 @@ def test_a_run_resumes_only_with_the_network_as_it_was_configured():
     run(512, 1.0)
     with pytest.raises(ValueError, match="played otherwise"):
         run(1024, 1.05)
-    with pytest.warns(UserWarning, match="changed layers"):
+    with pytest.raises(ValueError, match="layers have changed"):
         run(1024, 1.0, 0.5)
 
 
@@ -165,7 +167,7 @@ def test_nan_in_a_buffer_never_replaces_a_good_checkpoint(moment):
 @pytest.mark.parametrize(
     ("given", "network", "stated"),
     [
-        ({"init": "master", "eval_games": 2}, None, (64, 2)),
+        ({"init": "master", "players": 2, "eval_games": 2}, None, (64, 2)),
         ({}, lambda: RankNetwork(8, 8, 3), (8, 3)),
         ({}, Plain, (None, None)),
     ],

@@ -1,10 +1,12 @@
 """Training learns, repeats exactly, and keeps each seat's trajectory apart."""
 
 import json
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from runs import used
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common.callbacks import CheckpointCallback
@@ -59,7 +61,7 @@ def test_the_command_writes_a_run_folder_and_reports(tmp_path, capsys):
     assert "100%" in printed.err
     assert "Against greedy at 3 seats" in printed.out
     saved = json.loads((run / "run.json").read_text())
-    assert (saved["format"], saved["settings"]["opponents"]) == (3, ["novice"])
+    assert (saved["format"], saved["settings"]["opponents"]) == (4, ["novice"])
     assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert b"train/value_loss" in next((run / "tensorboard").iterdir()).read_bytes()
     assert tp.load_agent(run).act(tp.Game(seed=0).observe()) in (0, 2)
@@ -103,8 +105,9 @@ def test_late_starts_begin_in_any_later_round_with_any_pennies(tmp_path):
 
 def test_a_users_torch_opponent_works_beside_bf16_and_a_failed_start_frees_the_folder(tmp_path):
     settings = Settings(**SMALL, opponents="mine", precision="bf16")
+    failing = partial(SimpleNamespace, act=lambda _: 1 / 0)
     with pytest.raises(tp.AgentError, match="'mine' raised ZeroDivisionError"):
-        train(settings, tmp_path, load_opponent=lambda _: SimpleNamespace(act=lambda _: 1 / 0))
+        train(settings, tmp_path, load_opponent=lambda _: failing)
     mine = tp.SB3Agent(MaskablePPO("MlpPolicy", tp.SoloEnv(players=2), n_steps=64))
     assert train(settings, tmp_path, load_opponent=lambda _: mine).num_timesteps == 1024
 
@@ -163,7 +166,7 @@ def test_the_largest_advantages_of_either_sign_are_learned_from():
 
 
 def test_varied_options_are_sound_and_leave_the_other_tables_standard():
-    settings = Settings(players=(2, 8), varied_options=0.5)
+    settings = used(players=(2, 8), varied_options=0.5)
     tables = table_mix(settings, np.random.default_rng(0))
     assert 0.45 < np.mean([table == tp.Options(table.players) for table in tables]) < 0.6
     assert {table.deck_count for table in tables if table.players == 2} == {1, 2, 3}
@@ -173,7 +176,7 @@ def test_varied_options_are_sound_and_leave_the_other_tables_standard():
 
 def test_the_league_favours_checkpoints_that_the_learner_loses_to():
     league, model = (
-        League(Settings(opponents="past", past_size=2), resolve, lambda *_: None),
+        League(used(opponents="past", past_size=2), resolve, lambda *_: None),
         object(),
     )
     random = np.random.default_rng(0)

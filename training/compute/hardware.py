@@ -5,7 +5,6 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from typing import Any
 
 import loky
 import torch
@@ -41,11 +40,6 @@ def count_threads(workers: int | str) -> int:
         return int(workers)
     cores = loky.cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     return int(max(1, min(cores, _MOST_THREADS_UNASKED)))
-
-
-def count_workers(settings: Any, device: torch.device, processes: int) -> int:
-    torch.set_num_threads(max(settings.threads, threads := count_threads(settings.workers)))
-    return threads
 
 
 def uses_bf16(precision: str, device: torch.device) -> bool:

@@ -1,30 +1,37 @@
 """Whom the learner meets: itself, its past checkpoints and fixed agents, and how it fares."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
-from tenpennies_env.agents.by_name.names import PAST, SELF
+from tenpennies_env.agents.by_name.names import MODEL_FILE, PAST, SELF, checked_weights
+from tenpennies_env.agents.by_name.resolver import Opponents, as_given, resolve
 from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.protocol import Agent
 from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.rules.state import Integers
-from tenpennies_env.envs.arena import LEARNER, Pool
+from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena, Pool
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.training.settings import Settings
+from tenpennies_env.training.plan import Plan
+from tenpennies_env.training.settings import Settings, checked_values, table_options
+from tenpennies_env.training.vec_env import ArenaVecEnv
 
 # How far one game moves the estimate of the learner's chance against a checkpoint.
 _GAME_WEIGHT = 0.005
 
 
 class League(Pool):
-    """`entrants` holds the fixed opponents, and then the past checkpoints.
+    """Every entrant gets a new number, so that one who is replaced can finish their games.
 
     Attributes:
         past: The checkpoints.
         past_beaten: For each, the learner's recent chance of finishing ahead of it.
+        kinds: By a seating's numbers, who the critic is told that it is. The fixed opponents
+            count from 0 in their order, and then the places of the checkpoints.
     """
 
     def __init__(
@@ -33,34 +40,91 @@ class League(Pool):
         load: Callable[[str], Entrant],
         as_agent: Callable[[StoredModel, int], Agent],
     ) -> None:
-        self._entries = list(settings.opponents)
-        self._fixed = [name for name in dict.fromkeys(self._entries) if name not in (SELF, PAST)]
-        super().__init__([load(name) for name in self._fixed])
+        super().__init__([])
         self._as_agent, self._past_size = as_agent, settings.past_size
-        self._rounds = min(len(options.rounds) for options in settings._table_options())
+        self._rounds = min(len(options.rounds) for options in table_options(vars(settings)))
         self.past: list[StoredModel] = []
         self.past_beaten: list[float] = []
+        self._past_numbers: list[int] = []
+        self._numbers: dict[Hashable, int] = {}
+        self._kind_of: dict[Hashable, int] = {}
+        self.kinds = np.array([EMPTY, LEARNER])  # which index themselves, from the end
         self._results: defaultdict[str, list[float]] = defaultdict(list)
         self._scores: list[int] = []
+        self.draw_from(settings.opponents, load, lambda _: None)
 
-    def replace(self, entrants: Sequence[Entrant], seating: Integers) -> range:
-        raise BadValueError(
-            "a run's opponents are part of its settings, and cannot be replaced: name 'self' and "
-            "'past' among them for self-play, or give the model a TableVecEnv with set_env"
-        )
+    def draw_from(
+        self,
+        opponents: Opponents,
+        load: Callable[[str], Entrant],
+        admit: Callable[[list[Entrant]], None],
+    ) -> list[str]:
+        """Draw from these from now on, once `admit` has seen the new ones. Returns their names.
+
+        The name of one that is an object is in angle brackets.
+        """
+        sources: Any = opponents
+        if isinstance(opponents, str) or not isinstance(opponents, Sequence | Mapping):
+            sources = [opponents]
+        if not sources:
+            raise BadValueError("the list of opponents is empty")
+        chances = checked_weights(opponents) if isinstance(opponents, Mapping) else None
+        known = set(self.entrants)
+        entries, names = zip(*(self._entry(source, load) for source in sources), strict=True)
+        admit([entrant for number, entrant in self.entrants.items() if number not in known])
+        self._entries, self._chances = entries, chances
+        return list(names)
+
+    def _entry(self, source: Any, load: Callable[[str], Entrant]) -> tuple[int | str, str]:
+        """An entrant's number, or SELF or PAST, and its name."""
+        if not isinstance(source, str | os.PathLike):
+            # The entrant keeps the object alive, so no other can have its id.
+            if id(source) not in self._numbers:
+                entrant = resolve(source)
+                self._numbers[id(source)] = self._add(entrant, entrant.name)
+            number = self._numbers[id(source)]
+            return number, f"<{self.entrants[number].name}>"
+        (name,) = checked_values({"opponents": source})["opponents"]
+        if name in (SELF, PAST):
+            return name, name
+        # A curriculum may name the same agent at every step, or a file that it has written anew.
+        files = [file for file in (Path(name), Path(name, MODEL_FILE)) if os.path.isfile(file)]
+        key = (name, *(file.stat().st_mtime_ns for file in files))
+        if key not in self._numbers:
+            self._numbers[key] = self._add(load(name), name)
+        return self._numbers[key], name
+
+    def replace(
+        self, entrants: Sequence[Entrant], seating: Integers, chances: Sequence[float] | None = None
+    ) -> range:
+        """`draw_from` has given these the latest numbers."""
+        return range(len(self.kinds) - 2)[len(self.kinds) - 2 - len(entrants) :]
+
+    def _add(self, entrant: Entrant, kind: Hashable) -> int:
+        number = len(self.kinds) - 2
+        self.kinds = np.insert(self.kinds, -2, self._kind_of.setdefault(kind, len(self._kind_of)))
+        self.entrants[number] = entrant
+        return number
+
+    def dismiss(self, seating: Integers) -> None:
+        """Forget those who are no longer drawn, and have finished their last game."""
+        staying = {*self._entries, *self._past_numbers, *np.unique(seating).tolist()}
+        for number in self.entrants.keys() - staying:
+            del self.entrants[number]
+        self._numbers = {key: number for key, number in self._numbers.items() if number in staying}
 
     def draw(self, random: np.random.Generator, seats: int) -> Integers:
-        entries = [self._entries[pick] for pick in random.integers(len(self._entries), size=seats)]
-        return np.array([self._seat(entry, random) for entry in entries])
+        picks = random.choice(len(self._entries), seats, p=self._chances)
+        return np.array([self._seat(self._entries[pick], random) for pick in picks])
 
-    def _seat(self, entry: str, random: np.random.Generator) -> int:
-        if entry == SELF or (entry == PAST and not self.past):
+    def _seat(self, entry: int | str, random: np.random.Generator) -> int:
+        if isinstance(entry, int):
+            return entry
+        if entry == SELF or not self.past:
             return LEARNER
-        if entry != PAST:
-            return self._fixed.index(entry)
         # Checkpoints that the learner loses to come up more often.
         weights = (1.01 - np.array(self.past_beaten)) ** 2
-        return len(self._fixed) + int(random.choice(len(weights), p=weights / weights.sum()))
+        return self._past_numbers[random.choice(len(weights), p=weights / weights.sum())]
 
     def report(self, seating: Integers, scores: Integers, rounds: int) -> None:
         if rounds < self._rounds:
@@ -69,21 +133,24 @@ class League(Pool):
         self._scores += own.tolist()
         for seat in np.flatnonzero(seating >= 0):
             ahead = float(np.sign(scores[seat] - own).mean() + 1) / 2
-            slot = seating[seat] - len(self._fixed)
             self._results[self.entrants[seating[seat]].name].append(ahead)
-            if slot >= 0:
+            if seating[seat] in self._past_numbers:
+                slot = self._past_numbers.index(seating[seat])
                 self.past_beaten[slot] += _GAME_WEIGHT * (ahead - self.past_beaten[slot])
+
+    @property
+    def meets_its_past(self) -> bool:
+        return PAST in self._entries
 
     def remember(self, model: StoredModel, seed: int, beaten: float = 0.5) -> None:
         """Add a checkpoint. In a full league it replaces the one that is beaten most."""
-        if PAST not in self._entries:
-            return
         slot = len(self.past)
         if slot == self._past_size:
             slot = int(np.argmax(self.past_beaten))
+        number = self._add(Entrant(PAST, self._as_agent(model, seed)), slot)
         self.past[slot : slot + 1] = [model]
         self.past_beaten[slot : slot + 1] = [beaten]
-        self.entrants[len(self._fixed) + slot] = Entrant(PAST, self._as_agent(model, seed))
+        self._past_numbers[slot : slot + 1] = [number]
 
     @property
     def games_unreported(self) -> int:
@@ -98,3 +165,31 @@ class League(Pool):
         self._scores.clear()
         self._results.clear()
         return results
+
+
+class LeagueVecEnv(ArenaVecEnv):
+    """A run's tables, as its callbacks see them.
+
+    Attributes:
+        later_opponents: Those that were set last, by name, if any were.
+    """
+
+    later_opponents: list[str] | dict[str, float] | None = None
+
+    def __init__(self, arena: Arena, seed: int, plan: Plan) -> None:
+        super().__init__(arena, seed, history=plan.architecture.history)
+        self._opponents, self._load = plan.settings.opponents, plan.load_agent
+        if plan.later_opponents:
+            self.set_opponents(plan.later_opponents)
+
+    @property
+    def seating(self) -> Integers:
+        return self._arena.seating
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """From each table's next game. They may include 'self' and 'past'."""
+        league = cast(League, self._arena.pool)
+        names = league.draw_from(opponents, self._load, self._arena.replace_opponents)
+        self._opponents, self.later_opponents = as_given(opponents), names
+        if isinstance(opponents, Mapping):
+            self.later_opponents = dict(zip(names, map(float, opponents.values()), strict=True))

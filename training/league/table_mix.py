@@ -8,7 +8,7 @@ import numpy as np
 from tenpennies_env.core.rules.cards import DECK_SIZE
 from tenpennies_env.core.rules.contracts import HAND_SIZE
 from tenpennies_env.core.rules.options import MAX_DECKS, Options
-from tenpennies_env.training.settings import Settings
+from tenpennies_env.training.settings import Settings, table_options
 
 _PENNIES = (0, 3, 5, 15, 20, None)
 _RESHUFFLES = (0, 1, 10, 30, 30, 30)
@@ -25,7 +25,7 @@ _SMALLEST_STOCK = 8
 
 
 def table_mix(settings: Settings, random: np.random.Generator) -> list[Options]:
-    sizes = settings._table_options()
+    sizes = table_options(vars(settings))
     tables = [sizes[table % len(sizes)] for table in range(settings.tables)]
     if any(len(each.rounds) > 1 for each in sizes):
         for table in np.flatnonzero(random.random(len(tables)) < settings.late_starts):

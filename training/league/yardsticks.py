@@ -1,7 +1,6 @@
 """A run's evaluations: against fixed opponents as it goes, and at its end against its start."""
 
 import itertools
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -9,27 +8,30 @@ from typing import Any
 
 from tenpennies_env.agents.network.storage import StoredModel, read_model
 from tenpennies_env.agents.seats.entrants import Entrant
+from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.matches import evaluate
 from tenpennies_env.evaluation.reports.text_report import changed_options
-from tenpennies_env.progress import announce
+from tenpennies_env.evaluation.results import Evaluation
 from tenpennies_env.training.plan import Plan
+from tenpennies_env.training.resolving import BASELINES
 from tenpennies_env.training.run_folders.checkpoint import Progress
 from tenpennies_env.training.run_folders.curve import match_label
+from tenpennies_env.training.settings import evaluated_tables
 
 START = "its start"
 
 
 class PeriodicEvaluation:
-    def __init__(self, plan: Plan, opponents: Sequence[Entrant], start: Path) -> None:
+    def __init__(self, plan: Plan, start: Path) -> None:
         self._settings, self._architecture = plan.settings, plan.architecture
-        self._opponents, self._start = opponents, start
+        self._opponents, self._start = plan.rivals, start
 
     def play(self, model: StoredModel, progress: Progress) -> Iterator[dict[str, Any]]:
         """Each match that these weights have not had yet, as a row of the run's evaluations."""
         settings, opponents = self._settings, list(self._opponents)
         if progress.share_of(settings) == 1 and settings.init and self._start.exists():
             opponents.append(Entrant(START, self._architecture.agent(read_model(self._start))))
-        for options, opponent in itertools.product(settings._distinct_options(), opponents):
+        for options, opponent in itertools.product(evaluated_tables(settings), opponents):
             match = {
                 "steps": progress.steps,
                 "against": opponent.name,
@@ -40,13 +42,7 @@ class PeriodicEvaluation:
             }
             if any(match.items() <= row.items() for row in progress.evaluations):
                 continue
-            agent, deals = (
-                self._architecture.agent(model),
-                (settings.eval_games, settings.eval_seed),
-            )
-            result = evaluate(
-                agent, opponent, games=deals[0], seed=deals[1], workers=1, **asdict(options)
-            )
+            result = self._match(model, opponent, options, settings.eval_games, settings.eval_seed)
             yield match | {
                 "seconds": round(progress.seconds, 3),
                 "win_rate": result.win_rate,
@@ -56,21 +52,41 @@ class PeriodicEvaluation:
                 "score_margin": result.score_margin,
             }
 
+    def closing_lines(
+        self, model: StoredModel, opponents: Sequence[Entrant], games: int
+    ) -> Iterator[str]:
+        """The finished model's results in its own game, on other deals than its evaluations'."""
+        for opponent, options in itertools.product(opponents, evaluated_tables(self._settings)):
+            seed = 1 if self._settings.eval_seed == 0 else 0
+            result = self._match(model, opponent, options, games, seed)
+            name = opponent.name if opponent.name in BASELINES else repr(opponent.name)
+            changed = " ".join(changed_options(options)) if self._settings.variants else ""
+            low, high = result.win_rate_ci
+            yield (
+                f"Against {name} at {options.players} seats{changed and f' with {changed}'} it "
+                f"wins {result.win_rate:.1%} of {result.games:,} games (95% interval {low:.1%} to "
+                f"{high:.1%}), with a mean score of {result.mean_score:.0f}."
+            )
 
-def tell_verdicts(progress: Progress) -> None:
+    def _match(
+        self, model: StoredModel, opponent: Entrant, options: Options, games: int, seed: int
+    ) -> Evaluation:
+        agent = self._architecture.agent(model)
+        return evaluate(agent, opponent, games=games, seed=seed, workers=1, **asdict(options))
+
+
+def verdicts(progress: Progress) -> Iterator[str]:
+    """Whether the run has made the model that it started from better."""
     for row in progress.evaluations:
         if (row["steps"], row["against"]) == (progress.steps, START):
             low, high, even = row["win_rate_ci_low"], row["win_rate_ci_high"], 1 / row["players"]
-            verdict = "These games show no clear change."
-            if not low <= even <= high:
-                verdict = "It got better." if low > even else "It got worse."
-            announce(
+            verdict = "It got better." if low > even else "These games show no clear change."
+            if high < even:
+                verdict = (
+                    "It got worse. A lower learning_rate, a longer critic_warmup, or the model's "
+                    "own reward and opponents are safer."
+                )
+            yield (
                 f"Against {match_label(row)} it wins {row['win_rate']:.1%} of {row['games']:,} "
                 f"games (95% interval {low:.1%} to {high:.1%}). {verdict}"
             )
-            if high < even:
-                warnings.warn(
-                    "this run has made its model worse. A lower learning_rate, a longer "
-                    "critic_warmup, or the model's own reward and opponents are safer.",
-                    stacklevel=1,
-                )

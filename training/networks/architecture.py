@@ -1,5 +1,6 @@
 """Which network a run trains, ours or the user's: making it, trying it out, and storing it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from typing import cast
@@ -12,21 +13,18 @@ from tenpennies_env.agents.errors import describe_failure
 from tenpennies_env.agents.network.agent import NetworkAgent, PolicyAgent
 from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
-from tenpennies_env.agents.network.loading import allowed_network
 from tenpennies_env.agents.network.model import Model, Shape
-from tenpennies_env.agents.network.storage import OwnModel, StoredModel
+from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.torch_networks.agent import TorchAgent
 from tenpennies_env.agents.torch_networks.building import (
     NetworkSource,
     network_name,
     network_with,
     spare_network,
-    weights_of,
 )
 from tenpennies_env.agents.torch_networks.probes import (
     fixed_games,
     fixed_inputs,
-    outputs_match,
     outputs_of,
 )
 from tenpennies_env.agents.torch_networks.runner import (
@@ -52,11 +50,7 @@ from tenpennies_env.training.ppo.extra_loss import (
 )
 from tenpennies_env.training.settings import SHAPE_SETTINGS, Settings
 
-_OURS = (
-    RankNetwork,
-    network_name(RankNetwork),
-    *(f"tenpennies_env.training{m}:RankNetwork" for m in ("", ".network")),
-)
+_OURS = (RankNetwork, network_name(RankNetwork), "tenpennies_env.training:RankNetwork")
 # A weight, its gradient, the optimiser's state, and a checkpoint's copies of them.
 _BYTES_PER_WEIGHT = 64
 
@@ -67,26 +61,29 @@ class Architecture:
 
     Attributes:
         shape: If it is the package's own, unmodified, and so plays without torch.
+        layers: The new network as torch prints it, which shows settings such as its dropout.
         stored_bytes, bytes_in_batch: What a decision takes in the rollout, and in a gradient step.
     """
 
     source: NetworkSource
     device: torch.device
     shape: Shape | None
+    layers: str
     takes_hidden: bool
     stored_bytes: int
     bytes_in_batch: int
     history: int
 
     def stored(self, network: nn.Module) -> StoredModel:
+        if self.shape is None:
+            _require_blind_policy(network)
         return stored_model(network, self.source, self.shape is not None)
 
     def agent(self, model: StoredModel, seed: int | None = None) -> PolicyAgent:
-        deterministic = bool(model.notes.get("deterministic"))
         if isinstance(model, Model):
-            return NetworkAgent(model, seed, deterministic)
+            return NetworkAgent(model, seed)
         network = network_with(self.source, model.weights).to(self.device)
-        return TorchAgent(network, seed, deterministic=deterministic)
+        return TorchAgent(network, seed)
 
 
 @dataclass(frozen=True)
@@ -107,18 +104,11 @@ def asked_shape(settings: Settings) -> Shape:
 
 
 def network_source(
-    settings: Settings, given: NetworkSource | None, start: StoredModel | None, allow_code: bool
+    settings: Settings, given: NetworkSource | None, start: StoredModel | None
 ) -> NetworkSource:
-    """The network that the user gave, or else that of the first weights, or else ours."""
+    """The user's network, or else ours in the shape of the first weights or of the settings."""
     if given is not None and given not in _OURS:
-        for name in SHAPE_SETTINGS if start is None else ():
-            if getattr(settings, name) != getattr(Settings, name):
-                raise BadValueError(f"{name} is for the package's network, and you gave your own")
         return given
-    if isinstance(start, OwnModel) and given is None:
-        return allowed_network(
-            "the model that this run goes on from", start.network, allow_code, start.folder
-        )
     shape = start.shape if isinstance(start, Model) else asked_shape(settings)
     weights = sum(rows * columns for rows, columns in shape.layers().values())
     require_memory(weights * _BYTES_PER_WEIGHT, "this network", "lower its widths or blocks")
@@ -146,20 +136,12 @@ def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Archit
 
     with autocast(runner.device, bf16), evaluation_mode(network):
         runner([part[:1] for part in parts])
-        logits, _ = runner(parts)
-        told = np.full((len(actions), HIDDEN_FEATURES), 16, np.int8)
-        if runner.takes_hidden and not logits.allclose(runner(parts, told)[0], equal_nan=True):
-            raise BadValueError("its logits depend on `hidden`, which only its values may use")
-    torch.rand(1)  # so that the second network draws other numbers than the first
-    outputs, remade = outputs_of(network), network_with(source, weights_of(network))
-    for what, numbers in outputs.items():
+        runner(parts)
+    for what, numbers in outputs_of(network).items():
         if not np.isfinite(numbers).all():
             raise BadValueError(f"its {what} hold NaN or infinity. The trainer applies the mask.")
-    if not outputs_match(remade.to(runner.device), outputs):
-        raise BadValueError(
-            "made again with the same saved weights, it gives other outputs. Keep each random "
-            "tensor in a parameter or a persistent buffer, and draw none in evaluation mode."
-        )
+    layers = re.sub(r" at 0x\w+", "", repr(unwrapped(network)))
+    network.train()
     with autocast(runner.device, bf16), torch.autograd.graph.saved_tensors_hooks(count, _itself):
         found = runner.run(parts)
         extra = _trial_losses(network, found, actions) if has_extra_loss(network) else {}
@@ -176,14 +158,33 @@ def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Archit
             gradient.is_sparse or not gradient.isfinite().all()
         ):
             raise BadValueError(f"the gradient of {name} is sparse, or holds NaN or infinity")
+    torch.rand(1)  # so that a second network draws other numbers than the first
+    stored_model(network, source, had_twin=False)
+    # A policy that starts at zero would show its use of `hidden` only once it had learned.
+    with torch.no_grad():
+        for parameter in (each for each in network.parameters() if each.is_floating_point()):
+            parameter.add_(torch.randn_like(parameter), alpha=0.05)
+    _require_blind_policy(network)
+
     weights = sum(parameter.nbytes for parameter in network.parameters())
     stored = actions[0].nbytes + sum(part[0].nbytes for part in parts)
     stored += MAX_PLAYERS * CARDS * has_extra_loss(network)
     in_batch = 2 * max(0, sum(activations) - weights) // len(actions)
     shape = cast(RankNetwork, unwrapped(network)).shape if is_unmodified(network) else None
     return Architecture(
-        source, runner.device, shape, runner.takes_hidden, stored, in_batch, runner.history
+        source, runner.device, shape, layers, runner.takes_hidden, stored, in_batch, runner.history
     )
+
+
+def _require_blind_policy(network: nn.Module) -> None:
+    runner = NetworkRunner(unwrapped(network))
+    if runner.takes_hidden:
+        parts, actions = fixed_inputs(runner)
+        told = np.random.default_rng(0).integers(64, size=(len(actions), HIDDEN_FEATURES))
+        with evaluation_mode(runner.network):
+            logits = runner(parts)[0], runner(parts, told.astype(np.int8))[0]
+        if not torch.allclose(*logits, equal_nan=True):
+            raise BadValueError("its logits depend on `hidden`, which only its values may use")
 
 
 def _trial_losses(network: nn.Module, found: Pass, actions: Choices) -> Mapping[str, torch.Tensor]:

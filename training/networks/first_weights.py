@@ -1,34 +1,38 @@
 """The model that a run starts from: its `init`, perhaps grown, sharpened or in a larger one."""
 
-import warnings
 from dataclasses import astuple, replace
+from functools import partial
 
 import numpy as np
+import torch
 from torch import nn
 
-from tenpennies_env.agents.network.model import Model, Shape, has_bias
+from tenpennies_env.agents.network.model import Model, Shape, Weights, has_bias
 from tenpennies_env.agents.network.storage import StoredModel
-from tenpennies_env.agents.torch_networks.building import load_weights, weights_of
+from tenpennies_env.agents.torch_networks.building import (
+    NetworkSource,
+    load_weights,
+    network_with,
+    spare_network,
+    weights_of,
+)
 from tenpennies_env.agents.torch_networks.probes import outputs_match, outputs_of
 from tenpennies_env.agents.torch_networks.runner import unwrapped
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.progress import printable
 from tenpennies_env.training.networks.architecture import asked_shape
 from tenpennies_env.training.networks.plasticity import QUIET
-from tenpennies_env.training.settings import SHAPE_SETTINGS, Settings
+from tenpennies_env.training.networks.rank_network import RankNetwork
+from tenpennies_env.training.settings import Settings
 
 
 def first_model(settings: Settings, model: StoredModel) -> StoredModel:
     """`init`'s model, as the settings change it."""
-    if isinstance(model, Model) and not settings.grow:
-        for name in settings._given & {*SHAPE_SETTINGS}:
-            if getattr(settings, name) not in (getattr(Settings, name), getattr(model.shape, name)):
-                warnings.warn(
-                    f"{name} has no effect on init's network, unless you add grow", stacklevel=1
-                )
     if model.notes.get("deterministic"):
-        warnings.warn(
-            "init plays its largest output, and PPO will sample from them as logits", stacklevel=1
+        raise BadValueError(
+            "init plays its largest output, and PPO would sample from its outputs as logits. Make "
+            "it the teacher of a new run instead. Or, if they are logits, save it again with "
+            "save_model(..., deterministic=False)."
         )
     if not settings.grow and settings.sharpen == 1:
         return model
@@ -40,13 +44,13 @@ def first_model(settings: Settings, model: StoredModel) -> StoredModel:
     return sharpened(model, settings.sharpen)
 
 
-def fill(network: nn.Module, model: StoredModel) -> str:
+def fill(network: nn.Module, source: NetworkSource, model: StoredModel) -> list[str]:
     """Give a network all of the model's weights that fit it. Returns what to tell the user."""
     outputs_of(network)  # which makes any lazy layers
     own, given = weights_of(network), model.weights
     if given.keys() == network.state_dict().keys() != own.keys():  # see `load_weights`
         load_weights(network, given)
-        return ""
+        return []
 
     def fitting(prefix: str) -> dict[str, str]:
         names = {prefix + name: name for name in given if prefix + name in own}
@@ -56,23 +60,48 @@ def fill(network: nn.Module, model: StoredModel) -> str:
     parts = {name: fitting(f"{name}.") for name, _ in unwrapped(network).named_modules()}
     whole = {name: part for name, part in parts.items() if len(part) == len(given)}
     filled = fitting("") | {to: name for part in whole.values() for to, name in part.items()}
-    if not filled:
-        raise BadValueError(
-            "init's weights do not fit the network: no tensor has the same name and shape in both"
-        )
-    load_weights(network, own | {to: given[name] for to, name in filled.items()})
+    weights = {to: given[name] for to, name in filled.items()}
+    _refuse_overwriting(network, source, weights)
+    load_weights(network, own | weights)
     new, unused = sorted(own.keys() - filled.keys()), sorted(given.keys() - {*filled.values()})
-    if unused:
-        warnings.warn(
-            f"these weights of init's fit nothing, and are left out: {_listed(unused)}",
-            stacklevel=1,
+    # Only parts that are added to the whole of init may change its play.
+    if (unused or not new) and not _plays_as(network, model, if_unknown=not unused):
+        left_out = f" These would be left out: {_listed(unused)}." if unused else ""
+        raise BadValueError(
+            f"init's weights do not fit the network, which would not play as init does.{left_out} "
+            "Make the network as init's was, or make init the teacher. To take over only some "
+            "layers, copy them from `load_network` in your class, and leave init out."
         )
-    elif not new and model.outputs and not outputs_match(network, model.outputs):
-        warnings.warn("with init's weights, this network does not play as init did", stacklevel=1)
-    said = [f"init fills each of these, frozen or not: {_listed([*whole])}."] * (len(whole) > 1)
+    said = [f"init fills each of these: {_listed([*whole])}."] if len(whole) > 1 else []
+    if unused:
+        said.append(f"These of init's weights fit nothing, and are left out: {_listed(unused)}.")
     if new:
         said.append(f"init has nothing for these, which start as they were made: {_listed(new)}.")
-    return "\n".join(said)
+    return said
+
+
+def _refuse_overwriting(network: nn.Module, source: NetworkSource, weights: Weights) -> None:
+    """A frozen matrix that is random waits for `init`. One that is not was put there on purpose."""
+    parameters, own = unwrapped(network).named_parameters(), weights_of(network)
+    frozen = [name for name, each in parameters if not each.requires_grad and each.ndim > 1]
+    changed = [name for name in frozen if name in weights and (own[name] != weights[name]).any()]
+    torch.rand(1)  # so that a second network draws other numbers than the first
+    again = unwrapped(spare_network(source)).state_dict() if changed else {}
+    for name in changed:
+        if not nn.parameter.is_lazy(again[name]) and np.array_equal(own[name], again[name].float()):
+            raise BadValueError(
+                f"init would overwrite {printable(name)}, which your network has loaded and "
+                "frozen. Keep that part outside the network, as in a function with "
+                "functools.cache. Or load nothing into it, if it is to have init's weights."
+            )
+
+
+def _plays_as(network: nn.Module, model: StoredModel, if_unknown: bool) -> bool:
+    outputs = model.outputs
+    if outputs is None and isinstance(model, Model):
+        ours = partial(RankNetwork, *astuple(model.shape))
+        outputs = outputs_of(network_with(ours, model.weights))
+    return outputs_match(network, {"logits": outputs["logits"]}) if outputs else if_unknown
 
 
 def _listed(names: list[str]) -> str:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.model import POOL_SCALE, Shape, has_bias
-from tenpennies_env.training.settings import Settings, check_each
+from tenpennies_env.training.settings import DEFAULTS, checked_values
 
 
 class RankNetwork(nn.ModuleDict):
@@ -25,11 +25,11 @@ class RankNetwork(nn.ModuleDict):
 
     def __init__(
         self,
-        rank_width: int = Settings.rank_width,
-        table_width: int = Settings.table_width,
-        blocks: int = Settings.blocks,
+        rank_width: int = DEFAULTS["rank_width"],
+        table_width: int = DEFAULTS["table_width"],
+        blocks: int = DEFAULTS["blocks"],
     ) -> None:
-        check_each({"rank_width": rank_width, "table_width": table_width, "blocks": blocks})
+        checked_values({"rank_width": rank_width, "table_width": table_width, "blocks": blocks})
         shape = Shape(rank_width, table_width, blocks)
         super().__init__(
             {

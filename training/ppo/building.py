@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tenpennies_env.agents.by_name.names import GREEDY
 from tenpennies_env.agents.by_name.resolver import load_agent
 from tenpennies_env.agents.torch_networks.building import load_weights, network_with
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner
@@ -9,7 +10,7 @@ from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.envs.arena import Arena
 from tenpennies_env.training.compute import hardware
 from tenpennies_env.training.compute.process_group import ProcessGroup
-from tenpennies_env.training.league.opponents import League
+from tenpennies_env.training.league.opponents import League, LeagueVecEnv
 from tenpennies_env.training.league.table_mix import table_mix
 from tenpennies_env.training.plan import Plan
 from tenpennies_env.training.ppo.callback_view import LazyBuffer, LazyDictBuffer
@@ -17,7 +18,6 @@ from tenpennies_env.training.ppo.learner import Learner
 from tenpennies_env.training.ppo.optimizers import load_optimizer_arrays, optimizer_options
 from tenpennies_env.training.ppo.policy import RankPolicy
 from tenpennies_env.training.ppo.rollouts import Collector, Teacher
-from tenpennies_env.training.vec_env import ArenaVecEnv
 
 _MOVES_PER_SEAT_AND_ROUND = 45
 
@@ -32,7 +32,7 @@ def build_learner(plan: Plan, group: ProcessGroup, workers: int) -> tuple[Learne
     league = League(settings, plan.agents.__getitem__, plan.architecture.agent)
     arena = Arena(tables, reward_kind(settings.reward), league, workers)
     history = plan.architecture.history
-    env = ArenaVecEnv(arena, deal_seed, history=history)
+    env = LeagueVecEnv(arena, deal_seed, plan)
     # The teacher sits down at games that have begun.
     arena.tables.keep_history(plan.agents[settings.teacher].history if settings.teacher else 0)
     hardware.seed_torch(device, settings.seed)
@@ -69,7 +69,7 @@ def build_learner(plan: Plan, group: ProcessGroup, workers: int) -> tuple[Learne
     env.reset()
     # Tables that start together reach each round together, and a rollout would see only one.
     game_length = _MOVES_PER_SEAT_AND_ROUND * np.array([t.players * len(t.rounds) for t in tables])
-    arena.stagger(load_agent("greedy"), game_length)
+    arena.stagger(load_agent(GREEDY), game_length)
     collector = Collector(
         arena,
         NetworkRunner(learner.policy.network),

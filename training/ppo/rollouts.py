@@ -19,6 +19,7 @@ from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.threads import Workers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
 from tenpennies_env.training.compute.hardware import autocast
+from tenpennies_env.training.league.opponents import League
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import is_unmodified
 from tenpennies_env.training.ppo.callback_view import CallbackLocals
@@ -138,7 +139,8 @@ class Collector:
         """An action for every table. The learner's decisions go into the buffer."""
         arena, now = self.arena, self.arena.now
         tables = (arena.to_act() == LEARNER).nonzero()[0]
-        hidden = critic_features(arena.games, arena.seating, tables, self._critic_sees_hands)
+        kinds = cast(League, arena.pool).kinds[arena.seating]
+        hidden = critic_features(arena.games, kinds, tables, self._critic_sees_hands)
         uniforms = self.random.random(len(tables))
         if self._twin:
             twin = Deciding(self._twin, now.observation, now.action_mask, tables, uniforms, hidden)

@@ -1,4 +1,4 @@
-"""Recipes: settings in a TOML file."""
+"""Recipes: settings in a TOML file, or those of an earlier run."""
 
 import codecs
 import contextlib
@@ -8,10 +8,11 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from tenpennies_env.agents.network.storage import RUN_FILE
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.files import user_path
-from tenpennies_env.training.settings import Settings, check_each, settings_from
+from tenpennies_env.files import PathName, user_path
+from tenpennies_env.training.settings import Settings, checked_values, layered, read_back
 
 MAX_RECIPE_BYTES = 256 * 1024
 _SHIPPED = Path(__file__).parent
@@ -21,28 +22,39 @@ def shipped_recipes() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
 
 
-def load_recipe(recipe: str | os.PathLike[str], **overrides: Any) -> Settings:
-    """The settings of a shipped recipe, by name, or of a TOML file, with some overridden."""
-    return settings_from(recipe_values(recipe), overrides)
+def load_recipe(recipe: PathName, **overrides: Any) -> Settings:
+    """The settings of a shipped recipe, a TOML file or a run folder, with some overridden.
+
+    A run's own settings are filled in by `train`, which decides whether its code may be imported.
+    """
+    return Settings(**layered(recipe_values(recipe), overrides))
 
 
-def recipe_values(recipe: str | os.PathLike[str]) -> dict[str, Any]:
-    """The settings that a recipe outputs_match, checked."""
+def recipe_values(recipe: PathName, out: PathName | None = None) -> dict[str, Any]:
+    """The settings that a recipe gives, checked. `out` is the folder of the run that uses it."""
     name = os.fspath(recipe)
+    path = user_path(name)
     is_shipped = name in shipped_recipes() or (
         name.lower() in shipped_recipes() and not os.path.isfile(name)
     )
-    path = _SHIPPED / f"{name.lower()}.toml" if is_shipped else user_path(name)
-    if not path.is_file() and path.resolve().parent == _SHIPPED.parent:
-        path = _SHIPPED / path.name  # where the shipped ones were, up to release 2
+    if (path / RUN_FILE).is_file():
+        if not (is_shipped and isinstance(recipe, str)):
+            return {"recipe": f"./{name}" if is_shipped else name}
+        if out is None or user_path(out).resolve() != path.resolve():
+            raise BadValueError(
+                f"{name!r} is both a shipped recipe and a run in the current folder. Write "
+                f"./{name} for your run. For the shipped one, rename your run."
+            )
+    path = _SHIPPED / f"{name.lower()}.toml" if is_shipped else path
     if not path.is_file():
         raise FileNotFoundError(
             f"there is no recipe {name!r}.{suggestion(name, shipped_recipes())} Give a TOML "
-            f"file, or one of {', '.join(shipped_recipes())}."
+            f"file, the folder of one run, or one of {', '.join(shipped_recipes())}."
         )
     try:
-        values = _normalised(_parsed(path))
-        check_each(values)
+        values = (read_back if is_shipped else checked_values)(_normalised(_parsed(path)))
+        if "recipe" in values:
+            raise BadValueError("one recipe cannot name another")
     except tomllib.TOMLDecodeError as error:
         raise BadValueError(
             f"recipe {name!r} is not valid TOML: {error}. Text needs straight quotes, and a "
@@ -91,13 +103,17 @@ def _normalised(written: dict[str, Any]) -> dict[str, Any]:
     values = {}
     for key, value in written.items():
         name = key.lower().replace("-", "_")
-        if isinstance(value, dict):
-            raise BadValueError(f"[{key}] starts a section, and a recipe has none but [[variants]]")
+        if isinstance(value, dict) and name != "opponents":
+            raise BadValueError(
+                f"[{key}] starts a section, and a recipe has none but [opponents] and [[variants]]"
+            )
+        if isinstance(value, dict) and any(isinstance(each, dict) for each in value.values()):
+            raise BadValueError("put an opponent whose name has a dot in quotes")
         if name == "variants" and isinstance(value, list):
             value = [_normalised(each) if isinstance(each, dict) else each for each in value]
         texts = [
             item
-            for item in (value if isinstance(value, list) else [value])
+            for item in (value if isinstance(value, list | dict) else [value])
             if isinstance(item, str)
         ]
         if any(character < " " for text in texts for character in text):

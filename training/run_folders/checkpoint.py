@@ -39,7 +39,7 @@ class Progress:
 
 @dataclass
 class Checkpoint:
-    """`layers` is the network as torch prints it, which shows settings such as its dropout."""
+    """`layers` is as in `Architecture`, and empty before format 3."""
 
     model: StoredModel
     optimizer: dict[str, NDArray[Any]] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.logger import KVWriter, Logger, TensorBoardOutputFormat
 from torch.utils.tensorboard import SummaryWriter
 
 from tenpennies_env.evaluation.reports.csv_report import table_as_csv
@@ -16,6 +16,7 @@ from tenpennies_env.training.run_folders.curve import curve_png
 from tenpennies_env.training.run_folders.folder import RunFolder
 
 EVALUATIONS_FORMAT = 1
+_PUBLISHED = ("tensorboard", "csv", "json", "mlflow", "published")
 
 
 @contextmanager
@@ -53,12 +54,19 @@ class TensorBoardLog(TensorBoardOutputFormat):
                 super().close()
 
 
-def record_at(logger: Logger, steps: int, tag: str, value: float) -> None:
-    """TensorBoard has it now, at these steps. The logger keeps it for callbacks to find."""
-    logger.record(tag, value, exclude="tensorboard")
+def publish(logger: Logger, steps: int, figures: dict[str, float]) -> None:
+    """Every tracker has them now, at these steps. The logger keeps them for callbacks to find."""
     for output in logger.output_formats:
-        if isinstance(output, TensorBoardOutputFormat):
-            output.write({tag: value}, {tag: ()}, steps)
+        if isinstance(output, KVWriter):
+            output.write(figures, dict.fromkeys(figures, ()), steps)
+    for tag, figure in figures.items():
+        logger.record(tag, figure, exclude=_PUBLISHED)
+
+
+def forget_published(logger: Logger) -> None:
+    """Or else its next dump would write them again, at later steps."""
+    for tag in [tag for tag, left in logger.name_to_excluded.items() if left == _PUBLISHED]:
+        del logger.name_to_value[tag], logger.name_to_excluded[tag]
 
 
 def write_reports(folder: RunFolder, progress: Progress) -> None:

@@ -2,11 +2,9 @@
 
 import io
 import itertools
-import json
 import os
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -26,7 +24,6 @@ from tenpennies_env.training.run_folders.curve import (
     win_rates,
 )
 from tenpennies_env.training.run_folders.folder import RunFolder
-from tenpennies_env.training.settings import DOES_NOT_AFFECT_LEARNING, settings_from
 
 MAX_PANELS = 24
 _COLUMNS = 3
@@ -91,14 +88,11 @@ def _grouped(runs: list[PathName]) -> dict[str, list[Progress]]:
         folder = RunFolder(run)
         if not folder.has_checkpoint():
             raise FileNotFoundError(f"{folder} is not a run folder, or has no checkpoint yet")
-        saved, progress = folder.saved(), folder.checkpoint().progress
+        progress = folder.checkpoint().progress
         if not (progress.curve or progress.evaluations):
             raise BadValueError(f"{folder} has no results yet: it has not finished a game")
-        settings: dict[str, Any] = asdict(settings_from(saved.settings))
-        for name in ("seed", *DOES_NOT_AFFECT_LEARNING):
-            del settings[name]
-        name = printable(os.fspath(run) or path)
-        found[json.dumps([settings, saved.settings.get("eval_seed")])][name] = progress
+        method, name = folder.method() or path, printable(os.fspath(run) or path)
+        found[repr([method, folder.saved().settings["eval_seed"]])][name] = progress
     return {_label(list(group)): list(group.values()) for group in found.values()}
 
 

@@ -29,10 +29,15 @@ def load_network_agent(
     return stored_agent(stored_network(network, model, repr(str(path))), model, deterministic)
 
 
+def can_be_imported(name: str) -> bool:
+    """Not so what a script defined, nor a lambda, a partial or any other object."""
+    return not name.startswith("__main__:") and "<" not in name
+
+
 def allowed_network(holder: str, name: str, allow_code: bool, folder: str | None = None) -> str:
     """The name of a network that a file gave, if it may be imported. `folder` is tried last."""
     again = "the network again: network= in Python, or --network to `train`"
-    if name.startswith("__main__:") or "<" in name:
+    if not can_be_imported(name):
         raise BadValueError(
             f"{holder} was trained with the network {name!r}, which cannot be imported by that "
             f"name. Give {again}. To use it in other commands, name a function of yours that "

@@ -1,5 +1,7 @@
 """Model files: a network's weights, what network they are for, and how they were trained."""
 
+import contextlib
+import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -10,12 +12,14 @@ from tenpennies_env import __version__
 from tenpennies_env.agents.by_name.names import model_path
 from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights, has_bias
 from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
+from tenpennies_env.agents.network.training_notes import without_folders
 from tenpennies_env.core.observation.layout import OBSERVATION_VERSION
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName
 
-MODEL_FORMAT = 3
+MODEL_FORMAT = 4
+RUN_FILE = "run.json"
 MAX_BLOCKS = 16
 
 
@@ -24,7 +28,7 @@ class OwnModel:
     """The weights of a user's own network, which is named as `module:class`.
 
     Attributes:
-        folder: From which that module was imported, if it is known.
+        folder: Where to look for that module, if it is not found otherwise.
     """
 
     network: str
@@ -44,7 +48,7 @@ def write_model(path: Path, model: StoredModel) -> None:
         "observation_version": OBSERVATION_VERSION,
         "package_version": __version__,
         **architecture_of(model),
-        "notes": model.notes,
+        "notes": without_folders(model.notes),
     }
     write_tensors(path, model.weights, header)
 
@@ -58,16 +62,26 @@ def read_model(name: PathName) -> StoredModel:
             f"{str(path)!r} needs observation version {header.get('observation_version')!r}, and "
             f"this release has version {OBSERVATION_VERSION}. Upgrade tenpennies-env."
         )
+    if "network" in header and not header.get("folder"):  # which only format 3 has
+        header["folder"] = _network_folder(path.absolute())
     try:
         return checked_model(header, weights)
     except (TypeError, ValueError) as error:
         raise BadValueError(f"{str(path)!r} is a damaged model: {error}") from None
 
 
+def _network_folder(model: Path) -> str:
+    """A model names no folder, but its run does. A lone file's code may lie beside it."""
+    for run in model.parents[:2]:
+        with contextlib.suppress(OSError, LookupError, RecursionError, TypeError, ValueError):
+            return str(Path(json.loads((run / RUN_FILE).read_bytes())["network_folder"]))
+    return str(model.parent)
+
+
 def architecture_of(model: StoredModel) -> dict[str, Any]:
     """The part of a header that says which network the weights are for."""
     if isinstance(model, OwnModel):
-        return {"network": model.network, "folder": model.folder, "outputs": model.outputs}
+        return {"network": model.network, "outputs": model.outputs}
     return {"shape": asdict(model.shape), "outputs": model.outputs}
 
 

@@ -16,7 +16,7 @@ from tenpennies_env.files import write_atomically
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 _HEADER_KEY = "tenpennies"
-# Release 1 wrote these without a checksum.
+# These formats have no checksum.
 _UNSUMMED = (("model", 1), ("checkpoint", 1))
 
 

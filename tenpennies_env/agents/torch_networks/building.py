@@ -68,7 +68,7 @@ def weights_of(network: nn.Module) -> Weights:
 
 
 def load_weights(network: nn.Module, weights: Weights) -> None:
-    # Release 2 kept a wrapper's prefix in the names.
+    # Model format 2 kept a wrapper's prefix in the names.
     if weights.keys() != network.state_dict().keys():
         network = unwrapped(network)
     try:

@@ -3,6 +3,7 @@
 Weights fit many networks, and leave out whatever else a network keeps. Its outputs do neither.
 """
 
+import copy
 import functools
 import itertools
 
@@ -56,24 +57,30 @@ def fixed_inputs(runner: NetworkRunner) -> tuple[tuple[Bytes, ...], Choices]:
 
 
 def outputs_of(network: nn.Module) -> Outputs:
-    runner, precision = NetworkRunner(unwrapped(network)), torch.get_float32_matmul_precision()
+    """On the CPU and in full precision, whatever autocast or TF32 the user has chosen."""
+    network = unwrapped(network)
+    if NetworkRunner(network).device.type != "cpu":
+        network = copy.deepcopy(network).cpu()
+    runner, uses_mkldnn = NetworkRunner(network), torch.backends.mkldnn.enabled
     parts, actions = fixed_inputs(runner)
-    torch.set_float32_matmul_precision("highest")
+    # Only through this library does a CPU trade precision for speed.
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
     try:
-        with evaluation_mode(runner.network), torch.backends.cudnn.flags(enabled=False):
-            logits, values = (output.cpu().numpy() for output in runner(parts))
+        with evaluation_mode(network), torch.autocast("cpu", enabled=False):
+            logits, values = (output.numpy() for output in runner(parts))
     finally:
-        torch.set_float32_matmul_precision(precision)
+        torch.backends.mkldnn.enabled = uses_mkldnn
     return {"logits": logits[actions != UNAVAILABLE].tolist(), "values": values.tolist()}
 
 
 def outputs_match(network: nn.Module, outputs: Outputs) -> bool:
     is_coarse = any(each.element_size() < 4 for each in network.parameters())
     tolerance = _TOLERANCE_IN_16_BITS if is_coarse else _TOLERANCE
+    found = outputs_of(network)
     return all(
-        np.shape(found) == np.shape(outputs[name])
-        and np.allclose(found, outputs[name], 0, tolerance * np.abs(found).max() + 1e-7)
-        for name, found in outputs_of(network).items()
+        np.shape(found[name]) == np.shape(meant)
+        and np.allclose(found[name], meant, 0, tolerance * np.abs(found[name]).max() + 1e-7)
+        for name, meant in outputs.items()
     )
 
 

@@ -1,0 +1,246 @@
+"""From what a user asks to what a run uses. It needs no torch, so a mistake is told at once."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from tenpennies_env.agents.by_name.importing import ALLOW_CODE, importable_name
+from tenpennies_env.agents.by_name.names import EXPERT, GREEDY, TRAINED, BuiltIn, looks_importable
+from tenpennies_env.agents.network.loading import allowed_network, can_be_imported
+from tenpennies_env.agents.network.storage import StoredModel, read_model
+from tenpennies_env.agents.network.training_notes import why_no_win_chances
+from tenpennies_env.core.rules.options import OPTION_NAMES
+from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.files import PathName
+from tenpennies_env.training.continuing import continuing_defaults
+from tenpennies_env.training.recipes import recipe_values
+from tenpennies_env.training.run_folders.checkpoint import Checkpoint
+from tenpennies_env.training.run_folders.folder import RunFolder
+from tenpennies_env.training.run_folders.origins import Origins
+from tenpennies_env.training.run_folders.run_file import RunFile
+from tenpennies_env.training.settings import (
+    DEFAULTS,
+    DOES_NOT_AFFECT_LEARNING,
+    EVAL_SETTINGS,
+    SHAPE_SETTINGS,
+    Settings,
+    Values,
+    evaluated_tables,
+    layered,
+    table_options,
+)
+
+MAX_GAMES = 10_000_000
+BASELINES = (BuiltIn("random"), GREEDY, EXPERT)
+_MAY_CHANGE = (*DOES_NOT_AFFECT_LEARNING, "minutes", "steps")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `train`.
+
+    Attributes:
+        objects: Its `network`, `callback`, `load_opponent` and `shape_reward`, if they were given.
+        baselines: Whom the closing report has, besides the run's own opponents.
+    """
+
+    settings: Settings
+    out: PathName
+    resume: bool = False
+    allow_code: bool = False
+    games: int | None = 0
+    objects: dict[str, Any] = field(default_factory=dict)
+    baselines: tuple[str, ...] = BASELINES
+
+
+class Resolved(NamedTuple):
+    """The settings with no `AUTO` left, and what the run starts from.
+
+    Attributes:
+        run: What the folder's `run.json` is to be. Its `settings` are still the stored ones.
+        last_written: When the folder's files were, as they were read.
+    """
+
+    settings: Settings
+    run: RunFile
+    last_written: list[int]
+    origins: Origins
+    checkpoint: Checkpoint | None
+    init: StoredModel | None
+
+
+def resolve(request: Request) -> Resolved:
+    """Choose a value for every setting, or refuse. Nothing is written, and no code is imported.
+
+    What the user gives comes first, then their recipe, and then the run that is resumed. A new run
+    takes the rest from its `init`, and then from the usual values.
+    """
+    folder, given = RunFolder(request.out), request.settings.given()
+    last_written = folder.last_written()
+    stored = folder.run_to_go_on_with(request.resume or folder.is_being_restarted())
+    checkpoint = folder.checkpoint() if folder.has_checkpoint() else None
+    if recipe := given.pop("recipe", None):
+        given = layered(recipe_values(recipe, request.out), given)
+    # A TOML file speaks for the user. A run that serves as a recipe is a file that was only read.
+    original = RunFolder(path) if (path := given.pop("recipe", None)) else None
+    copied = original.saved() if original else RunFile()
+    asked = layered(_recipe_of(original) if original else {}, given)
+    if not checkpoint and asked.get("init", stored.asked.get("init")) != stored.asked.get("init"):
+        stored = RunFile()  # an attempt that learned nothing has no say in a run from elsewhere
+
+    typed = _names_in(given)
+    noted = {
+        name: origin
+        for name, origin in (copied.agents | stored.agents).items()
+        if name not in typed or (checkpoint and name in stored.agents)
+    }
+    copy_folders = [each.agents for each in (folder, original) if each]
+    origins = Origins(noted, copy_folders, request.allow_code)
+    all_asked, init = layered(stored.asked, asked), None
+    if checkpoint:
+        settings = _resumed(folder, stored, checkpoint, asked)
+    else:
+        if all_asked.get("init"):
+            init = read_model(origins.find(all_asked["init"]))
+        settings = _begun(init, all_asked)
+
+    run = replace(
+        stored,
+        asked=all_asked,
+        objects=_objects(request, given, stored, RunFile() if checkpoint else copied),
+        agents=noted,
+        later_opponents=None if _were_objects(stored) else stored.later_opponents,
+        started=[*(stored.started if checkpoint else ()), datetime.now().astimezone().isoformat()],
+        first_format=stored.first_format if checkpoint else RunFile.first_format,
+    )
+    holder = f"the run in {original or folder}" if stored.settings or original else "init"
+    _require_allowed(holder, settings, run, typed, request.allow_code)
+    if settings.network and settings.network not in typed and "network" not in request.objects:
+        place = stored.network_folder or copied.network_folder or getattr(init, "folder", None)
+        allowed_network(holder, settings.network, request.allow_code, place)
+    return Resolved(settings, run, last_written, origins, checkpoint, init)
+
+
+def _recipe_of(original: RunFolder) -> Values:
+    run = original.saved()
+    values, init = run.as_recipe(), run.settings["init"]
+    if init and init not in (*TRAINED, *run.agents) and original.start.exists():
+        values["init"] = original.start  # before format 4, the only trace of what that file was
+    return values
+
+
+def _begun(init: StoredModel | None, asked: Values) -> Settings:
+    if init is None:
+        return _complete(layered(DEFAULTS, asked))
+    defaults = continuing_defaults(init, asked)
+    values = layered(DEFAULTS, defaults, asked)
+    if "players" not in asked and values["tables"] < len(values.get("players", ())):
+        values["players"] = tuple(dict.fromkeys(values["players"]))
+    try:
+        return _complete(values | {"network": values["network"] or defaults.get("network")})
+    except BadValueError as error:
+        raise BadValueError(
+            f"{error}. (What you do not give is init's own, such as its table sizes.)"
+        ) from None
+
+
+def _resumed(folder: RunFolder, stored: RunFile, checkpoint: Checkpoint, asked: Values) -> Settings:
+    before = _complete(layered(DEFAULTS, stored.settings))
+    changes = {
+        name: value
+        for name, value in asked.items()
+        if value != getattr(before, name)
+        and (name in _MAY_CHANGE or value != stored.asked.get(name, ...))
+        and name not in ("network", *SHAPE_SETTINGS)  # the checkpoint has the last word on these
+    }
+    if changes.get("eval_every", ...) is None:
+        changes = {name: asked.get(name, DEFAULTS[name]) for name in EVAL_SETTINGS} | changes
+    settings = _complete(layered(vars(before), changes))
+    for name, value in vars(settings).items():
+        if name not in _MAY_CHANGE and value != getattr(before, name):
+            raise BadValueError(
+                f"{folder} was started with {name}={getattr(before, name)!r}, not {value!r}. To "
+                "change that, start a new run with this one as its init."
+            )
+    # A new budget that is already spent was meant as "so much more", and would end the run.
+    progress = checkpoint.progress
+    is_new = (settings.steps, settings.minutes) != (before.steps, before.minutes)
+    if is_new and progress.share_of(settings) == 1:
+        raise BadValueError(
+            f"{folder} has trained for {progress.steps:,} steps and {progress.seconds / 60:.1f} "
+            "minutes. Steps and minutes count the whole run, so give a larger number."
+        )
+    return replace(settings, network=asked.get("network") or before.network)
+
+
+def _complete(values: Values) -> Settings:
+    """Settings with every table's options spelled out, and checked against each other."""
+    tables = table_options(values)
+    if values["variants"]:
+        values = values | {name: DEFAULTS[name] for name in OPTION_NAMES} | {"variants": tables}
+    values = values | {"players": [table.players for table in tables]}
+    settings = Settings(**values)
+    evaluated_tables(settings)  # which refuses a size that the options do not suit
+    if settings.tables < len(tables):
+        raise BadValueError(
+            f"tables must be at least the number of table sizes or variants, {len(tables)}"
+        )
+    if settings.assess and (reason := why_no_win_chances(values, True)):
+        raise BadValueError(f"with these settings it could not assess, because {reason}")
+    return settings
+
+
+def _require_allowed(
+    holder: str, settings: Settings, run: RunFile, typed: set[str], allow_code: bool
+) -> None:
+    """A name that was read from a file imports no code unless the user says so."""
+    shaper = settings.shape_reward
+    if shaper and shaper not in typed and not can_be_imported(shaper):
+        raise BadValueError(
+            f"{holder} learned from the shape_reward {shaper!r}, which cannot be imported by that "
+            "name. Give it again. A new run can also do without, with shape_reward=None."
+        )
+    named = _names_in(vars(settings) | {"later_opponents": run.later_opponents, "network": None})
+    for name in () if allow_code else sorted(named - typed):
+        if looks_importable(name) or name == shaper:
+            raise BadValueError(
+                f"{holder} names {name!r}, and importing that would run its code. {ALLOW_CODE} "
+                "Or give it again yourself."
+            )
+
+
+def _objects(
+    request: Request, given: Values, stored: RunFile, copied: RunFile
+) -> dict[str, str] | None:
+    """The names of the run's objects. Whatever a file cannot hold must be passed again."""
+    needed = (stored.objects or {}).keys() - {"callback"} | (copied.objects or {}).keys()
+    if _were_objects(stored):
+        needed.add("callback")
+    if "opponents" in given and not stored.settings:
+        needed.discard("load_opponent")
+    for kind in needed & {"callback", "load_opponent"} - request.objects.keys():
+        raise BadValueError(
+            f"that run was given a {kind} ({(copied.objects or stored.objects or {}).get(kind)}), "
+            f"which no file holds. Pass it to `train` again, as {kind}=."
+        )
+    names = {kind: _name_of(each) for kind, each in request.objects.items() if each != []}
+    if stored.settings and stored.objects is None:
+        return None
+    return (stored.objects or {}) | names
+
+
+def _were_objects(run: RunFile) -> bool:
+    """Whether a callback has set opponents that only it can set again."""
+    return any(name.startswith("<") for name in run.later_opponents or ())
+
+
+def _name_of(each: Any) -> str:
+    return ", ".join(map(_name_of, each)) if isinstance(each, list) else importable_name(each)
+
+
+def _names_in(values: Values) -> set[str]:
+    """Of agents and of code."""
+    single = ("init", "teacher", "network", "shape_reward")
+    several = ("opponents", "eval_against", "later_opponents")
+    names = {values.get(key) for key in single}
+    return {name for name in names.union(*(values.get(key) or () for key in several)) if name}
