@@ -16,8 +16,9 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from tenpennies_env.agents.by_name.names import SEEDS_FILE, seed_folders
 from tenpennies_env.exceptions import BadValueError, RefusalError
-from tenpennies_env.files import FINDER_FILE, PathName, user_path, write_atomically
+from tenpennies_env.files import user_path, write_atomically
 from tenpennies_env.processes import most_workers, started_workers
 from tenpennies_env.progress import announce
 from tenpennies_env.stop_signals import stops_held_back
@@ -27,35 +28,19 @@ from tenpennies_env.training.run_folders.folder import RunFolder
 from tenpennies_env.training.settings import AUTO, Settings
 
 MAX_SEEDS = 1000
-SEEDS_FILE, SEEDS_FORMAT = "seeds.json", 1
+SEEDS_FORMAT = 1
 # On the board that the processes share, a seed's share done is this until it has begun.
 _NOT_BEGUN = -1
-
-
-def stored_seeds(out: PathName) -> list[int]:
-    """Those that a folder was asked for, also if they have not begun."""
-    path = user_path(out) / SEEDS_FILE
-    if not path.is_file():
-        return []
-    try:
-        saved = json.loads(path.read_bytes())
-        if saved["format"] == SEEDS_FORMAT:
-            return [int(seed) for seed in saved["seeds"]]
-    except (KeyError, RecursionError, TypeError, ValueError) as error:
-        raise BadValueError(f"{str(path)!r} is damaged: {error!r}") from None
-    raise BadValueError(f"{str(path)!r} has a newer format. Upgrade tenpennies-env.")
 
 
 def train_seeds(request: Request, count: int | None) -> None:
     """Train `seed-N` inside the request's folder. Without a count, resume those that it has."""
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         raise BadValueError("--seeds starts its own processes, so leave out torchrun")
-    out, before = user_path(request.out), stored_seeds(request.out)
-    if request.settings.seed is not AUTO:
-        seeds = list(range(request.settings.seed, request.settings.seed + (count or 1)))
-    else:
-        first = min(before, default=0)
-        seeds = before if count is None else list(range(first, first + count))
+    out, given = user_path(request.out), request.settings.seed
+    before = [int(folder.name.removeprefix("seed-")) for folder in seed_folders(out)]
+    first = min(before, default=0) if given is AUTO else given
+    seeds = before if count is None and given is AUTO else [*range(first, first + (count or 1))]
     requests = _requests(request, out, seeds)
     settings, *_ = [resolve(each).settings for each in requests.values()]
     at_once = max(1, most_workers(None) // _cores_of(settings))
@@ -84,10 +69,9 @@ def _requests(request: Request, out: Path, seeds: list[int]) -> dict[int, Reques
     """A seed that joins others is a copy of the first of them."""
     if out.exists() and not out.is_dir():
         raise BadValueError(f"{str(out)!r} is a file, not a folder")
-    entries = {entry.name for entry in out.glob("*")} - {SEEDS_FILE, FINDER_FILE}
-    if any(not name.startswith(("seed-", ".")) for name in entries):
+    folders = [RunFolder(path) for path in seed_folders(out)]
+    if not folders and any(out.glob("[!.]*")):
         raise BadValueError(f"{str(out)!r} is not empty and holds no seeds: choose another folder")
-    folders = [RunFolder(out / name) for name in sorted(entries) if name.startswith("seed-")]
     if not request.resume and any(folder.has_checkpoint() for folder in folders):
         raise BadValueError(f"{str(out)!r} holds runs: resume them, or choose another folder")
     begun = [folder.path for folder in folders if request.resume and folder.saved().settings]

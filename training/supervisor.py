@@ -213,7 +213,9 @@ class Supervisor:
             return
         folder, run, copies = self._leader[:3]
         run.later_opponents = self._tables.later_opponents
-        notes = run.notes_for_a_model(self._progress.steps)
+        notes = run.notes_for_a_model(
+            self._progress.steps, self._progress.share_of(self._settings) == 1
+        )
         attach_notes(policy.network, notes)
         state = Checkpoint(
             self._weights(),
@@ -245,7 +247,7 @@ class Supervisor:
         if self._leader is None:
             return error
         path = self._leader.folder.path / "last_weights.safetensors"
-        notes = self._leader.run.notes_for_a_model(self._progress.steps)
+        notes = self._leader.run.notes_for_a_model(self._progress.steps, is_finished=False)
         write_model(path, replace(error.model, notes=notes))
         return BadValueError(
             f"the run has stopped, as {error} Its weights are in {str(path)!r}, which loads with a "

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
+from tenpennies_env.agents.by_name.names import seed_folders
 from tenpennies_env.cli.agent_flags import add_agent_flags
 from tenpennies_env.cli.game_flags import add_game_flags, number_list
 from tenpennies_env.core.runtime.checks import whole_number
@@ -106,9 +107,9 @@ def run_training(
     from tenpennies_env.training.recipes import recipe_values
     from tenpennies_env.training.resolving import MAX_GAMES, Request, resolve
     from tenpennies_env.training.run_folders.folder import RunFolder
-    from tenpennies_env.training.seeds import MAX_SEEDS, stored_seeds, train_seeds
+    from tenpennies_env.training.seeds import MAX_SEEDS, train_seeds
 
-    folder, has_seeds = RunFolder(arguments.out), bool(stored_seeds(arguments.out))
+    folder, has_seeds = RunFolder(arguments.out), bool(seed_folders(arguments.out))
     recipe = {} if arguments.recipe is None else recipe_values(arguments.recipe, arguments.out)
     is_stored = "recipe" in recipe or (arguments.resume and (has_seeds or folder.saved().settings))
     flags = _flag_values(arguments) | ({"opponents": only_against} if only_against else {})

@@ -1,4 +1,4 @@
-"""Evaluations and snapshots during a run, and plots of several runs."""
+"""Evaluations and snapshots during a run."""
 
 import csv
 import shutil
@@ -12,8 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
-from tenpennies_env.training import Settings, plot_runs, train
-from tenpennies_env.training.run_folders import plots as run_plots
+from tenpennies_env.training import Settings, train
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (2,), "reshuffles": 0}
 WATCHED = {**SMALL, "eval_every": 1024, "eval_games": 10, "snapshot_every": 1024}
@@ -87,24 +86,6 @@ def test_it_is_evaluated_at_other_table_sizes_and_without_an_interval_at_its_end
     with pytest.raises(ValueError, match="too few for 8 players"):
         train(Settings(**SMALL, decks=1, eval_players=8), "other")
     assert not Path("other").exists()
-
-
-def test_runs_that_differ_only_in_their_seed_share_a_band(capsys):
-    runs = {"_a $x$": {}, "b": {"seed": 1, "save_every": 5}, "c": {"entropy": 0.1}}
-    for name, more in runs.items():
-        train(Settings(**WATCHED, steps=2048, **more), name)
-    groups = run_plots._grouped([*runs, "./b"])
-    assert [len(group) for group in groups.values()] == [2, 1]
-    assert main(["plot", *runs, "--out", "curves.svg", "--x", "minutes"]) == 0
-    assert "_a $x$ and 1 more" in Path("curves.svg").read_text()
-    assert plot_runs("c").startswith(b"\x89PNG")
-    for flags, cause in [
-        ("c --out curves.svg", "--overwrite"),
-        ("c --out c.gif", ".png"),
-        ("d", "not a run"),
-    ]:
-        assert main(["plot", *flags.split()]) == 2
-        assert cause in capsys.readouterr().err
 
 
 def test_a_resumed_run_takes_other_evaluations_or_none():

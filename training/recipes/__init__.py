@@ -8,7 +8,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from tenpennies_env.agents.network.storage import RUN_FILE
+from tenpennies_env.agents.by_name.names import RUN_FILE
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName, user_path

@@ -11,6 +11,8 @@ from tenpennies_env.progress import printable
 from tenpennies_env.training.run_folders.checkpoint import Progress
 
 MAX_POINTS = 1000
+# More would hide the curves, and could not be told apart by colour.
+_MOST_IN_A_LEGEND = 12
 
 # Each point is the steps, the seconds, the figure, and the ends of its interval if it has one.
 Series: TypeAlias = list[tuple[float, ...]]
@@ -92,7 +94,7 @@ def curve_png(progress: Progress) -> bytes:
             lines = {
                 label: draw_series(axes, each[:, 0], each[:, 2:]) for label, each in curves.items()
             }
-            if title in shares:
+            if title in shares and len(lines) <= _MOST_IN_A_LEGEND:
                 add_legend(axes, lines, loc="lower right")
             style_axes(axes, title, by_time=False, is_share=title in shares)
         figure.savefig(image, format="png", dpi=100)

@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
 
-from tenpennies_env.agents.by_name.names import MODEL_FILE
-from tenpennies_env.agents.network.storage import RUN_FILE, StoredModel, write_model
+from tenpennies_env.agents.by_name.names import MODEL_FILE, RUN_FILE
+from tenpennies_env.agents.network.storage import StoredModel, write_model
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import (
     FINDER_FILE,

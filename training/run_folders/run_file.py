@@ -50,13 +50,14 @@ class RunFile:
             and (used["init"] or name in self.asked or value != DEFAULTS[name])
         }
 
-    def notes_for_a_model(self, steps: int) -> Values:
+    def notes_for_a_model(self, steps: int, is_finished: bool) -> Values:
         """Its settings, with the opponents that it met last. No name may pass for another agent."""
         opponents = self.later_opponents or self.settings["opponents"]
         if "load_opponent" in (self.objects or ()):
             weights = Counter(opponents).items()
             opponents = {n if n in (SELF, PAST) else f"<{n}>": weight for n, weight in weights}
-        return {"steps": steps, "settings": self.settings | {"opponents": opponents}}
+        settings = self.settings | {"opponents": opponents}
+        return {"steps": steps, "finished": is_finished, "settings": settings}
 
     def as_json(self) -> bytes:
         content = {"format": RUN_FORMAT, "version": __version__, **asdict(self)}

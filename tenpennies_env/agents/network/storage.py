@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tenpennies_env import __version__
-from tenpennies_env.agents.by_name.names import model_path
+from tenpennies_env.agents.by_name.names import RUN_FILE, model_path
 from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights, has_bias
 from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
 from tenpennies_env.agents.network.training_notes import without_folders
@@ -19,7 +19,6 @@ from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName
 
 MODEL_FORMAT = 4
-RUN_FILE = "run.json"
 MAX_BLOCKS = 16
 
 
