@@ -17,7 +17,9 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 
 
 @contextlib.contextmanager
-def new_figure(width: float, height: float) -> Iterator["Figure"]:
+def new_figure(
+    width: float, height: float, style: Mapping[str, Any] | None = None
+) -> Iterator["Figure"]:
     """A figure in matplotlib's default style, in which text is never read as a formula."""
     # matplotlib refuses to load if this names a notebook's backend that is not installed here.
     backend = None if "matplotlib" in sys.modules else os.environ.pop("MPLBACKEND", None)
@@ -31,8 +33,9 @@ def new_figure(width: float, height: float) -> Iterator["Figure"]:
     if backend:
         with contextlib.suppress(ValueError):
             matplotlib.rcParams["backend"] = backend
-    # With a fixed salt, the same plot is the same file.
-    with matplotlib.style.context(["default", {"text.parse_math": False, "svg.hashsalt": "-"}]):
+    # With a fixed salt, the same plot is the same file. Publishers refuse the usual Type 3 fonts.
+    fixed = {"text.parse_math": False, "svg.hashsalt": "-", "pdf.fonttype": 42}
+    with matplotlib.style.context(["default", {**fixed, **(style or {})}]):
         yield Figure(figsize=(width, height), layout="constrained")
 
 

@@ -1,4 +1,4 @@
-"""Draw several runs' learning curves together, with a band over seeds."""
+"""Draw the learning curves of several methods or runs, with a band over each one's seeds."""
 
 import argparse
 
@@ -7,7 +7,9 @@ from tenpennies_env.cli.streams import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runs", nargs="+", metavar="RUN", help="the folders of `tenpennies train`")
+    parser.add_argument(
+        "runs", nargs="+", metavar="RUN", help="a run folder, or the folder of `train --seeds`"
+    )
     parser.add_argument(
         "--out", default="curves.png", metavar="FILE", help="PNG, SVG or PDF (default: curves.png)"
     )

@@ -45,7 +45,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
     The other arguments are those of `env`. `render_view="actor"` is the learner's view.
     """
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+    metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
     _history = 0
     _chances: list[float] | None = None
 

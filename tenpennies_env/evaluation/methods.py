@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from tenpennies_env.agents.by_name import names
 from tenpennies_env.agents.by_name.resolver import AgentSource, is_several, resolve, resolve_all
+from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.agents.seats.entrants import Entrant, with_unique_names
 from tenpennies_env.exceptions import BadValueError
 
@@ -28,9 +30,9 @@ def method_of(source: Any, load: Callable[[Any], Entrant] = resolve) -> Method:
         return source
     if runs := runs_in(source):
         # Leaving out the seeds that failed would flatter the method.
-        if missing := [run for run in runs if not (run / names.MODEL_FILE).is_file()]:
+        for run in filter(_is_unfinished, runs):
             raise BadValueError(
-                f"{str(missing[0])!r} has no model yet. Finish it with `train --resume`, or name "
+                f"{str(run)!r} has not finished. Go on with `train --resume`, or in Python name "
                 "the runs that you want in a list."
             )
         return Method(names.spelled(source), [load(run) for run in runs])
@@ -44,7 +46,12 @@ def method_of(source: Any, load: Callable[[Any], Entrant] = resolve) -> Method:
     return Method(entrants[0].name + more, entrants)
 
 
-def runs_in(source: object) -> list[Any]:
+def _is_unfinished(run: Path) -> bool:
+    model = run / names.MODEL_FILE
+    return not (model.is_file() and read_model(model).notes.get("finished", True))
+
+
+def runs_in(source: object) -> list[Path]:
     """The seeds' runs, if it names a folder of them. A built-in agent's name never does."""
     if not isinstance(source, str | os.PathLike) or names.is_built_in(source):
         return []

@@ -106,7 +106,7 @@ def test_a_folder_of_seeds_is_refused_where_it_is_incomplete_or_one_agent_is_nee
     with pytest.raises(ValueError, match=r"Name one of them, such as 'runs.+seed-0'"):
         tp.evaluate("greedy", against="runs")
     Path("runs/seeds.json").write_text('{"format": 1, "seeds": [0, 1, 2]}')
-    with pytest.raises(ValueError, match="seed-2' has no model yet"):
+    with pytest.raises(ValueError, match="seed-2' has not finished"):
         tp.evaluate("runs")
 
 

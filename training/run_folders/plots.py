@@ -1,17 +1,18 @@
-"""Several runs' curves in one picture, with a band over runs that differ only in their seed."""
+"""Several methods' learning curves in one figure: a line for each, with a band over its seeds."""
 
 import io
 import itertools
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from tenpennies_env.agents.by_name.names import seed_folders
 from tenpennies_env.core.runtime.checks import one_of
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.files import PathName
+from tenpennies_env.files import PathName, user_path
 from tenpennies_env.plotting import COLOURS, IMAGE_FORMATS, add_legend, new_figure
 from tenpennies_env.progress import printable
 from tenpennies_env.training.run_folders.checkpoint import Progress
@@ -27,48 +28,132 @@ from tenpennies_env.training.run_folders.folder import RunFolder
 
 MAX_PANELS = 24
 _COLUMNS = 3
+# Two panels fill a paper's page from margin to margin, with text the size of its captions.
+_PANEL_INCHES = (3.3, 2.5)
+_FOR_PRINT = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+_WITHOUT_A_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_LONGEST_LABEL = 60
 
 
-def plot_runs(runs: Iterable[PathName], *, x: str = "steps", format: str = "png") -> bytes:
+def plot_runs(
+    runs: PathName | Iterable[PathName] | Mapping[str, PathName | Iterable[PathName]],
+    *,
+    x: str = "steps",
+    format: str = "png",
+) -> bytes:
     """Draw the runs' evaluations, or for want of any their training games, and return the image.
 
-    Runs that differ only in their seed share a line, which is their mean, and a band from the
-    lowest to the highest of them. A bar is an evaluation's 95% interval, or the mean of theirs.
+    A method's line is the mean of its seeds, and its band goes from the lowest to the highest. A
+    single run has a bar for each evaluation's 95% interval.
 
     Args:
-        runs: Run folders.
+        runs: A dict of methods by name, each a folder of `train --seeds` or a list of runs. Or a
+            list of folders, in which runs share a line if they are known to differ in seed alone.
         x: `"steps"` or `"minutes"`.
         format: `"png"`, `"svg"` or `"pdf"`.
     """
     by_time = one_of("x", x, ("steps", "minutes")) == "minutes"
     one_of("format", format, IMAGE_FORMATS)
-    groups = _grouped([runs] if isinstance(runs, str | os.PathLike) else list(runs))
-    evaluated = all(run.evaluations for group in groups.values() for run in group)
-    panels: dict[str, dict[str, list[Series]]] = defaultdict(lambda: defaultdict(list))
-    for label, group in groups.items():
-        for run in group:
-            for title, series in _curves(run, evaluated).items():
-                panels[title][label].append(series)
-    if len(panels) > MAX_PANELS:
-        raise BadValueError(f"these runs need {len(panels)} panels, and the limit is {MAX_PANELS}")
+    if isinstance(runs, Mapping):
+        methods = {str(name): _runs_in(folders) for name, folders in runs.items()}
+    else:
+        methods = methods_among(_listed(runs))
+    if not methods or not all(methods.values()):
+        raise BadValueError("name at least one run folder for each method")
+    panels = _panels({name: [_progress(run) for run in each] for name, each in methods.items()})
 
     dashes = ("-", "--", ":", "-.")
-    styles = dict(zip(groups, itertools.cycle(itertools.product(dashes, COLOURS)), strict=False))
+    styles = dict(zip(methods, itertools.cycle(itertools.product(dashes, COLOURS)), strict=False))
     columns, rows = min(_COLUMNS, len(panels)), -(-len(panels) // _COLUMNS)
+    width, height = _PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows + 0.18 * (len(methods) + 1)
     image, lines = io.BytesIO(), {}
-    with new_figure(1 + 5 * columns, 3.8 * rows + 0.25 * len(groups)) as figure:
+    with new_figure(width, height, _FOR_PRINT) as figure:
         for place, title in enumerate(sorted(panels), start=1):
             axes = figure.add_subplot(rows, columns, place)
-            for label, seeds in panels[title].items():
-                at, values = _aligned(seeds, by_time)
-                dash, colour = styles[label]
-                lines[label] = draw_series(axes, at, values.mean(axis=0), dash, colour)
-                lowest, highest = values[..., 0].min(0), values[..., 0].max(0)
-                axes.fill_between(at, lowest, highest, color=colour, alpha=0.2, lw=0)
+            for name, seeds in panels[title].items():
+                label = printable(name) + f" ({len(seeds)} seeds)" * (len(seeds) > 1)
+                lines[label] = _draw_method(axes, seeds, by_time, *styles[name])
             style_axes(axes, title, by_time, is_share=not title.startswith("Mean score"))
-        add_legend(figure, lines, loc="outside lower center", frameon=False)
-        figure.savefig(image, format=format, dpi=110)
+        has_bands = any(len(each) > 1 for each in methods.values())
+        key = "Mean and range over seeds" if has_bands else None
+        add_legend(figure, lines, loc="outside lower center", frameon=False, title=key)
+        undated = _WITHOUT_A_DATE.get(format)
+        figure.savefig(image, format=format, dpi=200, bbox_inches="tight", metadata=undated)
     return image.getvalue()
+
+
+def methods_among(folders: Sequence[PathName]) -> dict[str, list[PathName]]:
+    """By label: each folder of seeds, and each set of runs known to differ in seed alone."""
+    groups: list[tuple[dict[str, Any] | None, dict[Any, PathName]]] = []
+    for folder in {os.path.realpath(user_path(each)): each for each in folders}.values():
+        run = RunFolder(folder)
+        method, seed = run.method(), run.saved().settings.get("seed")
+        alike = (runs for known, runs in groups if method and known == method and seed not in runs)
+        if (runs := next(alike, None)) is None:
+            groups.append((method, runs := {}))
+        runs[seed] = folder
+    known = [method for method, _ in groups if method]
+    differing = (
+        [key for key in known[0] if any(m[key] != known[0][key] for m in known)] if known else []
+    )
+    methods: dict[str, list[PathName]] = {}
+    for method, runs in groups:
+        names = [os.fspath(run) for run in runs.values()]
+        label = names[0]
+        if method and len(names) > 1:
+            label = ", ".join(
+                f"{key} {_in_words(method[key])}" for key in differing if key != "files"
+            )
+            if not 0 < len(label) <= _LONGEST_LABEL or label in methods:
+                label = f"{names[0]} and its like"
+        methods[label] = _runs_in(names)
+    return methods
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return " ".join(f"{key}={_in_words(part)}" for key, part in value.items())
+    if isinstance(value, list | tuple):
+        return " ".join(map(_in_words, value))
+    return "none" if value is None else str(value)
+
+
+def _listed(folders: PathName | Iterable[PathName]) -> list[PathName]:
+    return [folders] if isinstance(folders, str | os.PathLike) else list(folders)
+
+
+def _runs_in(folders: PathName | Iterable[PathName]) -> list[PathName]:
+    return [run for folder in _listed(folders) for run in seed_folders(folder) or _listed(folder)]
+
+
+def _progress(run: PathName) -> Progress:
+    folder = RunFolder(run)
+    if not folder.has_checkpoint():
+        raise FileNotFoundError(f"{folder} is not a run folder, or has no checkpoint yet")
+    progress = folder.checkpoint().progress
+    if not (progress.curve or progress.evaluations):
+        raise BadValueError(f"{folder} has no results yet: it has not finished a game")
+    return progress
+
+
+def _panels(methods: Mapping[str, list[Progress]]) -> dict[str, dict[str, list[Series]]]:
+    """By title, each method's curves. A method is drawn only where all of its seeds have one."""
+    evaluated = all(run.evaluations for runs in methods.values() for run in runs)
+    panels: dict[str, dict[str, list[Series]]] = defaultdict(dict)
+    for name, runs in methods.items():
+        curves = [_curves(run, evaluated) for run in runs]
+        if not (titles := [title for title in curves[0] if all(title in each for each in curves)]):
+            raise BadValueError(f"the runs of {name!r} were not evaluated in the same matches")
+        for title in titles:
+            panels[title][name] = [each[title] for each in curves]
+    if len(panels) > MAX_PANELS:
+        raise BadValueError(f"these runs need {len(panels)} panels, and the limit is {MAX_PANELS}")
+    return panels
 
 
 def _curves(run: Progress, evaluated: bool) -> dict[str, Series]:
@@ -79,32 +164,16 @@ def _curves(run: Progress, evaluated: bool) -> dict[str, Series]:
     return curves
 
 
-def _grouped(runs: list[PathName]) -> dict[str, list[Progress]]:
-    """The runs by a label for each set of settings."""
-    if not runs:
-        raise BadValueError("name at least one run folder")
-    found: dict[str, dict[str, Progress]] = defaultdict(dict)
-    for path, run in {os.path.realpath(run): run for run in runs}.items():
-        folder = RunFolder(run)
-        if not folder.has_checkpoint():
-            raise FileNotFoundError(f"{folder} is not a run folder, or has no checkpoint yet")
-        progress = folder.checkpoint().progress
-        if not (progress.curve or progress.evaluations):
-            raise BadValueError(f"{folder} has no results yet: it has not finished a game")
-        method, name = folder.method() or path, printable(os.fspath(run) or path)
-        found[repr([method, folder.saved().settings["eval_seed"]])][name] = progress
-    return {_label(list(group)): list(group.values()) for group in found.values()}
-
-
-def _label(names: list[str]) -> str:
-    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more: mean and range"
-
-
-def _aligned(seeds: list[Series], by_time: bool) -> tuple[Any, Any]:
-    """The runs' figures at the same places, as far as the shortest has come."""
+def _draw_method(axes: Any, seeds: list[Series], by_time: bool, dash: str, colour: str) -> Any:
+    """At the same places for all its seeds, as far as the shortest has come."""
     curves = [np.array(series) for series in seeds]
     places = [curve[:, 1] / 60 if by_time else curve[:, 0] for curve in curves]
+    if len(seeds) == 1:
+        return draw_series(axes, places[0], curves[0][:, 2:], dash, colour)
     at = min(places, key=lambda along: along[-1])
+    # Before a seed's first point there is nothing to interpolate.
+    at = at[at >= min(at[-1], max(along[0] for along in places))]
     pairs = zip(places, curves, strict=True)
-    figures = [[np.interp(at, along, column) for column in curve.T[2:]] for along, curve in pairs]
-    return at, np.transpose(figures, (0, 2, 1))
+    values = np.array([np.interp(at, along, curve[:, 2]) for along, curve in pairs])
+    axes.fill_between(at, values.min(axis=0), values.max(axis=0), color=colour, alpha=0.2, lw=0)
+    return draw_series(axes, at, values.mean(axis=0)[:, None], dash, colour)
