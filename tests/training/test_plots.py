@@ -97,10 +97,18 @@ def test_the_command_scores_runs_together_unless_they_are_known_to_differ(monkey
 
 
 def test_a_seed_that_stopped_short_is_not_averaged_with_the_others():
-    class Stop(BaseCallback):
+    class Crash(BaseCallback):
         def _on_step(self):
-            return self.num_timesteps < 300
+            if self.num_timesteps > 600:
+                raise RuntimeError
+            return True
 
-    train(Settings(**TINY | {"steps": 2048}, seed=2), "bold/seed-2", callback=Stop())
+    with pytest.raises(RuntimeError):
+        train(
+            Settings(**TINY | {"steps": 2048}, seed=2, save_every=0),
+            "bold/seed-2",
+            callback=Crash(),
+        )
+    assert tp.load_agent("bold/seed-2")
     with pytest.raises(ValueError, match="seed-2' has not finished"):
         tp.evaluate("bold")
