@@ -9,7 +9,7 @@ from tenpennies_env.training import Settings
 
 project, release, author = "tenpennies-env", tenpennies_env.__version__, "Its authors"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinxarg.ext"]
-include_patterns = ["README.md", "docs/**.md", "docs/*.ipynb", "models/*.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**.md", "docs/*.ipynb", "models/*.md"]
 exclude_patterns = [".*", "build", "node_modules", "runs"]
 root_doc, default_role, smartquotes = "README", "code", False
 html_theme, html_title, html_show_copyright = "furo", project, False

@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.agents.seats.entrants import one_for_each_seat
+    from tenpennies_env.agents.seats.entrants import one_for_each_seat, require_separate_objects
     from tenpennies_env.cli.terminal_game import TerminalGame
     from tenpennies_env.core.runtime.checks import whole_number
     from tenpennies_env.records.game_record import record_json
@@ -69,6 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         names = one_for_each_seat(arguments.against or [ADVISER], len(others))
         agents = [entrant(name, arguments) for name in names]
+    require_separate_objects(agents)
     record = dataclasses.replace(record, names=(*names[:seat], PERSON, *names[seat:]))
 
     prepare_input()

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tenpennies_env.agents.by_name.names import ADVISER
@@ -16,14 +16,16 @@ from tenpennies_env.progress import progress_bar
 
 if TYPE_CHECKING:
     from tenpennies_env.records.game_record import GameRecord
-    from tenpennies_env.render.moments import Moment
+    from tenpennies_env.render.scene import Moment
 
 _KEYS = "Enter: next, b: back, r: round's end, a number: that move, a: the rest, q: quit"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("record", metavar="FILE", help="a record, as `play` or `evaluate` writes")
-    parser.add_argument("--seat", type=int, help="show only what this seat saw (default: all)")
+    parser.add_argument(
+        "--seat", "--seats", type=int, help="show only what this one seat saw (default: all)"
+    )
     parser.add_argument("--rounds", type=number_list, help="only these, as in 5 or 1-3")
     output = parser.add_mutually_exclusive_group()
     output.add_argument("--all", action="store_true", help="print every move without asking")
@@ -45,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.core.runtime.checks import whole_number
     from tenpennies_env.records.game_record import GameRecord, read_record
-    from tenpennies_env.render.moments import moments
+    from tenpennies_env.render.scene import moments
 
     if arguments.html is None and (arguments.agents or arguments.deterministic):
         raise BadValueError("agents are shown only on a page: add --html FILE")
@@ -56,11 +58,11 @@ def run(arguments: argparse.Namespace) -> None:
     played = [number for number in record.options.rounds if first <= number <= last]
     if arguments.rounds is not None and not set(arguments.rounds) & set(played):
         raise BadValueError(f"the record has only round(s) {', '.join(map(str, played))}")
-    shown = moments(record, arguments.seat, arguments.rounds, recap=arguments.gif is not None)
+    shown = moments(record, arguments.seat, arguments.rounds, recap=False)
     if arguments.html is not None:
         _write_page(record, arguments)
     elif arguments.gif is not None:
-        _write_gif(shown, arguments)
+        _write_gif(record, arguments)
     elif arguments.all:
         _print_all(list(shown))
     else:
@@ -68,26 +70,27 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _write_page(record: "GameRecord", arguments: argparse.Namespace) -> None:
-    from tenpennies_env.web.review import costs_for_a_page, review_page
+    from tenpennies_env.web.review import ReviewJob, review_page
 
     if check_output(arguments.html, arguments.overwrite) == user_path(arguments.record).resolve():
         raise BadValueError("--html names the record itself: choose another file")
-    agents = [entrant(name, arguments) for name in arguments.agents or [ADVISER]]
-    costs = costs_for_a_page(record, arguments.seat, arguments.rounds, progress=True)
-    page = review_page(record, agents, arguments.seat, arguments.rounds, costs=costs)
+    job = ReviewJob(record, arguments.seat, arguments.rounds, progress=True)
+    page = review_page(job, [entrant(name, arguments) for name in arguments.agents or [ADVISER]])
     write_outputs({arguments.html: lambda: page}, arguments.overwrite)
-    say(f"{costs}\n\nWrote {arguments.html!a}: {len(page) / 1000:,.0f} kB.")
+    say(f"{job.result()}\n\nWrote {arguments.html!a}: {len(page) / 1000:,.0f} kB.")
 
 
-def _write_gif(shown: "Iterable[Moment]", arguments: argparse.Namespace) -> None:
+def _write_gif(record: "GameRecord", arguments: argparse.Namespace) -> None:
     from tenpennies_env.render.gif import animation
+    from tenpennies_env.render.scene import check_length, moments
 
     if not 0.02 <= arguments.delay <= 60:
         raise BadValueError(f"--delay must be from 0.02 to 60 seconds, not {arguments.delay}")
     if not arguments.gif.lower().endswith(".gif"):
         raise BadValueError(f"--gif needs a name that ends in .gif, not {arguments.gif!r}")
     check_output(arguments.gif, arguments.overwrite)
-    scenes = [moment.scene for moment in shown]
+    check_length(record)
+    scenes = [each.scene for each in moments(record, arguments.seat, arguments.rounds, recap=True)]
     progress = progress_bar(len(scenes), sys.stderr.isatty(), iterable=scenes, leave=False)
     content = animation(progress, round(1000 * arguments.delay))
     write_outputs({arguments.gif: lambda: content}, arguments.overwrite)

@@ -1,9 +1,12 @@
 """Play against agents in the browser."""
 
 import argparse
+import contextlib
+import html
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -29,12 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the address at which your browser reaches the table through a proxy, as in "
         "https://hub.example/user/me/proxy/8710/",
     )
-    parser.add_argument(
-        "--host",
-        default="127.0.0.1",
-        help="where to listen (default: 127.0.0.1). If this or --url is off the loopback, the "
-        "table asks for a token, which it prints",
-    )
+    parser.add_argument("--host", default="127.0.0.1", help="where to listen (default: 127.0.0.1)")
     parser.add_argument(
         "--folder",
         default="tenpennies-games",
@@ -52,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tenpennies_env.web.lobby import Lobby
 
     try:
-        from tenpennies_env.web.guards import Gate
+        from tenpennies_env.web.guards import Gate, cookie_for
         from tenpennies_env.web.server import listen, web_server
     except ModuleNotFoundError as error:
         raise MissingPackageError(
@@ -62,24 +60,34 @@ def run(arguments: argparse.Namespace) -> None:
     options, against = options_for_a_person(arguments), arguments.against or [ADVISER]
     folder = _usable_folder(arguments.folder)
     lobby = Lobby(folder, against, options, lambda name: entrant(name, arguments), arguments.seed)
-    gate = Gate(arguments.host, arguments.url)
-    with listen(arguments.port, arguments.host) as listener:
+    gate = Gate(cookie_for(folder), arguments.host, arguments.url)
+    with listen(arguments.port, arguments.host) as listener, contextlib.ExitStack() as cleanup:
         # A bad name or seed is refused now, and the first hint does not wait for the compiler.
         for name in dict.fromkeys(against):
-            lobby.opponent(name)
+            entrant(name, arguments)
         likeliest_moves(Game(options, arguments.seed).observe())
         address = gate.address(listener.getsockname()[1])
         print(f"Open {address}\nGames are saved in {str(folder)!a}. Ctrl-C stops.", flush=True)
         if arguments.open:
-            # A text browser would wait for its user. Without a terminal it leaves at once.
-            opener = [sys.executable, "-m", "webbrowser", "-t", address]
-            subprocess.Popen(opener, stdin=DEVNULL, stdout=DEVNULL, start_new_session=True)
+            # A browser in a sandbox, such as a snap, cannot read the system's temporary folder.
+            folder.mkdir(parents=True, exist_ok=True)
+            private = tempfile.TemporaryDirectory(prefix=".opening-", dir=folder)
+            _open_browser(address, Path(cleanup.enter_context(private), "table.html"))
         try:
             web_server(lobby, gate).run([listener])
         except Terminated:
             raise
         except KeyboardInterrupt:
             pass  # the usual way to stop
+
+
+def _open_browser(address: str, page: Path) -> None:
+    """Go through a private page that redirects, as other users can read a command's arguments."""
+    page.touch(0o600)
+    page.write_text(f'<meta http-equiv="refresh" content="0;url={html.escape(address)}">', "utf-8")
+    # A text browser would wait for its user. Without a terminal it leaves at once.
+    opener = [sys.executable, "-m", "webbrowser", "-t", page.as_uri()]
+    subprocess.Popen(opener, stdin=DEVNULL, stdout=DEVNULL, start_new_session=True)
 
 
 def _usable_folder(name: str) -> Path:

@@ -1,10 +1,13 @@
-"""Playing cards. Lengths are fractions of a card's width (x, radii) or height (y)."""
+"""Playing cards, for pictures and pages. Lengths are fractions of a card's width or height."""
 
+import base64
 import functools
+import io
 
 from PIL import Image, ImageDraw
 
-from tenpennies_env.core.rules.cards import ACE, JOKER, RANK_LABELS, SUITS
+from tenpennies_env.core.rules.cards import ACE, CARD_NAMES, CARDS, JOKER, RANK_LABELS, SUITS
+from tenpennies_env.core.rules.contracts import WILD_ORDER
 from tenpennies_env.render.shapes import (
     DIAMONDS,
     HEARTS,
@@ -13,6 +16,7 @@ from tenpennies_env.render.shapes import (
     Colour,
     Point,
     canvas,
+    coin,
     disc,
     draw_sign,
     lettering,
@@ -168,3 +172,34 @@ def card_back(height: int) -> Image.Image:
         back.disc(0.5, 0.5, radius, fill)
     back.sign(STAR, 0.5, 0.495, 0.12, _GOLD)
     return shrunk(back.image)
+
+
+@functools.cache
+def cards_css() -> str:
+    """All cards in one image, with each one's column and row in it, which `table.css` uses."""
+    height, columns, colours = 200, 8, 64
+    faces = {
+        f'[data-card="{CARD_NAMES[card]}"]': card_face(card, height, card == JOKER)
+        for card in range(CARDS)
+    }
+    faces |= {
+        f'.wild[data-card="{CARD_NAMES[card]}"]': card_face(card, height, True)
+        for card in WILD_ORDER[1:].tolist()
+    }
+    faces[".back"] = card_back(height)
+    width = card_width(height)
+    sheet, rules = Image.new("RGB", (columns * width, columns * height), PAPER), []
+    for place, (selector, face) in enumerate(faces.items()):
+        row, column = divmod(place, columns)
+        sheet.paste(face, (column * width, row * height), face)
+        rules.append(f".card{selector}{{--column:{column};--row:{row}}}")
+    few_colours = sheet.quantize(colours, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    rules.append(f".card{{background-image:{_css_url(few_colours)}}}")
+    rules.append(f".coin{{background-image:{_css_url(coin(48))}}}")
+    return "\n".join(rules)
+
+
+def _css_url(image: Image.Image) -> str:
+    content = io.BytesIO()
+    image.save(content, "PNG")
+    return f"url(data:image/png;base64,{base64.b64encode(content.getvalue()).decode()})"

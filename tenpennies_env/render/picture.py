@@ -107,7 +107,7 @@ def _draw_sets(image: Image.Image, number: int, seat: ShownSeat, room: Box) -> N
 
 def _draw_faces(image: Image.Image, number: int, cards: Sequence[int], places: list[Box]) -> None:
     steps = [(after.x - place.x) / place.width for place, after in itertools.pairwise(places)]
-    # One answer for the whole fan, whose steps differ by rounding.
+    # Decide once for the whole fan, as its gaps differ by a pixel of rounding.
     is_tight = any(0 < step < 0.55 for step in steps)
     for card, place, step in zip(cards, places, [*steps, 1], strict=False):
         face = card_face(card, place.height, is_wild_in(number, card), is_tight and 0 < step < 1)
@@ -165,7 +165,7 @@ def _draw_piles(image: Image.Image, scene: Scene, box: Box) -> None:
         _put(image, card_face(scene.top_discard, _PILE_HEIGHT, wild), discard, top)
     _put(image, plate(80, 80, 39, _DARK, _TRIM), pot + width // 2 - 40, top + 6)
     for index in reversed(range(min(scene.pot, 24))):
-        # A sunflower's spiral heaps them evenly.
+        # Coins lie on a golden-angle spiral, which spreads any number evenly.
         distance, angle = 5.4 * math.sqrt(index), 2.4 * index
         x, y = round(distance * math.cos(angle)), round(distance * math.sin(angle))
         _put(image, coin(20), pot + width // 2 - 10 + x, top + 36 + y)

@@ -1,20 +1,27 @@
-"""A view, arranged for showing. Text and pictures are made from a `Scene` alone."""
+"""A view or a whole record, arranged for showing. Text and pictures are made from scenes alone."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, action_name, meld_cards
 from tenpennies_env.core.rules.cards import JOKER, card_id
 from tenpennies_env.core.rules.contracts import CONTRACT_SETS, is_wild_in
 from tenpennies_env.core.view.events import Event
+from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.records.game_record import GameRecord
+from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
 
 # Words and card numbers, so that each medium can show a card in its own way.
 Phrase: TypeAlias = tuple[str | int, ...]
 
-LONGEST_NAME = 18
+# In a page or an animation. A game of eight takes about 5,000.
+MAX_MOVES = 50_000
+# A name of over 64 characters keeps its start and its end.
+_LONG_NAME = re.compile("^(.{15}).{3,}(.{47})$")
 _LATEST_NEWS = 4
 # Events of other kinds are no news, as the table shows them.
 _NEWS = {
@@ -66,22 +73,8 @@ def display_names(names: Sequence[str]) -> list[str]:
     """Users' names made short, distinct and free of control characters."""
     bare = (name.rstrip("/\\").removesuffix(".safetensors") for name in names)
     whole = ["".join(c if c.isprintable() else "?" for c in name).strip() or "?" for name in bare]
-    shown = [_shortened(name, {*whole} - {name}) for name in whole]
+    shown = [_LONG_NAME.sub(r"\1..\2", name) for name in whole]
     return [f"{name} {seat}" if shown.count(name) > 1 else name for seat, name in enumerate(shown)]
-
-
-def _shortened(name: str, others: set[str]) -> str:
-    """Its end, or else the last part of it that tells it from the others."""
-    end, width = name[2 - LONGEST_NAME :], LONGEST_NAME - 4
-    if len(name) <= LONGEST_NAME:
-        return name
-    if not any(other.endswith(end) for other in others):
-        return f"..{end}"
-    parts = [name[at : at + width] for at in range(len(name) - width + 1)]
-    own = [part for part in parts if not any(part in other for other in others)][-width:]
-    # The middle one has the difference in its middle.
-    part = own[len(own) // 2] if own else end
-    return f"{'..' * (not name.startswith(part))}{part}{'..' * (not name.endswith(part))}"
 
 
 def move_phrase(action: int) -> Phrase:
@@ -187,3 +180,49 @@ def _status(view: View, names: list[str], winners: list[int]) -> Phrase:
         who = " and ".join(names[seat] for seat in winners)
         return (f"{who} won with {view.scores[winners[0]]} points",)
     return ("the game is over" if view.over else f"round {view.round} is over",)
+
+
+class Moment(NamedTuple):
+    moves: int
+    scene: Scene
+
+
+class Step(NamedTuple):
+    """A view after so many moves. Its events from `first_new` on came with the last move."""
+
+    moves: int
+    view: View
+    first_new: int
+    move_log: MoveLog
+
+
+def views_by_move(record: GameRecord, viewer: int | None) -> Iterator[Step]:
+    """The start, and the table after each move. A round's end comes before the next deal."""
+    move_log = MoveLog(record.game(0))
+    first_new = 0
+    for count in range(len(record.moves) + 1):
+        move_log.moves += record.moves[len(move_log.moves) : count]
+        for view in move_log.latest_views(viewer):
+            yield Step(count, view, first_new, move_log)
+            first_new = len(view.events)
+
+
+def moments(
+    record: GameRecord, viewer: int | None, rounds: Collection[int] | None, *, recap: bool
+) -> Iterator[Moment]:
+    """Each deal, each move that shifts a card, and each round's end, in the given rounds.
+
+    With `recap` a scene tells the last few events, and without it only those that are new.
+    """
+    for count, view, first_new, _ in views_by_move(record, viewer):
+        is_idle = view.events[-1].kind == "pass" and count < len(record.moves)
+        if not is_idle and (rounds is None or view.round in rounds):
+            yield Moment(count, scene_of(view, record.names, since=None if recap else first_new))
+
+
+def check_length(record: GameRecord) -> None:
+    if len(record.moves) > MAX_MOVES:
+        raise BadValueError(
+            f"a page or a GIF holds up to {MAX_MOVES:,} moves, and this game has "
+            f"{len(record.moves):,}. `tenpennies review` lists its costly moves."
+        )

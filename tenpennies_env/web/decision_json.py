@@ -1,7 +1,7 @@
 """What the page asks of the person who is to act, and the advice that it can give."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from tenpennies_env.agents.search.advice import (
@@ -21,17 +21,18 @@ from tenpennies_env.core.rules.actions import (
     action_name,
     meld_cards,
 )
-from tenpennies_env.core.rules.cards import CARD_NAMES, RANK_LABELS, SUITS, card_id
-from tenpennies_env.core.rules.contracts import contract_name, is_wild_in
-from tenpennies_env.core.view.fields import is_down, sets_that_take
+from tenpennies_env.core.rules.cards import CARD_NAMES, RANK_LABELS, SUITS, card_id, card_names
+from tenpennies_env.core.rules.contracts import contract_name, is_wild_in, wilds_to_spend
+from tenpennies_env.core.view.fields import is_down, new_set_size, sets_that_take, wilds_of_meld
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.view import View
 from tenpennies_env.render.scene import Phrase
-from tenpennies_env.web.selection import plan_for, why_not
-from tenpennies_env.web.table_json import Json, move_json, phrase_json
+from tenpennies_env.web.selection import cards_laid, plan_for, sets_owed, why_not
+from tenpennies_env.web.table_json import Json, move_json, nearest_sets, phrase_json
 
-# How much an offered card has to do with the hand. The page can pass the dull ones unasked.
+# How much an offered card has to do with the hand. The page always asks about the last kind.
 UNRELATED, MATCHES, HELPS = range(3)
+_LIKELY_TO_BUY, _LAST_CARDS = 0.2, 8
 _WORLDS_FOR_A_HINT = 256
 
 
@@ -57,7 +58,7 @@ def decision_json(view: View) -> Json | None:
 
 
 def hint_json(view: View) -> Json:
-    """The legend's few likeliest moves, with what each costs beside its first."""
+    """The adviser's few likeliest moves, with what each costs beside its first."""
     if not view.moves:
         raise BadValueError("a hint is for your own decisions")
     _, (win_chance,) = adviser().assess([view.obs["observation"]], [view.obs["action_mask"]])
@@ -74,34 +75,52 @@ def hint_json(view: View) -> Json:
 
 
 def plan_json(game: Game, view: View, selected: Any, melds: bool) -> Json:
-    """The moves for some selected cards. With a `warning`, the person must see them first."""
+    """The moves for some selected cards. With `warnings`, the person must see its `sets` first."""
     if not isinstance(selected, list) or Counter(map(str, selected)) - Counter(view.hand):
         raise BadValueError("select cards from your hand")
     cards = [card_id(name) for name in selected]
-    plan = plan_for(game, view, cards, melds)
-    warning = None
-    if plan.unselected:
-        warning = "The rules fill a set with your costliest wilds, so this would be laid:"
-    # The page has marked the set for the first move only.
-    elif any(len(sets_that_take(*lay)) > 1 for lay in _lay_offs(plan.moves[1:])):
-        warning = "A card goes to the oldest set that takes it, so this would be laid:"
-    remark, is_half_down = None, not is_down(plan.view, view.observer)
-    if left := sorted(plan.left.elements()):
-        reason = why_not(plan.view, left, melds=is_half_down)
-        remark = phrase_json(("Not laid:", *left, f"({reason})"))
-        # What is left over may have been meant as a set, or as the contract's second.
-        if not warning and (is_half_down or not melds):
-            warning = f"Not all of these can be laid: {reason}. This would be laid:"
-    moves = [_move(action, before) for before, action in plan.moves]
-    return {"moves": moves, "warning": warning, "remark": remark}
+    actions, after = plan_for(game, view, cards, melds)
+    sets = []
+    for place, laid in enumerate(after.sets):
+        old = view.sets[place].cards if place < len(view.sets) else ()
+        if added := [*(Counter(laid.cards) - Counter(old)).elements()]:
+            sets.append({"owner": laid.owner, "old": old, "added": added})
+    warnings = _surprises(view, after, cards, actions)
+    return {
+        "moves": [action_name(action) for action in actions],
+        "sets": sets,
+        "warnings": [phrase_json(warning) for warning in warnings],
+    }
 
 
-def _lay_offs(moves: Sequence[tuple[View, int]]) -> list[tuple[View, int]]:
-    return [(view, action - LAY_OFF) for view, action in moves if action >= LAY_OFF]
+def _surprises(view: View, after: View, cards: list[int], actions: list[int]) -> Iterator[Phrase]:
+    """Each way in which a plan is not simply the selected cards, in one new set for each rank."""
+    laid, new_sets = cards_laid(view, after), after.sets[len(view.sets) :]
+    if others := sorted((laid - Counter(cards)).elements()):
+        rule = "A contract goes down whole"
+        if all(is_wild_in(view.round, card) for card in others):
+            rule = "The rules fill a set with your costliest wilds"
+        yield (f"{rule}, so this also lays", *others)
+    if left := sorted((Counter(cards) - laid).elements()):
+        naturals = [card for card in left if not is_wild_in(view.round, card)]
+        reason = f"({why_not(after, left, melds=bool(new_sets) and len(naturals) > 1)})"
+        yield ("Stays in your hand:", *left, reason if naturals or not others else "")
+    ranks = [meld_cards(action)[0] // SUITS for action in actions if action < LAY_OFF]
+    has_spare_wild = len(actions) > len(ranks) > 1 and wilds_to_spend(cards, view.round)
+    if new_sets and after.sets[: len(view.sets)] != view.sets:
+        yield ("Some of these cards go on sets that are already on the table.",)
+    elif len(set(ranks)) < len(ranks) or has_spare_wild:
+        yield ("Check how these cards are shared between the sets.",)
+    # For one lay-off, the page's outline of its set says enough.
+    if not new_sets and len(cards) > 1 and any(len(sets_that_take(view, c)) > 1 for c in cards):
+        yield ("A card goes to the oldest set that takes it.",)
 
 
 def _move(action: int, view: View) -> Json:
     move: Json = {"move": action_name(action), "phrase": move_json(view, action)}
+    if MELD <= action < LAY_OFF and sets_owed(view) == 2:
+        # Half a contract commits the person to the other half, so the page asks for a plan.
+        move["cards"] = card_names(meld_cards(action) + wilds_of_meld(view, action))
     if LAY_OFF <= action < DISCARD:
         card = action - LAY_OFF
         first, *others = sets_that_take(view, card)
@@ -109,10 +128,6 @@ def _move(action: int, view: View) -> Json:
         # A hand may have a dozen of these, and most have only one set to go to.
         move["phrase"] = move["phrase"] if others else move["phrase"][:2]
     return move
-
-
-def _sets_laid(view: View) -> int:
-    return sum(laid.owner == view.observer for laid in view.sets)
 
 
 def _offer_prompt(view: View, is_own_turn: bool) -> Phrase:
@@ -128,7 +143,7 @@ def _play_prompt(view: View, can_lay: bool) -> str:
         if can_lay:
             return "Lay what you like, and then discard to end your turn."
         return "Nothing fits the sets. Select a card, and discard it."
-    if _sets_laid(view):
+    if any(laid.owner == view.observer for laid in view.sets):
         return "Meld the contract's second set."
     if can_lay:
         return f"You can meld the contract, {contract}. Or keep it, and discard."
@@ -136,13 +151,18 @@ def _play_prompt(view: View, can_lay: bool) -> str:
 
 
 def _interest(view: View) -> int:
-    card = card_id(view.discards[-1])
+    card, hand, owed = card_id(view.discards[-1]), tuple(map(card_id, view.hand)), sets_owed(view)
+    # With the last of the stock, any buy may end the round.
+    is_ending = view.reshuffles_left == 0 and view.stock_size <= _LAST_CARDS
+    if is_ending or adviser().probabilities(view.obs)[BUY] >= _LIKELY_TO_BUY:
+        return HELPS
+    now, then = (sum(map(len, nearest_sets(h, view.round, owed))) for h in (hand, (*hand, card)))
+    if now < then == owed * new_set_size(view):
+        return HELPS
     last = next(event for event in reversed(view.events) if event.kind != "pass")
     if last.kind == "discard" and last.seat == view.seat:
         return UNRELATED
-    if is_wild_in(view.round, card) or (
-        is_down(view, view.observer) and sets_that_take(view, card)
-    ):
+    if is_wild_in(view.round, card) or (not owed and sets_that_take(view, card)):
         return HELPS
-    held = {each for each in map(card_id, view.hand) if each // SUITS == card // SUITS}
+    held = {each for each in hand if each // SUITS == card // SUITS}
     return UNRELATED if card in held else min(len(held), HELPS)

@@ -1,4 +1,4 @@
-"""One person's game on the server. Its file is the truth: a move counts once it is saved."""
+"""One person's game on the server. A move counts only once it is saved in the game's file."""
 
 import contextlib
 import dataclasses
@@ -10,20 +10,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tenpennies_env.agents.by_name.names import PERSON
-from tenpennies_env.agents.errors import (
-    AgentError,
-    IllegalMoveError,
-    describe_failure,
-)
+from tenpennies_env.agents.errors import AgentError, IllegalMoveError, describe_failure
 from tenpennies_env.agents.seats.driver import Driver
-from tenpennies_env.agents.seats.entrants import Entrant, opponent_seeds
+from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.exceptions import BadValueError, RefusalError
 from tenpennies_env.progress import notice
 from tenpennies_env.records.game_record import GameRecord, read_record
 from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
 from tenpennies_env.web.decision_json import decision_json, plan_json
-from tenpennies_env.web.review_job import ReviewJob
+from tenpennies_env.web.review import ReviewJob
 from tenpennies_env.web.table_json import Json, table_json
 
 # A page that is further behind than this jumps to the present.
@@ -35,14 +31,13 @@ class StaleError(BadValueError):
     """The game has gone on since the sender saw it."""
 
 
-class _Shown(NamedTuple):
+class _Snapshot(NamedTuple):
     """All that requests read. It is replaced whole, so they need no lock."""
 
     moves: int
     view: View
     decision: Json | None
     frames: tuple[Json, ...]
-    last_ending: Json | None
     since: float
 
 
@@ -66,22 +61,18 @@ class HostedGame:
         self._seat = self.record.names.index(PERSON)
         self._game = self.record.game()
         self._move_log = MoveLog(self.record.game(0), self.record.moves)
-        self._drivers: dict[str, Driver] = {}
+        # Each seat has its own driver, so that one agent's failure leaves the others seated.
+        self._drivers: dict[int, Driver] = {}
+        self._entrants: dict[str, Entrant] = {}
+        self._loading: int | None = None
         self._review: ReviewJob | None = None
-        # Whoever plays holds the first, and the second is held between a save and its stamp.
+        # One lock is held while anyone moves, and the other until a save's stamp is noted.
         self._playing, self._saving = threading.Lock(), threading.Lock()
         self._calls: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._host_agents, daemon=True)
         self._problem: str | None = None
-        view = self._move_log.view(self._seat)
-        self._shown = _Shown(
-            len(self.record.moves),
-            view,
-            decision_json(view),
-            (),
-            self._last_ending(),
-            time.monotonic(),
-        )
+        view, count = self._move_log.view(self._seat), len(self.record.moves)
+        self._shown = _Snapshot(count, view, decision_json(view), (), time.monotonic())
 
     @property
     def view(self) -> View:
@@ -108,9 +99,10 @@ class HostedGame:
             "options": dataclasses.asdict(self.record.options),
             "isJump": not goes_on,
             "frames": frames if goes_on else [self._frame(shown.view, shown.moves, None)],
-            "lastEnding": None if goes_on else shown.last_ending,
+            "lastEnding": None if goes_on else self._unanswered_ending(shown.moves),
             "decision": shown.decision,
             "secondsWaited": int(time.monotonic() - shown.since),
+            "loading": self._loading,
             "problem": self._problem,
             "isOver": shown.view.over,
         }
@@ -127,7 +119,7 @@ class HostedGame:
 
     @contextlib.contextmanager
     def _turn(self, after: int) -> Iterator[None]:
-        """Only if the game still has `after` moves. So none is played twice."""
+        """Take the turn, if the game still has `after` moves. So no move is played twice."""
         is_due = self._shown.moves == after and self._shown.decision is not None
         if not (is_due and self._playing.acquire(timeout=_SECONDS_TO_HAND_OVER)):
             raise StaleError("the game has moved on")
@@ -140,7 +132,7 @@ class HostedGame:
 
     def review(self) -> ReviewJob:
         """Of the person's moves, once the game is over."""
-        self._review = self._review or ReviewJob(self.record, self._seat)
+        self._review = self._review or ReviewJob(self.record)
         return self._review
 
     def retry(self) -> None:
@@ -159,30 +151,33 @@ class HostedGame:
     def _host_agents(self) -> None:
         while self._calls.get():
             self._play_agents()
-        self._drivers.clear()
+        for driver in self._drivers.values():
+            driver.leave()
 
     def _play_agents(self) -> None:
-        names, name = self.record.names, None
+        names, seat = self.record.names, self._seat
         try:
-            for name in dict.fromkeys(names[: self._seat] + names[self._seat + 1 :]):
-                if name not in self._drivers:
-                    self._drivers[name] = self._seated(name)
-            while not self._game.over and self._game.actor != self._seat:
-                name = names[self._game.actor]
-                self._drivers[name].play(self._game, self._play)
+            for seat in range(len(names)):
+                if seat != self._seat and seat not in self._drivers:
+                    self._sit_down(seat)
+            while not self._game.over and (seat := self._game.actor) != self._seat:
+                self._drivers[seat].play(self._game, self._play)
         except BaseException as error:  # such as asyncio's CancelledError
-            self._drivers.clear()
-            self._problem = _without_cards(error, name)
+            if seat in self._drivers:
+                self._drivers.pop(seat).leave()
+            self._entrants.pop(names[seat], None)
+            self._problem = _without_cards(error, names[seat])
         finally:
+            self._loading = None
             self._playing.release()
 
-    def _seated(self, name: str) -> Driver:
-        others = [seat for seat in range(len(self.record.names)) if seat != self._seat]
-        seeds = opponent_seeds(self.record.seed, len(self.record.moves), others)
-        seeds = {seat: seeds[seat] for seat in others if self.record.names[seat] == name}
-        driver = Driver(self._game, move_logs={0: self._move_log})
-        driver.seat(dict.fromkeys(seeds, self._load_opponent(name)), seeds)
-        return driver
+    def _sit_down(self, seat: int) -> None:
+        name, self._loading = self.record.names[seat], seat
+        if name not in self._entrants:
+            self._entrants[name] = self._load_opponent(name)
+        self._drivers[seat] = Driver(self._game, move_logs={0: self._move_log})
+        self._drivers[seat].rejoin({seat: self._entrants[name]}, self.record, self._seat)
+        self._loading = None
 
     def _play(self, action: int, is_unasked: bool = False) -> None:
         moves, unasked = self.record.moves, self.record.unasked
@@ -196,17 +191,24 @@ class HostedGame:
         self._game.step(action)
         self._move_log.moves.append(action)
         count, told, frames = len(record.moves), len(self.view.events), [*self._shown.frames]
-        ending = self._shown.last_ending
         for view in self._move_log.latest_views(self._seat):
             frames.append(self._frame(view, count, told))
-            ending, told = frames[-1] if view.phase == "over" else ending, len(view.events)
+            told = len(view.events)
         kept = tuple(frames[-_FRAMES_KEPT:])
-        self._shown = _Shown(count, view, decision_json(view), kept, ending, time.monotonic())
+        self._shown = _Snapshot(count, view, decision_json(view), kept, time.monotonic())
+        if view.over:
+            self.close()
 
-    def _last_ending(self) -> Json | None:
-        game, moves = self.record.game(0), self.record.moves
-        count = max((n for n, move in enumerate(moves, 1) if game.step(move)), default=0)
-        view = MoveLog(self.record.game(0), moves[:count]).closing_view(self._seat)
+    def _unanswered_ending(self, played: int) -> Json | None:
+        """The last round's final table, if the person has made no move of their own since."""
+        record, count = self.record, 0
+        game = record.game(0)
+        for place, move in enumerate(record.moves[:played]):
+            if game.actor == self._seat and place not in record.unasked:
+                count = 0
+            if game.step(move):
+                count = place + 1
+        view = MoveLog(record.game(0), record.moves[:count]).closing_view(self._seat)
         return None if view is None else self._frame(view, count, None)
 
     def _frame(self, view: View, moves: int, since: int | None) -> Json:
@@ -221,16 +223,15 @@ def _stamp_of(path: Path) -> tuple[int, int] | None:
     return status.st_mtime_ns, status.st_size
 
 
-def _without_cards(error: BaseException, name: str | None) -> str:
+def _without_cards(error: BaseException, name: str) -> str:
     """An agent's own words may name its cards, so they go to the server's terminal alone."""
-    if isinstance(error, IllegalMoveError):
-        notice(f"The agent {error.agent!r} {error.problem}")
-        return f"{error.agent} chose an illegal move. The server's terminal has the details."
-    if isinstance(error, AgentError):
-        notice(f"The agent {error.agent!r} {error.problem}")
-        return f"{error.agent} raised an error. The server's terminal has the details."
-    if isinstance(error, RefusalError | OSError):
+    if isinstance(error, RefusalError | OSError) and not isinstance(error, AgentError):
         notice(f"The game cannot go on: {error}")
         return f"The game cannot go on: {error}"
-    notice(f"The agent {name!r} {describe_failure(error)}")
-    return f"{name} raised an error. The server's terminal has the details."
+    problem = error.problem if isinstance(error, AgentError) else describe_failure(error)
+    notice(f"The agent {name!r} {problem}")
+    fault = "chose an illegal move" if isinstance(error, IllegalMoveError) else "raised an error"
+    return (
+        f"{name} {fault}. The server's terminal has the details. If you change its code, "
+        "restart the server: until then the old code runs."
+    )

@@ -1,15 +1,15 @@
 """A server's games: who may sit down, starting one, and finding those that are saved."""
 
 import dataclasses
-import re
-import reprlib
+import os
 import secrets
 import threading
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tenpennies_env.agents.by_name.names import BUILT_IN, PERSON, spelled
+from tenpennies_env.agents.by_name.names import BUILT_IN, PERSON, BuiltIn, spelled
 from tenpennies_env.agents.seats.entrants import Entrant, one_for_each_seat
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.exceptions import BadValueError
@@ -21,8 +21,6 @@ from tenpennies_env.web.table_json import Json
 
 MAX_SAVED_GAMES = 10_000
 MAX_OPEN_GAMES = 32
-_LISTED_GAMES = 12
-_FILE_STEM = re.compile(r"game(-[1-9][0-9]{0,8})?")
 
 
 class Lobby:
@@ -46,23 +44,32 @@ class Lobby:
         self._folder, self._options, self._load, self._seed = folder, options, load, seed
         self._against = one_for_each_seat([*map(spelled, against)], options.players - 1)
         named = dict.fromkeys(self._against, "Named when this server was started.")
-        self.roster = named | BUILT_IN
+        self._roster = named | BUILT_IN
         self._open: dict[str, HostedGame] = {}
         self._lock = threading.Lock()
 
     def start_screen(self) -> Json:
         return {
-            "agents": list(self.roster.items()),
+            "agents": list(self._roster.items()),
             "against": self._against,
             "options": dataclasses.asdict(self._options),
-            **self.saved_games(0),
+            "games": [path.stem for path in self._saved()],
         }
 
-    def saved_games(self, first: int) -> Json:
-        """A few at a time, as each is played through for its scores."""
-        paths = self._saved()
-        games = [self._summary(path) for path in paths[first : first + _LISTED_GAMES]]
-        return {"games": games, "count": len(paths)}
+    def summary(self, name: str) -> Json:
+        """Of a saved game. The page asks for a few at a time, as each is played through."""
+        try:
+            record = read_record(GameRecord, path := self._path(name))
+        except (OSError, ValueError) as error:
+            return {"name": name, "problem": str(error)}
+        game = record.game()
+        return {
+            "name": name,
+            "seats": list(zip(display_names(record.names), game.scores, strict=True)),
+            "round": game.position()["round"],
+            "isOver": game.over,
+            "savedAt": path.stat().st_mtime,
+        }
 
     def options_from(self, given: Any) -> Options:
         if not isinstance(given, dict) or not given.keys() <= set(OPTION_NAMES):
@@ -85,13 +92,13 @@ class Lobby:
                     f"the folder holds {MAX_SAVED_GAMES:,} games, which is the limit: move some "
                     "away, or start the server with another --folder"
                 )
-            return write_new(self._folder / "game.json", record_json(record)).stem
+            # No name is used twice, as a tab may still show a game whose file has been renamed.
+            name = f"game-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}.json"
+            return write_new(self._folder / name, record_json(record)).stem
 
     def game(self, name: str) -> HostedGame:
         """A game in play, or else from its file."""
-        path = self._folder / f"{name}.json"
-        if not (_FILE_STEM.fullmatch(name) and path.is_file()):
-            raise FileNotFoundError(f"there is no saved game named {reprlib.repr(name)}")
+        path = self._path(name)
         with self._lock:
             game = self._open.pop(name, None)
             if game is None or not game.is_current():
@@ -99,19 +106,30 @@ class Lobby:
                     game.close()
                 self._make_room()
                 game = HostedGame(path, self.opponent)
-            self._open[name] = game  # the latest to be used comes last
+            self._open[name] = game  # the most recently used comes last
             return game
 
     def opponent(self, name: str) -> Entrant:
-        return self._load(self._allowed(name))
+        # A run folder with a built-in agent's name is listed as ./name.
+        return self._load(BuiltIn(self._allowed(name)))
 
     def _allowed(self, name: Any) -> str:
-        if not isinstance(name, str) or spelled(name) not in self.roster:
-            raise BadValueError(
-                f"this server does not seat {reprlib.repr(name)}: start it again, and name that "
-                "agent after --against"
+        """The roster's spelling of a name."""
+        for listed in self._roster if isinstance(name, str) else ():
+            if _identity(listed) == _identity(name):
+                return listed
+        raise BadValueError(
+            f"this server does not seat {name!r}: start it again, and name that agent after "
+            "--against"
+        )
+
+    def _path(self, name: str) -> Path:
+        path = self._folder / f"{name}.json"
+        if path.stem != name or not os.path.isfile(path):
+            raise FileNotFoundError(
+                f"there is no saved game named {name!r}: its file has been moved or renamed"
             )
-        return spelled(name)
+        return path
 
     def _make_room(self) -> None:
         if len(self._open) >= MAX_OPEN_GAMES:
@@ -124,20 +142,10 @@ class Lobby:
 
     def _saved(self) -> list[Path]:
         """The latest played comes first."""
-        paths = [path for path in self._folder.glob("*.json") if _FILE_STEM.fullmatch(path.stem)]
-        paths = [path for path in paths if path.is_file()]
+        paths = [path for path in self._folder.glob("[!.]*.json") if path.is_file()]
         return sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
 
-    def _summary(self, path: Path) -> Json:
-        try:
-            record = read_record(GameRecord, path)
-        except (OSError, ValueError) as error:
-            return {"name": path.stem, "problem": str(error)}
-        game = record.game()
-        return {
-            "name": path.stem,
-            "seats": list(zip(display_names(record.names), game.scores, strict=True)),
-            "round": game.position()["round"],
-            "isOver": game.over,
-            "savedAt": path.stat().st_mtime,
-        }
+
+def _identity(name: str) -> str:
+    """The same for all spellings of a path, such as `runs/x`, `./runs/x/` and the absolute one."""
+    return name if name in BUILT_IN else os.path.realpath(os.path.expanduser(name))

@@ -3,6 +3,7 @@
 from html import escape
 from typing import Any
 
+from tenpennies_env.agents.by_name.names import ADVISER
 from tenpennies_env.files import PathName
 from tenpennies_env.records.game_record import GameRecord, read_record
 
@@ -21,16 +22,16 @@ class Record(GameRecord):
         checksums: Of each seat's weights, in an evaluation's records. Empty for a user's own class.
     """
 
-    def html(self, agents: Any = "legend", seat: int | None = None) -> str:
+    def html(self, agents: Any = ADVISER, seat: int | None = None) -> str:
         """A page that steps through the game, and needs no server. A notebook shows it too.
 
         Args:
             agents: One or a list, whose probabilities stand beside each move.
             seat: The page then holds only what this seat saw.
         """
-        from tenpennies_env.web.review import review_page
+        from tenpennies_env.web.review import ReviewJob, review_page
 
-        return review_page(self, agents, seat)
+        return review_page(ReviewJob(self, seat), agents)
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's style and script apart from the notebook's.

@@ -3,7 +3,9 @@
 import base64
 import gzip
 import json
-from collections.abc import Collection, Iterator
+import threading
+import time
+from collections.abc import Collection, Iterator, Sequence
 from importlib import resources
 
 import jinja2
@@ -19,53 +21,77 @@ from tenpennies_env.evaluation.move_costs import (
     seats_of_interest,
     with_progress,
 )
-from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.game_record import GameRecord
 from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
-from tenpennies_env.render.moments import views_by_move
-from tenpennies_env.render.scene import display_names, scene_of
+from tenpennies_env.render.faces import cards_css
+from tenpennies_env.render.scene import check_length, display_names, scene_of, views_by_move
 from tenpennies_env.web.opinions import Opinion, opinions
-from tenpennies_env.web.sprites import cards_css
 from tenpennies_env.web.table_json import Json, move_json, phrase_json, table_json
 
-# A game of eight takes about 5,000.
-MAX_MOVES = 50_000
+_SECONDS_AT_A_TIME = 0.25
 _FILES = resources.files("tenpennies_env.web")
 
 
+class ReviewJob:
+    """The costs of a game's moves, worked out piece by piece so that a page can show progress.
+
+    With a `seat`, only its moves are measured, and its page holds only what it saw.
+    """
+
+    def __init__(
+        self,
+        record: GameRecord,
+        seat: int | None = None,
+        rounds: Collection[int] | None = None,
+        progress: bool = False,
+    ) -> None:
+        check_length(record)
+        if seat is not None:
+            seat = whole_number("seat", seat, 0, record.options.players - 1)
+        self.record, self.seat, self.rounds = record, seat, rounds
+        self.measured_seats = seats_of_interest(record) if seat is None else [seat]
+        decisions = judged(record, self.measured_seats, rounds=rounds)
+        self._coming = with_progress(decisions, len(record.moves), progress)
+        self._decisions: list[Decision] = []
+        self._lock = threading.Lock()
+
+    def advance(self) -> float:
+        """Work for a moment, and return the share that is done."""
+        with self._lock:
+            until = time.monotonic() + _SECONDS_AT_A_TIME
+            for decision in self._coming:
+                self._decisions.append(decision)
+                if time.monotonic() > until:
+                    return decision.move / len(self.record.moves)
+        return 1.0
+
+    def result(self) -> Review:
+        while self.advance() < 1:
+            pass
+        return Review(tuple(self._decisions))
+
+
 def review_page(
-    record: GameRecord,
-    agents: Opponents,
-    seat: int | None = None,
-    rounds: Collection[int] | None = None,
-    *,
-    costs: Review | None = None,
-    is_served: bool = False,
+    job: ReviewJob, agents: Opponents, missing: Sequence[str] = (), is_served: bool = False
 ) -> str:
-    """With a `seat`, the page holds only what that seat saw."""
-    if seat is not None:
-        seat = whole_number("seat", seat, 0, record.options.players - 1)
-    if len(record.moves) > MAX_MOVES:
-        raise BadValueError(
-            f"a page holds up to {MAX_MOVES:,} moves, and this game has {len(record.moves):,}"
-        )
-    entrants = resolve_all(agents)
+    """The page shows each agent's chances, and names the `missing` ones that did not load."""
+    record, seat, rounds, entrants = job.record, job.seat, job.rounds, resolve_all(agents)
     steps = [
         (f, view) for f, view in _frames(record, seat) if rounds is None or f["round"] in rounds
     ]
     frames, deciding = [f for f, _ in steps], {f["moves"]: (f, view) for f, view in steps if view}
-    shown = [number for number, (f, _) in deciding.items() if seat in (None, f["mover"])]
+    shown = {number: view for number, (_, view) in deciding.items() if seat in (None, view.actor)}
     for number, opinion in opinions(record, entrants, shown).items():
         frame, view = deciding[number]
         frame["opinion"] = _opinion_json(opinion, view, record.moves[number])
-    for decision in (costs or costs_for_a_page(record, seat, rounds)).decisions:
+    for decision in job.result().decisions:
         frame, view = deciding[decision.move]
         frame["verdict"] = _verdict_json(decision, view)
     game = {
         "agents": display_names([entrant.name for entrant in entrants]),
         "seat": seat,
-        "judged": _seats_to_judge(record, seat),
+        "judged": job.measured_seats,
         "moves": len(record.moves),
         "frames": frames,
     }
@@ -75,6 +101,7 @@ def review_page(
     template = jinja2.Environment(autoescape=True).from_string(_text("review.html.jinja"))
     return template.render(
         is_served=is_served,
+        missing=display_names(missing),
         title=" · ".join(display_names(record.names)),
         style="\n".join([_text("static/table.css"), _text("static/review.css"), cards_css()]),
         script=_text("static/review.js").replace(
@@ -82,17 +109,6 @@ def review_page(
         ),
         game=base64.b64encode(packed).decode(),
     )
-
-
-def costs_for_a_page(
-    record: GameRecord, seat: int | None, rounds: Collection[int] | None, progress: bool = False
-) -> Review:
-    decisions = judged(record, _seats_to_judge(record, seat), rounds=rounds)
-    return Review(tuple(with_progress(decisions, len(record.moves), progress)))
-
-
-def _seats_to_judge(record: GameRecord, seat: int | None) -> list[int]:
-    return seats_of_interest(record) if seat is None else [seat]
 
 
 def _text(name: str) -> str:
@@ -136,8 +152,8 @@ def _add_what_others_saw(
 def _verdict_json(decision: Decision, view: View) -> Json:
     return {
         "best": decision.best != decision.played and move_json(view, action_id(decision.best)),
-        "cost": round(decision.cost, 4),
-        "error": round(decision.error, 4),
+        "cost": decision.cost,
+        "error": decision.error,
         "isMistake": decision.is_mistake,
     }
 
@@ -148,5 +164,5 @@ def _opinion_json(opinion: Opinion, view: View, played: int) -> Json:
             {"phrase": move_json(view, move), "chances": each, "wasPlayed": move == played}
             for move, each in opinion.rows
         ],
-        "winChance": round(opinion.win_chance, 3),
+        "winChance": opinion.win_chance,
     }

@@ -1,96 +1,149 @@
 """The moves that lay the cards which a person has selected, or the reason why none do."""
 
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, meld_cards
-from tenpennies_env.core.rules.cards import CARD_NAMES, SUITS
-from tenpennies_env.core.rules.contracts import is_wild_in, wilds_to_spend
+from tenpennies_env.core.rules.actions import LAY_OFF, meld_action, meld_cards
+from tenpennies_env.core.rules.cards import CARD_NAMES, SUITS, card_id
+from tenpennies_env.core.rules.contracts import (
+    CONTRACT_SETS,
+    SMALLEST_SET,
+    WILD_LIMIT,
+    is_wild_in,
+    wilds_to_spend,
+)
 from tenpennies_env.core.rules.refusals import IllegalActionError
-from tenpennies_env.core.view.fields import is_down, new_set_size, wilds_of_meld
+from tenpennies_env.core.view.fields import new_set_size, open_places, sets_that_take
 from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
 
-# Of the ways to begin. Only a selection of most of a very large hand has more.
-_MOST_TRIED = 100
 
-
-class Plan(NamedTuple):
-    """Some moves, and where they leave the selection.
+class _Melds(NamedTuple):
+    """Some new sets, as actions, and what becomes of the other selected cards of their ranks.
 
     Attributes:
-        game, view: After them.
-        moves: Each with the view from which it is made.
-        left: The selected cards that are not laid.
-        unselected: The wilds that the rules take, though they were not selected.
+        left, on_old_sets: How many naturals cannot be laid, and how many go to older sets.
+        wilds: How many the rules add to fill the new sets.
     """
 
-    game: Game
-    view: View
-    left: Counter[int]
-    moves: tuple[tuple[View, int], ...] = ()
-    unselected: tuple[int, ...] = ()
+    left: int = 0
+    on_old_sets: int = 0
+    wilds: int = 0
+    contract: tuple[int, ...] = ()
+    later: tuple[int, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.wilds, len(self.contract), len(self.later)
+
+    def plus(self, other: "_Melds") -> "_Melds":
+        return _Melds(*map(operator.add, self, other))
 
 
-def plan_for(game: Game, view: View, cards: Sequence[int], melds: bool) -> Plan:
-    """The plan that lays most of the cards, and then takes fewest others. It may only lay off."""
-    start = Plan(game, view, Counter(cards))
-    beginnings = _first_sets(start) if melds else [start]
-    plans = (_finished(plan, melds) for plan in itertools.islice(beginnings, _MOST_TRIED))
-    best = min(plans, key=lambda plan: (plan.left.total(), len(plan.unselected)), default=start)
-    if not best.moves and melds and _possible(start, LAY_OFF, DISCARD):
-        raise IllegalActionError("these make no new set: to add cards to a set, press Lay off")
-    if not best.moves:
+def sets_owed(view: View) -> int:
+    laid = sum(each.owner == view.observer for each in view.sets)
+    return max(0, int(CONTRACT_SETS[view.round]) - laid)
+
+
+def plan_for(game: Game, view: View, cards: Sequence[int], melds: bool) -> tuple[list[int], View]:
+    """The actions that lay most of the cards, and the view after them. With `melds`, new sets."""
+    actions = list(_best_melds(game, view, cards)) if melds else []
+    if melds and not actions:
+        if not sets_owed(view) and any(sets_that_take(view, card) for card in cards):
+            raise IllegalActionError("these make no new set: to add cards to a set, press Lay off")
         raise IllegalActionError(why_not(view, cards, melds))
-    return best
-
-
-def _first_sets(plan: Plan) -> Iterator[Plan]:
-    """One set, or both of a contract. Which suits go in the first decides what the second has."""
-    for action in _possible(plan, MELD, LAY_OFF):
-        after = _after(plan, action)
-        if not is_down(after.view, after.view.observer):
-            yield from _first_sets(after)
-        yield after
-
-
-def _finished(plan: Plan, melds: bool) -> Plan:
-    """Further sets if the selection has their wilds, and then lay-offs."""
-    while True:
-        wilds = len(wilds_to_spend([*plan.left.elements()], plan.view.round))
-        sets = _possible(plan, MELD, LAY_OFF) if melds else []
-        actions = [each for each in sets if len(wilds_of_meld(plan.view, each)) <= wilds]
-        if not (actions := actions or _possible(plan, LAY_OFF, DISCARD)):
-            return plan
-        plan = _after(plan, actions[0])
-
-
-def _possible(plan: Plan, first: int, end: int) -> list[int]:
-    """The legal actions in a range that name only selected cards, with the most cards first."""
-    legal = plan.game.legal_actions() if plan.left else []
-    actions = [a for a in legal if first <= a < end and all(plan.left[c] for c in _named_by(a))]
-    return sorted(actions, key=lambda action: -len(_named_by(action)))
-
-
-def _named_by(action: int) -> list[int]:
-    return meld_cards(action) if action < LAY_OFF else [action - LAY_OFF]
-
-
-def _after(plan: Plan, action: int) -> Plan:
-    laid = Counter(
-        _named_by(action) + (wilds_of_meld(plan.view, action) if action < LAY_OFF else [])
-    )
-    left, others = plan.left - laid, [*(laid - plan.left).elements()]
-    # They take the place of selected wilds, which were not meant to be laid off as well.
-    left -= Counter(wilds_to_spend([*left.elements()], plan.view.round)[: len(others)])
-    game = plan.game.copy()
+    game = game.copy()
     game.end_with_this_round()
-    game.step(action)
-    view = MoveLog(game).view(plan.view.seat)
-    return Plan(game, view, left, (*plan.moves, (plan.view, action)), (*plan.unselected, *others))
+    for action in actions:
+        game.step(action)
+    if 0 < len(actions) < sets_owed(view):
+        # A contract goes down whole, so its second set belongs in the plan, selected or not.
+        sets = {action: {*meld_cards(action)} for action in game.legal_actions()}
+        actions.append(max(sets, key=lambda each: (len(sets[each] & {*cards}), len(sets[each]))))
+        game.step(actions[-1])
+    melded = cards_laid(view, MoveLog(game).view(view.seat))
+    rest = (Counter(cards) - melded).elements()
+    naturals = [card for card in rest if not is_wild_in(view.round, card)]
+    # Wilds that the rules took stand in for selected ones, which then stay in the hand.
+    taken = len(wilds_to_spend([*melded.elements()], view.round))
+    for card in naturals + wilds_to_spend(cards, view.round)[taken:]:
+        if game.refusal(LAY_OFF + card) is None:
+            actions.append(LAY_OFF + card)
+            game.step(actions[-1])
+    if not actions:
+        raise IllegalActionError(why_not(view, cards, melds))
+    return actions, MoveLog(game).view(view.seat)
+
+
+def cards_laid(before: View, after: View) -> Counter[int]:
+    return Counter(map(card_id, before.hand)) - Counter(map(card_id, after.hand))
+
+
+def _best_melds(game: Game, view: View, cards: Sequence[int]) -> tuple[int, ...]:
+    """The new sets that let most of the cards be laid, with the fewest surprises."""
+    owed, limit = sets_owed(view), int(WILD_LIMIT[view.round])
+    in_hand = wilds_to_spend([*map(card_id, view.hand)], view.round)
+    selected = wilds_to_spend(cards, view.round)
+    places = [open_places([*map(card_id, laid.cards)], view.round) for laid in view.sets]
+    open_naturals = Counter(card for naturals, _ in places for card in naturals)
+    open_wilds = sum(wilds for _, wilds in places)
+
+    # Ranks compete only for the wilds and for the contract. So go rank by rank, and keep the best
+    # melds of each shape.
+    best = {(0, 0, 0): _Melds()}
+    for rank in sorted({card // SUITS for card in cards} - {wild // SUITS for wild in selected}):
+        held = Counter(card for card in cards if card // SUITS == rank)
+        pairs = itertools.product(best.values(), _melds_of_rank(view, held, open_naturals))
+        sums = (one.plus(other) for one, other in pairs)
+        allowed = (m for m in sums if m.wilds <= len(in_hand) and len(m.contract) <= owed)
+        best = {melds.shape: melds for melds in sorted(allowed, reverse=True)}
+
+    def faults(melds: _Melds) -> tuple[int, ...]:
+        """What counts against them, the worst first."""
+        sets = len(melds.contract + melds.later)
+        return (
+            max(0, melds.wilds - len(selected)),
+            owed - len(melds.contract),
+            melds.left + max(0, len(selected) - open_wilds - sets * limit),
+            (Counter(in_hand[: melds.wilds]) - Counter(selected)).total(),
+            melds.on_old_sets + min(open_wilds, max(0, len(selected) - melds.wilds)),
+            sets,
+        )
+
+    for melds in sorted(best.values(), key=faults):
+        actions = melds.contract + melds.later
+        is_in_order = len(melds.contract) == owed or not melds.later
+        if actions and is_in_order and game.refusal(actions[0]) is None:
+            return actions
+    return ()
+
+
+def _melds_of_rank(view: View, held: Counter[int], open_naturals: Counter[int]) -> Iterator[_Melds]:
+    """The ways to open sets with the selected cards of one rank, including none."""
+    limit, rank, shapes = int(WILD_LIMIT[view.round]), min(held) // SUITS, set()
+    wilds = len(wilds_to_spend([*map(card_id, view.hand)], view.round))
+
+    def extended(melds: _Melds, rest: Counter[int]) -> Iterator[_Melds]:
+        shapes.add(melds.shape)
+        sets = len(melds.contract + melds.later)
+        left = sum(max(0, count - open_naturals[card] - sets) for card, count in held.items())
+        yield melds._replace(left=left, on_old_sets=(rest & open_naturals).total())
+        # Doubled suits go first, to leave most for another set, then those that older sets take.
+        suits = sorted(rest, key=lambda card: (-rest[card], -open_naturals[card]))
+        for is_contract in (True, False) if len(melds.contract) < sets_owed(view) else (False,):
+            size = new_set_size(view) if is_contract else SMALLEST_SET
+            for count in range(max(1, size - limit), min(size, len(suits)) + 1):
+                new = (meld_action(rank, sum(1 << card % SUITS for card in suits[:count])),)
+                added = _Melds(contract=new) if is_contract else _Melds(later=new)
+                more = melds.plus(added._replace(wilds=size - count))
+                if more.wilds <= wilds and more.shape not in shapes:
+                    yield from extended(more, rest - Counter(suits[:count]))
+
+    return extended(_Melds(), held)
 
 
 def why_not(view: View, cards: Sequence[int], melds: bool) -> str:

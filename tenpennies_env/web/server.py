@@ -1,6 +1,5 @@
 """The browser table's routes. They are private: only the package's own pages call them."""
 
-import json
 import socket
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -12,24 +11,25 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from tenpennies_env.agents.by_name.names import ADVISER, spelled
+from tenpennies_env.agents.by_name.names import ADVISER, PERSON
+from tenpennies_env.agents.protocol import own_attribute
 from tenpennies_env.core.runtime.checks import whole_number
-from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.exceptions import RefusalError
+from tenpennies_env.render.faces import cards_css
 from tenpennies_env.text.rules import rules_sections
 from tenpennies_env.web.decision_json import hint_json
-from tenpennies_env.web.guards import LOOPBACK, Gate, json_body
+from tenpennies_env.web.guards import LOOPBACK, Gate, json_body, json_response, refusal
 from tenpennies_env.web.hosted_game import HostedGame, StaleError
 from tenpennies_env.web.lobby import Lobby
 from tenpennies_env.web.review import review_page
-from tenpennies_env.web.sprites import cards_css
 from tenpennies_env.web.table_json import Json
 
 _STATIC = Path(__file__).parent / "static"
 # The system's own table of types is wrong for scripts on some machines.
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_TYPES = {".css": "text/css", ".js": "text/javascript"}
 _STATUSES = {StaleError: 409, FileNotFoundError: 404, OSError: 500, ValueError: 400, TypeError: 400}
 
 
@@ -44,15 +44,16 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
         raise OSError(f"port {port} of {host} cannot be used ({reason}): {advice}") from None
 
 
-def web_server(lobby: Lobby, gate: Gate | None = None) -> uvicorn.Server:
+def web_server(lobby: Lobby, gate: Gate) -> uvicorn.Server:
     handlers = dict.fromkeys([HTTPException, *_STATUSES], _refusal)
-    guard = Middleware(BaseHTTPMiddleware, dispatch=gate or Gate())
-    app = Starlette(routes=_routes(lobby), middleware=[guard], exception_handlers=handlers)
+    guard = Middleware(BaseHTTPMiddleware, dispatch=gate)
+    routes = _routes(lobby, gate.prefix)
+    app = Starlette(routes=routes, middleware=[guard], exception_handlers=handlers)
     quiet = uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
     return uvicorn.Server(quiet)
 
 
-def _routes(lobby: Lobby) -> list[BaseRoute]:
+def _routes(lobby: Lobby, prefix: str) -> list[BaseRoute]:
     def game(request: Request) -> HostedGame:
         return lobby.game(request.path_params["name"])
 
@@ -76,7 +77,7 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
         return game(request).plan(after, sent.get("cards"), sent.get("melds") is True)
 
     def saved(_: Request, sent: Json) -> Json:
-        return lobby.saved_games(whole_number("first", sent.get("first"), 0))
+        return lobby.summary(str(sent.get("name")))
 
     def retry(request: Request, _: Json) -> Json:
         game(request).retry()
@@ -94,26 +95,27 @@ def _routes(lobby: Lobby) -> list[BaseRoute]:
         return {"done": finished(request).review().advance()}
 
     def review(request: Request) -> Response:
-        hosted = finished(request)
-        names = dict.fromkeys(
-            name for name in map(spelled, hosted.record.names) if name in lobby.roster
-        )
-        opponents = [lobby.opponent(name) for name in names if name != ADVISER]
+        hosted, agents, missing = finished(request), [], []
+        for name in dict.fromkeys(hosted.record.names):
+            if name not in (PERSON, ADVISER):
+                try:
+                    agents.append(lobby.opponent(name))
+                except (OSError, RefusalError):
+                    missing.append(name)
         # Asking the others for every move again might take as long as the game did.
-        policies = [each for each in opponents if hasattr(each.agent, "probabilities")]
-        try:
-            costs = hosted.review().result()
-            page = review_page(hosted.record, [ADVISER, *policies], costs=costs, is_served=True)
-        except ValueError as error:
-            advice = "For a review with other agents, run: tenpennies replay FILE --html OUT"
-            raise BadValueError(f"{error}\n\n{advice}") from None
+        policies = [each for each in agents if own_attribute(each.agent, "probabilities")]
+        page = review_page(hosted.review(), [ADVISER, *policies], missing, is_served=True)
         # The page has a stricter policy of its own, for its inline script.
         return HTMLResponse(page, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 
-    files = {f"/{path.name}": path for path in _STATIC.iterdir() if path.suffix in _TYPES}
-    files["/"] = files.pop("/index.html")
+    def index(_: Request) -> Response:
+        page = (_STATIC / "index.html").read_text("utf-8")
+        # With a base, the page finds its files also if its address lacks the last slash.
+        return HTMLResponse(page.replace('<base href="./">', f'<base href="{prefix or "."}/">'))
+
     return [
-        *(Route(address, _file(path)) for address, path in files.items()),
+        Route("/", index),
+        *(Route(f"/{p.name}", _file(p)) for p in _STATIC.iterdir() if p.suffix in _TYPES),
         Route("/cards.css", lambda _: Response(cards_css(), media_type="text/css")),
         Route("/api/lobby", _api(lambda *_: lobby.start_screen())),
         Route("/api/rules", _api(rules), methods=["POST"]),
@@ -136,22 +138,13 @@ def _file(path: Path) -> Callable[[Request], Response]:
 def _api(answer: Callable[[Request, Json], Json]) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         sent = await json_body(request) if request.method == "POST" else {}
-        return _json(await run_in_threadpool(answer, request, sent))
+        return json_response(await run_in_threadpool(answer, request, sent))
 
     return endpoint
 
 
 def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        reason, status = error.detail, error.status_code
-    else:
-        reason = str(error)
-        status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
-    if request.scope["path"].startswith("/api/"):
-        return _json({"error": reason}, status)
-    return PlainTextResponse(reason.encode(errors="replace"), status)
-
-
-def _json(content: Json, status: int = 200) -> Response:
-    """In ASCII, because a file's name may hold what UTF-8 cannot."""
-    return Response(json.dumps(content), status, media_type="application/json")
+        return refusal(request, error.detail, error.status_code)
+    status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    return refusal(request, str(error), status)

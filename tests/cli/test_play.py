@@ -11,8 +11,8 @@ from PIL import Image
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
-from tenpennies_env.render.moments import moments
 from tenpennies_env.render.picture import scene_picture
+from tenpennies_env.render.scene import moments
 
 HEADS_UP = Path(__file__).parents[1] / "releases" / "1" / "records" / "heads_up.json"
 # Seat 0 is dealt 2C 2H 4C 6S 8D 8H JH AC AD AH AS, and is asked second about QS.
@@ -50,6 +50,24 @@ def test_a_whole_game_in_two_sittings(run):
     assert not re.search(r"greedy.* drew (?!a card|2 cards)", screen)
     assert not re.search(r"greedy +cards.*\n(    sets.*\n)?    hand", screen)
     assert "is over" in run("play", "--resume", "game.json", code=2)
+
+
+def test_a_resumed_opponent_has_not_forgotten_the_game(run, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("diarist.py").write_text(
+        "class Bot:\n"
+        "    asked = 0\n"
+        "    def choose(self, view):\n"
+        "        self.asked += 1\n"
+        "        print('decision', self.asked)\n"
+        "        return view.moves[-1]\n"
+    )
+    against = ("--against", "diarist:Bot")
+    run("play", "--seed", "7", "--save", "game.json", *against, typed=["draw"])
+    screen = run("play", "--resume", "game.json", *against, typed=["discard 2c"])
+    decisions = tp.load_record("game.json").arrays()["seats"].tolist().count(1)
+    assert decisions > 3
+    assert re.findall(r"decision (\d+)", screen)[-1] == str(decisions)
 
 
 def test_a_refused_move_gets_its_reason_and_changes_nothing(run):

@@ -208,6 +208,9 @@ def test_only_pictures_import_pillow():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
-def test_long_names_are_cut_where_they_differ():
-    names = [f"runs/sweep_lr{rate}_batch512_wide_seed0/" for rate in ("0.001", "0.003")]
-    assert display_names(names) == ["..lr0.001_batch5..", "..lr0.003_batch5.."]
+def test_a_runs_name_stays_whole_and_a_very_long_one_keeps_both_ends():
+    run = "runs/ppo-selfplay-lr3e-4-entropy0.01-seed1"
+    assert display_names([f"{run}/", f"/home/{'x' * 9999}/{run}"]) == [
+        run,
+        f"/home/xxxxxxxxx..xxxx/{run}",
+    ]

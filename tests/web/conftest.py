@@ -9,10 +9,12 @@ import threading
 import time
 
 import pytest
+from web_pages import sit, staged, wait_until_asked
 
 import tenpennies_env as tp
 from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.evaluation import move_costs
+from tenpennies_env.web.guards import Gate
 from tenpennies_env.web.lobby import Lobby
 from tenpennies_env.web.server import listen, web_server
 
@@ -24,13 +26,14 @@ NO_GPU = "--disable-gpu"  # or else a machine without one emulates it
 class Served:
     """Seats `agents` by their names, beside the built-in ones."""
 
-    def __init__(self, folder, agents=None, seed=7, gate=None):
-        self.gate = gate
+    def __init__(self, folder, agents=None, seed=7, url=None):
+        self.url, self.loaded = url, []
         self.folder, self.agents, self.seed, self.port = folder, agents or {}, seed, 0
         self.start()
 
     def start(self):
         def load(name):
+            self.loaded.append(name)
             return resolve(self.agents.get(name, name))
 
         against, options = list(self.agents) or ["greedy"], tp.Options(max(1, len(self.agents)) + 1)
@@ -38,13 +41,15 @@ class Served:
             Lobby(self.folder, against, options, load, self.seed),
             listen(self.port),
         )
+        self.gate = Gate("the-secret-of-this-folder", url=self.url)
         self.port, self.server = listener.getsockname()[1], web_server(self.lobby, self.gate)
         self.address = f"http://127.0.0.1:{self.port}"
         self.thread = threading.Thread(target=self.server.run, args=([listener],), daemon=True)
         self.thread.start()
+        self.cookie = ""
+        self.request(f"/?token={self.gate.token}")
 
     def stop(self):
-        self.request("/")  # it has started
         self.server.should_exit = True
         self.thread.join()
 
@@ -52,9 +57,11 @@ class Served:
         if isinstance(body, dict):
             body, headers = json.dumps(body), {"Content_Type": "application/json"} | headers
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        headers.setdefault("Cookie", self.cookie)
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
             connection.request("GET" if body is None else "POST", path, body, headers)
             response = connection.getresponse()
+            self.cookie = self.cookie or response.getheader("Set-Cookie").partition(";")[0]
             return response.status, response.read().decode()
 
     def api(self, path, body=None, status=200):
@@ -63,7 +70,17 @@ class Served:
         return json.loads(text)
 
     def deal(self, against=("greedy",), **options):
-        return self.api("games", {"against": list(against), "options": options})["name"]
+        """Its file is renamed to game.json, game-2.json and so on."""
+        name = self.api("games", {"against": list(against), "options": options})["name"]
+        count = len(list(self.folder.iterdir()))
+        short = "game" if count == 1 else f"game-{count}"
+        (self.folder / f"{name}.json").rename(self.folder / f"{short}.json")
+        return short
+
+    def save(self, record):
+        self.folder.mkdir(exist_ok=True)
+        record.save(self.folder / "game.json")
+        return self
 
     def settled(self, name):
         """The state once the agents have moved, or failed."""
@@ -75,6 +92,11 @@ class Served:
 
     def record(self, name="game"):
         return tp.load_record(self.folder / f"{name}.json")
+
+
+@pytest.fixture(autouse=True)
+def with_a_key_of_its_own(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
 
 
 @pytest.fixture(autouse=True)
@@ -125,3 +147,16 @@ def page(browser, request):
     yield context.new_page()
     context.close()
     assert errors == []
+
+
+@pytest.fixture
+def table(serve, page):
+    """Opens the table at a position, as `staged` takes it."""
+
+    def table(*position, **changes):
+        served = serve().save(staged(*position, **changes))
+        sit(page, served)
+        wait_until_asked(page, served)
+        return served
+
+    return table

@@ -12,6 +12,7 @@ from played_games import played
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
+from tenpennies_env.render import scene
 from tenpennies_env.web import review
 
 HEADS_UP = Path(__file__).parents[1] / "releases/1/records/heads_up.json"
@@ -105,6 +106,10 @@ def test_bad_input_is_refused(record, tmp_path, capsys, monkeypatch):
         assert main(["replay", "game.json", *flags.split()]) == 2
         assert reason in capsys.readouterr().err
     assert [file.name for file in tmp_path.iterdir()] == ["game.json"]
-    monkeypatch.setattr(review, "MAX_MOVES", 10)
+    monkeypatch.setattr(scene, "MAX_MOVES", 10)
+    monkeypatch.delattr(review, "judged")  # nothing is measured first
+    for flags in ("--html out.html --seats 1", "--gif out.gif"):
+        assert main(["replay", "game.json", *flags.split()]) == 2
+        assert "up to 10 moves" in capsys.readouterr().err
     with pytest.raises(ValueError, match="up to 10 moves"):
         record.html()

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import signal
 import sqlite3
@@ -10,12 +11,14 @@ import sys
 import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from played_games import played
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
+from tenpennies_env.records.game_record import GameRecord
 from tenpennies_env.web import lobby
 from tenpennies_env.web.server import listen
 
@@ -35,6 +38,7 @@ def test_no_hidden_card_and_no_seed_leaves_the_server(serve):
     while not served.settled(name)["isOver"]:
         paths = ["lobby", f"games/{name}?since={since}", f"games/{name}/hint"]
         sent += [json.dumps(served.api(path)) for path in paths]
+        sent.append(json.dumps(served.api("saved", {"name": name})))
         record = served.record()
         seen = {card for event in record.view(0).events for card in event.cards + event.drawn}
         assert set(record.view(0).hand) - {"JK"} <= set(
@@ -103,7 +107,7 @@ def test_a_move_that_cannot_be_saved_is_not_played(serve, monkeypatch):
     served = serve()
     sent = {"after": served.settled(served.deal())["moves"], "move": "buy"}
     with monkeypatch.context() as patch:
-        patch.setattr(tp.Record, "save", fail)
+        patch.setattr(GameRecord, "save", fail)
         assert "No space" in served.api("games/game/moves", sent, 500)["error"]
     assert served.api("games/game/moves", sent)["frames"][0]["seats"][0]["pennies"] == 9
 
@@ -128,11 +132,77 @@ def test_a_failing_agent_is_named_without_its_cards_and_may_try_again(serve, fau
     served = serve({"mine": Flaky})
     problem = served.settled(served.deal(["mine"]))["problem"]
     card = served.record().view(1).hand[0]
-    assert problem.startswith("Flaky ")
+    assert problem.startswith("mine ")
+    assert "restart the server" in problem
     assert card not in problem
     assert card in capsys.readouterr().err
     served.api("games/game/retry", {})
     assert served.settled("game")["decision"]
+
+
+def test_a_memory_outlasts_a_restart_and_another_agents_failure(serve):
+    diaries, faults = [], []
+
+    class Diarist(Viewer):
+        def __init__(self):
+            diaries.append([])
+            self.diary = diaries[-1]
+
+        def choose(self, view):
+            self.diary.append(len(view.events))
+            return view.moves[0 if "buy" in view.moves else -1]
+
+    class Flaky(Viewer):
+        def choose(self, view):
+            if faults:
+                raise faults.pop()
+            return super().choose(view)
+
+    def assert_nothing_is_forgotten():
+        for _ in range(4):
+            play_a_move(served)
+        served.settled("game")
+        assert len(diaries[-1]) == served.record().arrays()["seats"].tolist().count(1)
+
+    served = serve({"diarist": Diarist, "flaky": Flaky})
+    served.deal(["diarist", "flaky"])
+    assert_nothing_is_forgotten()
+    faults.append(KeyError())
+    while not served.settled("game")["problem"]:
+        play_a_move(served)
+    served.api("games/game/retry", {})
+    assert_nothing_is_forgotten()
+    assert served.loaded == ["diarist", "flaky", "flaky"]
+    served.stop()
+    served.start()
+    assert_nothing_is_forgotten()
+
+
+def test_the_built_in_agents_are_meant_in_any_folder(serve, in_a_scratch_folder):
+    for name in ("greedy", "legend"):
+        Path(name, "seed-0").mkdir(parents=True)
+    served = serve()
+    assert served.settled(served.deal())["decision"]
+    assert (
+        "does not seat"
+        in served.api("games", {"against": ["./greedy"], "options": {}}, 400)["error"]
+    )
+
+
+def test_a_review_opens_without_an_opponent_whose_folder_has_moved(serve, tmp_path):
+    name = str(tmp_path / "moved")
+    served = serve({name: name}).save(played(tp.Options(2, rounds=[1]), names=["you", name]))
+    status, page = served.request("/review/game")
+    assert status == 200
+    assert "cannot load it" in page
+
+
+def test_a_games_name_is_not_used_again(serve):
+    served, start = serve(), {"against": ["greedy"], "options": {}}
+    first = served.api("games", start)["name"]
+    (served.folder / f"{first}.json").rename(served.folder / "kept.json")
+    assert {*served.api("lobby")["games"], served.api("games", start)["name"]} > {"kept"}
+    assert "moved or renamed" in served.api(f"games/{first}", status=404)["error"]
 
 
 def test_an_agent_is_asked_in_the_thread_that_made_it_and_the_one_that_fails_is_blamed(serve):
@@ -186,7 +256,7 @@ def test_only_listed_agents_sit_down_even_from_a_saved_game(serve):
     served = serve()
     for name in ["evaluation_agents:Lowest", "search:9999999", "models/novice.safetensors", 3]:
         sent = {"against": [name], "options": {}}
-        assert "does not seat" in served.api("games", sent, 400)["error"]
+        assert f"does not seat {name!r}" in served.api("games", sent, 400)["error"]
     served.deal()
     tp.Record(tp.Options(2), 7, names=["you", "evaluation_agents:Lowest"]).save(
         served.folder / "game-2.json"
@@ -212,6 +282,9 @@ def test_a_bad_start_is_refused_and_saves_nothing(serve, sent, reason):
 
 def test_other_sites_and_large_requests_are_refused(serve, monkeypatch):
     served, start = serve(), {"against": ["greedy"], "options": {}}
+    for path in ["/", "/main.js", "/api/lobby", "/review/game"]:
+        assert served.request(path, Cookie="")[0] == 403
+    assert served.request("/api/games", start, Cookie=served.cookie[:-1])[0] == 403
     assert served.request("/", Host="table.example")[0] == 403
     assert served.request("/", Host="localhost:9")[0] == 200
     assert served.request("/", Sec_Fetch_Site="cross-site")[0] == 200
@@ -233,24 +306,33 @@ def test_a_damaged_game_is_listed_as_such(serve):
     served = serve()
     served.deal()
     (served.folder / "game-2.json").write_text("{")
-    games = {game["name"]: game for game in served.api("lobby")["games"]}
+    games = {name: served.api("saved", {"name": name}) for name in served.api("lobby")["games"]}
     assert "not valid JSON" in games["game-2"]["problem"]
     assert games["game"]["seats"] == [["you", 0], ["greedy", 0]]
 
 
-def test_the_command_prints_its_address_and_stops_on_ctrl_c(tmp_path):
-    flags = ["serve", "--port", "0", "--against", "greedy", "search:8", "--rounds", "2"]
+def test_the_command_opens_a_private_page_prints_its_address_and_stops_on_ctrl_c(tmp_path):
+    flags = ["serve", "--port", "0", "--against", "greedy", "search:8", "--rounds", "2", "--open"]
+    # This browser only says what it was given.
+    named = {"BROWSER": f"{sys.executable} -c 'import sys; print(sys.argv[1], file=sys.stderr)' %s"}
+    how = {"cwd": tmp_path, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     command = [sys.executable, "-m", "tenpennies_env", *flags]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, env=os.environ | named, **how) as server:
         try:
-            address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+            address = re.search(r"http://127\.0\.0\.1:\d+/\?token=\S+", server.stdout.readline())[0]
+            opened = next(line for line in server.stderr if "://" in line).strip()
+            (page,) = tmp_path.glob("tenpennies-games/*/*.html")
+            assert opened == page.as_uri()
+            assert address in page.read_text()
+            assert os.name == "nt" or page.stat().st_mode & 0o077 == 0
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-            with direct.open(f"{address}api/lobby") as response:
+            with direct.open(address.replace("?", "api/lobby?")) as response:
                 shown = json.load(response)
         finally:
             server.send_signal(signal.SIGINT)
     assert (shown["against"], shown["options"]["rounds"]) == (["greedy", "search:8"], [2])
     assert server.returncode == 0
+    assert not page.exists()
 
 
 @pytest.mark.parametrize(
@@ -260,12 +342,17 @@ def test_the_command_prints_its_address_and_stops_on_ctrl_c(tmp_path):
         ("--against greedy expert --players 4", "2 agents for 3"),
         ("--seed -1", "seed"),
         ("--url hub/table", "--url"),
+        ("--url http://[/", "--url"),
+        ("--url http://[:]/", "--url"),
+        ("--url http://hub:99999/", "--url"),
+        ("--against strong", "Write ./strong"),
         ("--port 70000", "--port"),
         ("--port {taken}", "choose another --port"),
         ("--folder {file}/games", "needs a folder"),
     ],
 )
-def test_the_command_refuses_before_it_serves(flags, reason, capsys):
+def test_the_command_refuses_before_it_serves(flags, reason, capsys, in_a_scratch_folder):
+    Path("strong/seed-0").mkdir(parents=True)
     with listen(0) as taken:
         given = flags.format(taken=taken.getsockname()[1], file=__file__).split()
         assert main(["serve", *([] if "--port" in given else ["--port", "0"]), *given]) == 2

@@ -1,13 +1,16 @@
 """What the page is told agrees with the engine."""
 
+import dataclasses
+
 import pytest
 from played_games import played
+from web_pages import staged
 
 import tenpennies_env as tp
-from tenpennies_env.render.moments import views_by_move
-from tenpennies_env.web.contract_progress import nearest_sets
+from tenpennies_env.agents.search.advice import adviser
+from tenpennies_env.render.scene import views_by_move
 from tenpennies_env.web.decision_json import HELPS, MATCHES, UNRELATED, decision_json
-from tenpennies_env.web.table_json import table_json
+from tenpennies_env.web.table_json import nearest_sets, table_json
 
 
 @pytest.mark.parametrize("options", [tp.Options(2, decks=3), tp.Options(3, decks=2)])
@@ -37,17 +40,39 @@ def test_two_sets_may_share_a_rank():
     assert [len(cards) for cards in nearest_sets(hand, 3, 2)] == [4, 4]
 
 
-def test_offers_are_graded_by_what_they_have_to_do_with_the_hand():
+def test_offers_are_graded_by_the_hand_and_by_what_the_adviser_would_buy():
     grades = set()
-    for _, view, _, _ in views_by_move(played(tp.Options(2, rounds=[2])), 0):
+    for _, view, _, _ in views_by_move(played(tp.Options(2, rounds=[1, 2, 3])), 0):
         if "buy" in view.moves and not view.sets:
             card, last = view.discards[-1], [e for e in view.events if e.kind != "pass"][-1]
             suits = len({held for held in view.hand if held[0] == card[0] and held != "JK"})
             expected = HELPS if card == "JK" else min(suits, HELPS)
-            is_own = (last.kind, last.seat) == ("discard", 0)
-            assert decision_json(view)["interest"] == (UNRELATED if is_own else expected)
-            grades.add(expected)
-    assert grades >= {UNRELATED, MATCHES}
+            if (last.kind, last.seat) == ("discard", 0):
+                expected = UNRELATED
+            if adviser().probabilities(view.obs)[tp.action_id("buy")] >= 0.2:
+                expected = HELPS
+            grade = decision_json(view)["interest"]
+            # A card that completes the contract helps in any case.
+            assert grade == expected or (grade == HELPS and card in view.hand)
+            grades.add(grade)
+    assert grades == {UNRELATED, MATCHES, HELPS}
+
+
+@pytest.mark.parametrize(
+    ("hand", "stock", "expected"),
+    [("7C 7H 7S 7C 7H", 40, HELPS), ("4C 5D 6H", 40, UNRELATED), ("4C 5D 6H", 3, HELPS)],
+)
+def test_a_card_that_completes_the_contract_or_may_end_the_round_always_matters(
+    hand, stock, expected, monkeypatch
+):
+    monkeypatch.setattr("tenpennies_env.web.decision_json._LIKELY_TO_BUY", 2)
+    record = staged(hand, phase="offer", turn=1, top="7S", reshuffles_used=3)
+    cards, pile = record.position["stock"], record.position["discards"]
+    position = record.position | {"stock": cards[:stock], "discards": cards[stock:] + pile}
+    assert (
+        decision_json(dataclasses.replace(record, position=position).view(0))["interest"]
+        == expected
+    )
 
 
 def test_a_melds_button_shows_the_cards_that_it_lays():

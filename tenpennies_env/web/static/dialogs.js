@@ -1,6 +1,7 @@
-// The rules and the score sheet, over the table.
+// The rules, the score sheet and a plan that needs consent, over the table.
 
 import { byId, capitalised, fill, make, phrase, scoreSheet } from "./drawing.js";
+import { once } from "./repeats.js";
 import { ask, reviewing } from "./requests.js";
 
 export async function showRules(options) {
@@ -12,6 +13,28 @@ export async function showRules(options) {
   fill(byId("rules-text"), sections.map(section));
   byId("rules").showModal();
   byId("rules").scrollTop = 0;
+}
+
+/** Shows where each card would go. Only its Confirm button calls `confirm`. */
+export function showPlan({ sets, warnings }, table, seat, confirm) {
+  const chips = (cards) => phrase(cards.map((card) => ({ card })));
+  const whose = (owner) => (owner === seat ? "your" : `${table.seats[owner].name}'s`);
+  const row = ({ owner, old, added }) =>
+    old.length
+      ? make("li", {}, "Add ", chips(added), `to ${whose(owner)} `, chips(old))
+      : make("li", {}, "New set ", chips(added));
+  fill(
+    byId("plan-warnings"),
+    warnings.map((words) => make("p.note", {}, phrase(words))),
+  );
+  fill(byId("plan-sets"), sets.map(row));
+  byId("plan-cancel").onclick = once(() => byId("plan").close());
+  byId("plan-confirm").onclick = once(() => {
+    byId("plan").close();
+    confirm();
+  });
+  // Its title takes the focus, so that a doubled Enter presses neither button.
+  if (!byId("plan").open) byId("plan").showModal();
 }
 
 /** How the round ended, and what the person's own cards have cost. */

@@ -30,7 +30,7 @@ export function fill(element, ...children) {
   return element;
 }
 
-const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 export function percent(chance) {
@@ -41,6 +41,10 @@ export function percent(chance) {
 function spoken(card) {
   return card === "JK" ? "joker" : `${RANKS[card[0]] ?? card[0]} of ${SUITS[card[1]][1]}`;
 }
+
+/** A long name may go on in the next line after a slash or a like mark, but not within a word. */
+export const breakable = (name) =>
+  name.split(/(?<=[/\\_:])/).flatMap((part) => [part, make("wbr")]);
 
 const picture = (label) => ({ role: "img", "aria-label": label });
 
@@ -143,13 +147,13 @@ function progress(seat, table) {
   return [seat.progress.map(outline), make(missing ? "span.note" : "span.note.ready", {}, words)];
 }
 
-function heading(seat) {
+function heading(seat, fullName) {
   const hasLimit = seat.pennies !== null;
   const purse = hasLimit ? counted(seat.pennies, "penny", "pennies") : "unlimited pennies";
   return make(
     "div.heading",
     {},
-    make("h2", { title: seat.name }, seat.name),
+    make("h2", { title: fullName }, breakable(seat.name)),
     seat.badges.map((badge) => make(`span.badge.${badge}`, {}, badge)),
     make(
       "span.figures",
@@ -198,7 +202,7 @@ function seatPanel(seat, table, isOwn, handle) {
   return make(
     seat.isActive ? "section.seat.active" : "section.seat",
     { "aria-label": seat.name, "aria-current": seat.isActive },
-    heading(seat),
+    heading(seat, table.fullNames[number]),
     make("div.sets", {}, sets, showsProgress && progress(seat, table)),
     hand(seat, table, handle),
   );
@@ -206,10 +210,12 @@ function seatPanel(seat, table, isOwn, handle) {
 
 function fitSeats() {
   const area = byId("others");
-  area.classList.toggle("crowded", area.clientWidth < ROOM_FOR_A_SEAT * area.children.length);
+  const isNarrow = area.clientWidth < ROOM_FOR_A_SEAT * area.children.length;
+  const isSmall = area.clientWidth < 2 * ROOM_FOR_A_SEAT && area.clientHeight < ROOM_FOR_A_SEAT / 2;
+  area.classList.toggle("crowded", isNarrow || isSmall);
   area.classList.toggle("has-more", area.scrollTop + area.clientHeight < area.scrollHeight - 4);
 }
-addEventListener("resize", fitSeats);
+new ResizeObserver(fitSeats).observe(byId("others"), { box: "border-box" });
 byId("others").addEventListener("scroll", fitSeats);
 
 /** Seat `own` is at the bottom, and the others follow in their order of play. */
@@ -224,13 +230,14 @@ export function drawSeats(table, own, handle) {
   fitSeats();
   const active = area.querySelector(".active");
   // In play, an offer goes round too quickly to follow.
-  if (active && !(handle && table.isOffer)) {
-    const top = active.offsetTop - area.offsetTop;
-    area.scrollTop = Math.min(
-      top,
-      Math.max(area.scrollTop, top + active.offsetHeight - area.clientHeight),
-    );
-  }
+  if (active && !(handle && table.isOffer)) bringIntoView(active);
+}
+
+/** Scrolls the other seats alone. `scrollIntoView` would also move what is under a finger. */
+export function bringIntoView(element) {
+  const area = byId("others");
+  const [outer, inner] = [area.getBoundingClientRect(), element.getBoundingClientRect()];
+  area.scrollTop += Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom));
 }
 
 export const newsItem = (parts) => make("li", {}, phrase(parts));
@@ -242,7 +249,7 @@ export function scoreSheet(table) {
     make(
       seat.score === best ? "tr.leading" : "tr",
       {},
-      make("th", { scope: "row" }, seat.name),
+      make("th", { scope: "row" }, breakable(seat.name)),
       table.sheet.map(([, points]) => make("td", {}, `${points[number]}`)),
       make("td.total", {}, `${seat.score}`),
     );

@@ -5,6 +5,8 @@ import { ask } from "./requests.js";
 const POLL_WHILE_AGENTS_PLAY = 120;
 // Another tab may be playing, or the server restarting.
 const POLL_OTHERWISE = 1000;
+// A connection can die without a word.
+const giveUp = () => AbortSignal.timeout(30_000);
 
 export const sleep = (milliseconds) =>
   new Promise((resolve) => setTimeout(resolve, Math.max(0, milliseconds)));
@@ -33,20 +35,15 @@ export class Feed {
   }
 
   /** The server refuses a move that is meant for an earlier position, so none is played twice. */
-  async send(move, isUnasked = false) {
-    const after = this.state.moves;
-    try {
-      const state = await ask(`${this.path}/moves`, { after, move, isUnasked });
-      if (this.state.moves === after) this.#take(state);
-    } catch (refusal) {
-      if (refusal.status !== 409) throw refusal;
-      await this.#refresh();
-    }
+  async send(after, move, isUnasked = false) {
+    const state = await ask(`${this.path}/moves`, { after, move, isUnasked }, giveUp());
+    // A poll may have overtaken this answer.
+    if (this.state.moves === after) this.#take(state);
   }
 
   async retry() {
     await ask(`${this.path}/retry`, {});
-    await this.#refresh();
+    await this.refresh();
   }
 
   #take(state) {
@@ -58,10 +55,10 @@ export class Feed {
     this.#wake();
   }
 
-  async #refresh() {
+  async refresh() {
     const since = this.state.moves;
     try {
-      const state = await ask(`${this.path}?since=${since}`);
+      const state = await ask(`${this.path}?since=${since}`, null, giveUp());
       // A move's answer may have overtaken this one.
       if (this.state.moves === since) this.#take(state);
     } catch (refusal) {
@@ -75,7 +72,7 @@ export class Feed {
       await sleep(POLL_WHILE_AGENTS_PLAY);
       const isIdle = this.state.decision || this.state.problem || this.trouble;
       if (!isIdle || Date.now() - asked >= POLL_OTHERWISE) {
-        await this.#refresh();
+        await this.refresh();
         asked = Date.now();
       }
     }

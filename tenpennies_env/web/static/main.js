@@ -1,8 +1,9 @@
-import { capitalised } from "./drawing.js";
+import { byId, capitalised } from "./drawing.js";
 import { showTable } from "./play.js";
 import { showStart } from "./start.js";
 
-const address = new URL(location);
+byId("not-loaded").remove();
+const address = new URL(location.search, document.baseURI);
 // The server has set a cookie for it, and an address is easily passed on.
 address.searchParams.delete("token");
 history.replaceState(history.state, "", address);

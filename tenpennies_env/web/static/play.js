@@ -1,7 +1,8 @@
 // The table: shows each move at the chosen pace, and sends the person's. The server judges them.
 
-import { showRules, showSheet } from "./dialogs.js";
+import { showPlan, showRules, showSheet } from "./dialogs.js";
 import {
+  bringIntoView,
   byId,
   capitalised,
   drawContract,
@@ -15,7 +16,6 @@ import {
   points,
   withCards,
 } from "./drawing.js";
-import { isEcho, once } from "./echoes.js";
 import { Feed, sleep } from "./feed.js";
 import {
   selectedCards,
@@ -24,31 +24,34 @@ import {
   moveFocus,
   selectableCard,
 } from "./hand.js";
-import { ask } from "./requests.js";
+import { isRepeat, once } from "./repeats.js";
+import { ask, inAddress } from "./requests.js";
 import { setting } from "./settings.js";
 
 const NEWS_KEPT = 60;
 const SLOW_SECONDS = 2;
+const MOVED_ON = "that move was not played: the game had moved on, perhaps in another tab";
+const NO_ANSWER = "no answer came for that move. If the table stays as it is, try again";
 
 let game, feed, table;
 // The decision that is on show, and the number of moves before it.
 let decision = null;
 let askedAt = -1;
-let isSending = false;
+// The last decision that has been answered. Its answer may still be on its way.
+let sentFor = null;
 let passesUntilOwnTurn = false;
-// The plan that waits for the person's consent, and what to tell them after their moves.
-let previewed = null;
-let remark = null;
+// Why the last move was not played. It stays on show until the next one.
+let lostMove = "";
 
-const suggestions = () => decision?.lays.map((move) => moveButton([move])) ?? [];
+const suggestions = () => decision?.lays.map((move) => moveButton(move)) ?? [];
 
 function say(...words) {
-  previewed = null;
   fill(byId("message"), words, suggestions());
   byId("message").scrollTo(0, 0);
 }
 
-const refuse = (reason) => say(make("span.refusal", {}, withCards(capitalised(reason))));
+const refusalOf = (reason) => make("span.refusal", {}, withCards(capitalised(reason)));
+const refuse = (reason) => say(refusalOf(reason));
 
 function drawTable(frame) {
   table = frame;
@@ -64,17 +67,11 @@ function drawTable(frame) {
   news.scrollTop = news.scrollHeight;
 }
 
-function moveButton(moves, { kind = "primary", after = [], then = null } = {}) {
-  const words = moves.map((move, at) => [at > 0 && "and ", phrase(move.phrase)]);
-  const click = once(() =>
-    send(
-      moves.map(({ move }) => move),
-      then,
-    ),
-  );
-  const [pointerenter, pointerleave] = [() => markSets(moves), () => markSets()];
+function moveButton(move, kind = "primary", verdict = false) {
+  const click = once(() => attempt(() => (move.cards ? lay(move.cards, true) : send(move.move))));
+  const [pointerenter, pointerleave] = [() => markSets([move]), () => markSets()];
   const listeners = { click, pointerenter, pointerleave, focus: pointerenter, blur: pointerleave };
-  return make(`button.suggestion.${kind}`, listeners, words.flat(), after);
+  return make(`button.suggestion.${kind}`, listeners, phrase(move.phrase), verdict);
 }
 
 /** Outline the sets that some lay-offs would go to: by default, those of the selected cards. */
@@ -82,11 +79,9 @@ function markSets(moves = decision?.lays.filter(({ card }) => selectedCards().in
   for (const set of document.querySelectorAll(".set")) {
     const isTarget = moves?.some((move) => move.set === Number(set.dataset.set)) ?? false;
     set.classList.toggle("target", isTarget);
-    if (isTarget && set.closest("#others")) set.scrollIntoView({ block: "nearest" });
+    if (isTarget && set.closest("#others")) bringIntoView(set);
   }
 }
-
-const remarked = (part) => (part.card ? phrase([part]) : [...withCards(part), " "]);
 
 function drawControls(prompt) {
   const kind = decision?.kind;
@@ -103,7 +98,7 @@ function drawControls(prompt) {
   for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
   byId("discard").classList.toggle("primary", !decision?.lays.length);
   fill(byId("prompt"), phrase(prompt));
-  say(Boolean(decision && remark) && make("span.refusal", {}, remark.map(remarked)));
+  say(lostMove !== "" && refusalOf(lostMove));
   markSets();
   // Its button may have gone, and the keyboard's place with it.
   if (hadFocus) byId("prompt").focus();
@@ -111,17 +106,25 @@ function drawControls(prompt) {
 }
 
 /** The server gives the rules' reason against a move at the wrong moment. */
-async function send(move, then = null) {
+async function send(move) {
   if (!decision) return refuseOutOfTurn();
-  if (isSending) return;
-  [isSending, remark] = [true, then];
+  if (sentFor === decision) return;
+  const sent = decision;
+  [sentFor, lostMove] = [sent, ""];
   try {
-    await feed.send(move);
+    await feed.send(askedAt, move);
   } catch (refusal) {
-    refuse(refusal.status ? refusal.message : "that did not reach the server: try again");
-  } finally {
-    isSending = false;
+    passesUntilOwnTurn = false;
+    if (sentFor === sent) sentFor = null;
+    // A poll may have shown the move by now, though its own answer was lost.
+    if (refusal.status || decision === sent) tellOf(refusal, NO_ANSWER);
   }
+}
+
+function tellOf({ status, message }, unanswered = message) {
+  if (status !== 409) return refuse(status === 0 ? unanswered : message);
+  refuse((lostMove = MOVED_ON));
+  feed.refresh();
 }
 
 function refuseOutOfTurn() {
@@ -143,17 +146,14 @@ function discard() {
   if (cards) send(`discard ${cards[0]}`);
 }
 
-/** Lay the selected cards. If the rules would do otherwise, show that first. */
-async function lay(verb) {
-  const [cards, after, seen] = [cardsTo(verb), askedAt, previewed];
-  if (!cards) return;
-  const plan = await ask(`${feed.path}/plan`, { after, cards, melds: verb === "meld" });
-  if (after !== askedAt) return;
-  const moves = plan.moves.map(({ move }) => move);
-  if (!plan.warning || seen === `${moves}`) return send(moves, plan.remark);
-  const button = moveButton(plan.moves, { kind: "primary.preview", then: plan.remark });
-  say(make("span.note", {}, withCards(plan.warning)), button);
-  previewed = `${moves}`;
+/** Lay some cards. If that would do anything but the obvious, ask first. */
+async function lay(cards, melds) {
+  if (!cards || sentFor === decision) return;
+  const asked = decision;
+  const plan = await ask(`${feed.path}/plan`, { after: askedAt, cards, melds });
+  if (asked !== decision) return sentFor === asked || tellOf({ status: 409 });
+  if (plan.warnings.length) showPlan(plan, table, feed.state.seat, () => send(plan.moves));
+  else await send(plan.moves);
 }
 
 async function hint() {
@@ -163,8 +163,7 @@ async function hint() {
   if (!decision || at !== askedAt) return;
   const verdict = ({ cost }, place) =>
     cost ? `costs ${points(cost)}` : place ? "about as good" : "its choice";
-  const button = (move, place) =>
-    moveButton([move], { kind: "hinted", after: make("b", {}, verdict(move, place)) });
+  const button = (move, place) => moveButton(move, "hinted", make("b", {}, verdict(move, place)));
   const chance = `The legend gives you ${percent(winChance)} to win.`;
   say(make("span.note", {}, chance), moves.map(button));
 }
@@ -178,20 +177,23 @@ function isPassedUnasked(next) {
 
 /** All moves have been shown: ask the person, or say what the game is waiting for. */
 async function settle() {
-  const { decision: next, problem, secondsWaited, moves } = feed.state;
+  const { decision: next, problem, secondsWaited, moves, loading } = feed.state;
   const trouble = feed.trouble || problem || "";
   byId("trouble").hidden = !trouble;
   byId("retry").hidden = !problem || Boolean(feed.trouble);
   if (byId("trouble-text").textContent !== trouble) fill(byId("trouble-text"), trouble);
   if (next && askedAt !== moves) {
     askedAt = moves;
-    if (isPassedUnasked(next)) await feed.send("pass", true).catch(() => {});
+    // If that fails, the person is asked after all.
+    if (isPassedUnasked(next))
+      await feed.send(moves, "pass", true).catch(() => (passesUntilOwnTurn = false));
     if (feed.state.moves !== moves) return;
     decision = next;
     drawControls(decision.prompt);
   } else if (!next && !table.isOver && (problem || secondsWaited >= SLOW_SECONDS)) {
-    const { name } = table.seats.find((seat) => seat.isActive);
-    drawControls([problem ? "The game has stopped." : `${name} is thinking… ${secondsWaited} s`]);
+    const { name } = table.seats[loading] ?? table.seats.find((seat) => seat.isActive);
+    const doing = `${name} is ${loading === null ? "thinking" : "loading"}… ${secondsWaited} s`;
+    drawControls([problem ? "The game has stopped." : doing]);
   }
 }
 
@@ -208,17 +210,20 @@ async function follow() {
     // The person's own move shows at once, and a pass has nothing to show.
     const isOwn = decision !== null;
     [decision, askedAt] = [null, -1];
+    if (byId("plan").open) lostMove = MOVED_ON;
+    byId("plan").close();
     if (!isOwn && !frame.isPass) await sleep(shownAt + setting("pace") - Date.now());
     if (!frame.isPass) shownAt = Date.now();
     drawTable(frame);
     drawControls(frame.isOver ? frame.status : ["…"]);
-    if (frame.isScored || (frame.isJump && history.state?.isAtSheet)) {
-      // The server has dealt again by now, so only this shows the sheet again after a reload.
-      history.replaceState({ isAtSheet: true }, "");
+    // The server deals again at once, so a reload or a restart may have jumped over an ending.
+    const isUnseen = frame.lastEnding && frame.lastEnding.moves !== history.state?.endingSeen;
+    if (frame.isScored || isUnseen) {
+      const ending = frame.isScored ? frame : frame.lastEnding;
       await sleep(frame.isJump ? 0 : setting("pace"));
-      await showSheet(frame.lastEnding ?? frame, feed.state.seat, game);
-      history.replaceState(null, "");
-      [shownAt, passesUntilOwnTurn, remark] = [0, false, null];
+      await showSheet(ending, feed.state.seat, game);
+      history.replaceState({ endingSeen: ending.moves }, "");
+      [shownAt, passesUntilOwnTurn] = [0, false];
     }
   }
 }
@@ -233,8 +238,8 @@ const ACTIONS = {
     if (passesUntilOwnTurn || !decision) send("pass");
     else refuse("it is your turn already");
   },
-  meld: () => lay("meld"),
-  lay: () => lay("lay off"),
+  meld: () => lay(cardsTo("meld"), true),
+  lay: () => lay(cardsTo("lay off"), false),
   discard,
   hint,
   retry: () => {
@@ -265,7 +270,7 @@ async function attempt(action) {
   try {
     await action();
   } catch (refusal) {
-    refuse(refusal.message);
+    tellOf(refusal);
   }
 }
 
@@ -281,21 +286,18 @@ function listen() {
     if (target.closest("#discards")) (decision?.kind === "play" ? discard : ACTIONS.buy)();
   };
   byId("piles").addEventListener("click", once(usePile));
-  byId("own").addEventListener("change", () => {
-    if (previewed) say();
-    markSets();
-  });
+  byId("own").addEventListener("change", () => markSets());
   document.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     const isOurs = key in KEYS && !(event.ctrlKey || event.metaKey || event.altKey);
     if (!isOurs || document.querySelector("dialog[open]")) return;
     event.preventDefault();
-    if (!isEcho(event) || key.startsWith("arrow")) attempt(KEYS[key]);
+    if (!isRepeat(event) || key.startsWith("arrow")) attempt(KEYS[key]);
   });
 }
 
 export async function showTable(name) {
-  game = encodeURIComponent(name);
+  game = inAddress(name);
   feed = new Feed(game);
   await feed.open();
   listen();

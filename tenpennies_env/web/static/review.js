@@ -1,6 +1,7 @@
 // Steps and scrubs through a recorded game. The page holds all of its tables.
 
 import {
+  breakable,
   byId,
   drawContract,
   drawPiles,
@@ -84,7 +85,9 @@ function opinionTable({ rows }) {
       ),
       chances.map(cell),
     );
-  const heads = ["Move", ...game.agents].map((head) => make("th", { scope: "col" }, head));
+  const heads = ["Move", ...game.agents].map((head) =>
+    make("th", { scope: "col" }, breakable(head)),
+  );
   return make(
     "table.opinions",
     {},
@@ -93,10 +96,8 @@ function opinionTable({ rows }) {
   );
 }
 
-const unaskedMark = (frame) => frame.isUnasked && make("span.badge", {}, "passed for you");
-
 function verdictOf({ verdict, isUnasked }) {
-  const passed = isUnasked && "The page passed for you, as set under Pace. ";
+  const passed = isUnasked && "The table passed for you. ";
   if (!verdict) return passed;
   const { best, cost, error, isMistake } = verdict;
   if (!isMistake) return make("p", {}, passed, "No clear cost beside the legend's move.");
@@ -131,6 +132,7 @@ function show(to, isJump = false) {
   fill(byId("news"), latestNews().map(newsItem));
   byId("news").scrollTop = byId("news").scrollHeight;
   drawMove(table);
+  byId("move").scrollTop = 0;
   byId("place").value = table.played
     ? `Move ${table.moves + 1} of ${game.moves}`
     : `After move ${table.moves}`;
@@ -184,8 +186,10 @@ function judged() {
   return all.filter(({ frame }) => frame.opinion && isViewed(frame.mover));
 }
 
-function doubts() {
-  const doubted = judged().filter(({ frame }) => frame.verdict?.isMistake);
+/** The costliest of the players' own moves, or of the passes that the table made. */
+function doubts(areUnasked = false) {
+  const isListed = ({ frame }) => frame.verdict?.isMistake && frame.isUnasked === areUnasked;
+  const doubted = judged().filter(isListed);
   const cost = ({ frame }) => frame.verdict.cost;
   return doubted.sort((one, other) => cost(other) - cost(one)).slice(0, DOUBTS_SHOWN);
 }
@@ -249,7 +253,7 @@ function drawDoubts() {
       make(
         "button",
         { click },
-        make("span", {}, `${names[frame.mover]}: `, phrase(frame.played), unaskedMark(frame)),
+        make("span", {}, `${names[frame.mover]}: `, phrase(frame.played)),
         make("b.cost", {}, `−${points(frame.verdict.cost)}`),
         where,
       ),
@@ -260,6 +264,8 @@ function drawDoubts() {
     ? "No move was clearly worse than the legend's."
     : "This seat's moves were not measured.";
   fill(byId("doubts"), items.length ? items : make("li", {}, none));
+  fill(byId("passes"), doubts(true).map(item));
+  byId("passes-title").hidden = !byId("passes").children.length;
 }
 
 function changeViewer(seat) {

@@ -1,10 +1,11 @@
 // The start screen.
 
 import { showRules } from "./dialogs.js";
-import { byId, capitalised, fill, make } from "./drawing.js";
-import { ask, reviewing } from "./requests.js";
+import { byId, capitalised, counted, fill, make } from "./drawing.js";
+import { ask, inAddress, reviewing } from "./requests.js";
 
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const GAMES_AT_A_TIME = 12;
 const form = byId("new-game");
 const opponents = () => [...byId("opponents").querySelectorAll("select")].map((each) => each.value);
 const numberOrNull = (input) => (input.value === "" ? null : Number(input.value));
@@ -26,9 +27,8 @@ function drawOpponents(agents, names) {
 function savedGame(game) {
   if (game.problem) return make("li", {}, make("span.note", {}, game.problem));
   const scores = game.seats.map(([name, score]) => `${name}: ${score}`).join(" · ");
-  const [words, href] = game.isOver
-    ? ["Review", `review/${game.name}`]
-    : ["Continue", `./?game=${game.name}`];
+  const id = inAddress(game.name);
+  const [words, href] = game.isOver ? ["Review", `review/${id}`] : ["Continue", `./?game=${id}`];
   return make(
     "li",
     {},
@@ -41,22 +41,21 @@ function savedGame(game) {
     ),
     make(
       "a.button",
-      { href, click: game.isOver && reviewing(game.name), "aria-label": `${words} ${game.name}` },
+      { href, click: game.isOver && reviewing(id), "aria-label": `${words} ${game.name}` },
       words,
     ),
   );
 }
 
-function addSaved({ games, count }) {
+/** The names are those at the page's loading, so a move in another tab cannot shift them. */
+async function listMore(names) {
   const list = byId("saved-games");
-  list.append(...games.map(savedGame));
-  byId("saved").hidden = count === 0;
-  byId("older").hidden = list.children.length >= count;
-}
-
-async function showOlder() {
+  const next = names.slice(list.children.length, list.children.length + GAMES_AT_A_TIME);
   byId("older").disabled = true;
-  await ask("saved", { first: byId("saved-games").children.length }).then(addSaved, refuse);
+  const add = (games) => list.append(...games.map(savedGame));
+  await Promise.all(next.map((name) => ask("saved", { name }))).then(add, refuse);
+  byId("saved").hidden = names.length === 0;
+  byId("older").hidden = list.children.length >= names.length;
   byId("older").disabled = false;
 }
 
@@ -70,6 +69,12 @@ function chosenOptions() {
     decks: numberOrNull(fields.decks),
     buy_own_discard: fields.buy_own_discard.checked,
   };
+}
+
+function drawWelcome() {
+  const { pennies, rounds } = chosenOptions();
+  const purse = pennies === null ? "unlimited pennies" : counted(pennies, "penny", "pennies");
+  fill(byId("purse"), `${purse} for ${counted(rounds.length, "round")}`);
 }
 
 const refuse = (refusal) => fill(byId("start-refusal"), capitalised(refusal.message));
@@ -91,7 +96,10 @@ async function deal(event) {
 export async function showStart(problem = "") {
   byId("start").hidden = false;
   fill(byId("start-refusal"), problem);
-  const { agents, against, options, ...saved } = await ask("lobby");
+  await ask("lobby").then(drawLobby, refuse);
+}
+
+function drawLobby({ agents, against, options, games }) {
   const fields = form.elements;
   for (const name of ["players", "pennies", "reshuffles", "decks"])
     fields[name].value = options[name] ?? "";
@@ -109,8 +117,13 @@ export async function showStart(problem = "") {
   form.addEventListener("submit", deal);
   byId("deal").disabled = byId("learn").disabled = false;
   byId("learn").addEventListener("click", () => showRules(chosenOptions()).catch(refuse));
-  byId("older").addEventListener("click", showOlder);
-  addSaved(saved);
+  form.addEventListener("input", drawWelcome);
+  drawWelcome();
+  // The browser cannot point at a bad field that is folded away.
+  const more = form.querySelector("details");
+  more.addEventListener("invalid", () => (more.open = true), true);
+  byId("older").addEventListener("click", () => listMore(games));
+  listMore(games);
   // Back may bring the page back as it was left: dealing, and without the newest game.
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 }
