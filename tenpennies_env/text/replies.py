@@ -17,14 +17,18 @@ RULE = (
     '\\boxed{}, or the "move" of a closing JSON object. Nothing in think tags is read.'
 )
 
-_THINK_TAG = re.compile(r"(?:<|\[(?=/?think\]))/?(?:\w+:)?(think|thought|reason)\w*[>\]]", re.I)
+_THINK_TAG = re.compile(
+    r"(?i)(?:</?(?:\w+:)?|\[/?(?=think\]))(think|thought|reason|scratchpad|analysis|reflection)"
+    r"[^<>\]\n]{0,40}[>\]]"
+)
 # How each opens, and then its content with its end.
 _WRAPPERS = {
     "answer tag": (r"(?i)<answer>", r"(?is)(.*?)</answer>"),
     "box": (r"\\boxed ?\{", r"((?:[^{}]|\{[^{}]*+\})*+)\}"),
 }
-_LATEX = re.compile(r"\\(boxed|text|math)[a-z]*|\\\W|[{}$]")
+_LATEX = re.compile(r"\\(boxed|text|math)[a-z]*|\\[\W_]|[{}$]")
 _JSON_START = re.compile(r'\{\s*"')
+_JSON_MOVE = re.compile(r'(?i)"(?:move|action)":\s*"([^"]*)')
 _JSON_REMARK = re.compile(r"reason|why|think|thought|expla|rationale|analysis|comment|confidence")
 _LIST_MARK = re.compile(r"^[\s*#(]*(\d+|[a-z])[.)]\**\s|^\s*[-*+\u2022]\s", re.I)
 # The stops of "vs.", "e.g." and "..." end no sentence.
@@ -51,21 +55,23 @@ def _read(text: str, view: ViewFields) -> int:
                 raise BadValueError(f"the {name} is unfinished: close it after the move")
             later = action = read_move(_LATEX.sub(" ", last[1]), view)
             earlier = [_LATEX.sub(" ", part).partition("<")[0] for part in parts[:-1]]
-            _refuse_a_series([*earlier, ""], action, view)
+            _refuse_a_series(earlier, action, view)
             with contextlib.suppress(BadValueError):
                 later = _read(parts[-1][last.end() :], view)
             if later != action and action_name(later) in view.moves:
                 raise _two_moves(action_name(action), later)
             return action
     unfenced = text.rstrip().rstrip("`").rstrip()
-    if unfenced.endswith("}") and _JSON_START.search(text):
-        return read_move(_move_in_json(_closing_object(unfenced)), view)
+    if _JSON_START.search(text) and (unfenced[-1] == "}" or text.rfind("{") > text.rfind("}")):
+        action = read_move(_move_in_json(_closing_object(unfenced)), view)
+        _refuse_a_series(_JSON_MOVE.findall(text)[:-1], action, view)
+        return action
     return _read_last_line(text, view)
 
 
 def _closing_object(text: str) -> list[tuple[str, Any]]:
     """Objects are followed from the first, so that a part of one never passes for the whole."""
-    decoder, end = json.JSONDecoder(object_pairs_hook=list), 0
+    decoder, end = json.JSONDecoder(object_pairs_hook=list, strict=False), 0
     with contextlib.suppress(ValueError, RecursionError):
         while start := _JSON_START.search(text, end):
             if end and not text[end : start.start()].strip(", \r\n"):
@@ -98,13 +104,19 @@ def _read_last_line(text: str, view: ViewFields) -> int:
     lines = [line for line in text.splitlines() if re.search(r"[^\s`*_=-]", line)] or [""]
     *above, last = lines[-_MOST_STATEMENTS:]
     *beside, move = _sentences(last)
-    action = read_move(move, view)
+    try:
+        action = read_move(move, view)
+    except BadValueError as error:
+        place = "the move comes last, and " if above or beside else ""
+        raise BadValueError(f"{place}{error}") from None
     items = [_sentences(line)[0] for line in above if _LIST_MARK.match(line)]
+    earlier = [*(sentence for line in above for sentence in _sentences(line)), *beside]
     if not any(action in actions_begun(item, view) for item in items):
-        _refuse_a_series([*(s for line in above for s in _sentences(line)), *beside], action, view)
-    ends_open = last.rstrip(" *").endswith(":")
-    if (above and _LIST_MARK.match(last)) or {"1.", "2."} <= {*last.split()} or ends_open:
-        raise BadValueError("the reply ends in a list or heading: end with one move on its own")
+        _refuse_a_series(earlier, action, view, only_plans=False)
+    is_item = (above and _LIST_MARK.match(last)) or {"1.", "2."} <= {*last.split()}
+    runs_on = above and above[-1].lower().rstrip(" *:").endswith((" not", " or", " and", " then"))
+    if is_item or runs_on or last.rstrip(" *").endswith(":"):
+        raise BadValueError("that is part of a list or sentence: end with one move on its own")
     if action >= DISCARD and _lays(view) and re.search(r"(?i)\b(meld|lay)", " ".join(beside)):
         raise BadValueError("that line speaks of laying too: give one move alone on a line")
     return action
@@ -114,13 +126,20 @@ def _sentences(line: str) -> list[str]:
     return _SENTENCE_END.split(_LIST_MARK.sub("", line).rstrip(' \t*`"'))
 
 
-def _refuse_a_series(earlier: list[str], action: int, view: ViewFields) -> None:
-    """A plan starts with its first lay. Else only the move just before is a rival."""
+def _refuse_a_series(
+    earlier: list[str], action: int, view: ViewFields, only_plans: bool = True
+) -> None:
+    """A turn's plan asks for its first lay, and two moves in a row ask for neither."""
     begun = [(words, actions_begun(words, view)) for words in earlier[-_MOST_STATEMENTS:]]
     lays = _lays(view)
-    begun = [each for each in begun if each[1] & lays][:1] or begun
-    if begun and begun[-1][1] and not any(action in actions for _, actions in begun):
-        raise _two_moves(begun[-1][0].strip(), action)
+    for words, actions in begun:
+        if actions & lays:
+            if action not in actions:
+                raise _two_moves(words, action)
+            return
+    is_repeated = any(action in actions for _, actions in begun)
+    if not only_plans and begun and begun[-1][1] and not is_repeated:
+        raise _two_moves(begun[-1][0], action)
 
 
 def _lays(view: ViewFields) -> set[int]:
@@ -128,4 +147,6 @@ def _lays(view: ViewFields) -> set[int]:
 
 
 def _two_moves(first: str, second: int) -> BadValueError:
-    return BadValueError(f"that is two moves, {first[:60]!r} and {action_name(second)!r}: give one")
+    return BadValueError(
+        f"that is two moves, {first.strip()[:60]!r} and {action_name(second)!r}: give one"
+    )

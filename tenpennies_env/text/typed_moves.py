@@ -35,14 +35,14 @@ from tenpennies_env.exceptions import BadValueError
 
 MAX_MOVE = 1000
 # A question mark is not among them: "buy?" is no decision.
-_PUNCTUATION = re.compile(r"""[\s,_\-.!:;'"`*()\[\]\u2018\u2019\u201c\u201d\ufe0f]+""")
+_PUNCTUATION = re.compile(r"""[\s,_\-.!:;'"`*()\[\]\u2018\u2019\u201c\u201d\ufe0f\ufeff]+""")
 _LEAD_IN = re.compile(
     r"^((so|therefore|ok|okay) )?"
     r"((#+ )?(my |the )?(final |best )?(move|answer|action|choice|decision) (is (to )?)?)?"
     r"(i (will |ll |would |d |should |a?m going to )?(choose (to )?|like to |play |go with )?)?",
     re.IGNORECASE,
 )
-_ORDER_WORD = re.compile(r"^\W*(step \d|first|second|then|next|now|also)\b", re.IGNORECASE)
+_ORDER_WORD = re.compile(r"(?i)^(\W|(step|move|action) \d|first|then|next|now|also|and|let.s)*+")
 # "Draw would waste the queen" speaks of a move, and does not ask for it.
 _OF_A_MOVE = ("is", "would", "could", "or", "costs", "gives", "keeps", "means", "pile")
 _SHORTHAND = {"b": "buy", "y": "buy", "yes": "buy", "p": "pass", "n": "pass", "no": "pass"}
@@ -102,7 +102,9 @@ def actions_begun(text: str, view: ViewFields) -> set[int]:
     with contextlib.suppress(BadValueError):
         return {read_move(text, view)}
     ranks = {_PLURALS[word] for word in words if word in _PLURALS}
-    ranks |= {card // SUITS for word in words if word != "a" for card in _cards_named(word)}
+    ranks |= {
+        card // SUITS for word in words if word not in ("a", "two") for card in _cards_named(word)
+    }
     moves = [move for move in view.moves if move.startswith(_LISTED_AS.get(verb, verb))]
     if ranks and verb not in _AFTER_OFFER_VERBS:
         moves = [move for move in moves if card_id(move[-2:]) // SUITS in ranks]

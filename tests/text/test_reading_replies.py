@@ -77,6 +77,7 @@ REFUSED = {
         "<think>One.</think>\nbuy\n<think>Or\ndraw",
         "<think><reasoning>Hm.</reasoning>\nbuy",
         '[THINK]{"move": "buy"}',
+        '<scratchpad id="1">\nOptions\ndraw',
     ],
     ("offer", "is unfinished: close it"): [
         "<answer>draw</answer> <answer>buy",
@@ -101,7 +102,8 @@ REFUSED = {
         "<answer>buy</answer>\nNo, wait.\ndraw",
         '\\boxed{buy}\n{"move": "draw"}',
     ],
-    ("offer", "list or heading"): [
+    ("offer", "part of a list or sentence"): [
+        "I should not\n**buy**",
         "The choices:\n1. buy",
         "a) Take the queen\nb) Draw",
         "Choices: 1. Take the queen 2. Draw",
@@ -110,6 +112,7 @@ REFUSED = {
     ("offer", "one whole JSON object"): [
         '{"options": [{"move": "buy"}, {"move": "draw"}',
         '{"move": "buy"}\n{"move": "draw"}',
+        '{"rejected": [\n"draw"',
     ],
     ("offer", "but not '"): ['{"move": "buy", "confirm": false}', '{"bad": {"move": "buy"}}'],
     ("turn", "two moves"): [
@@ -120,6 +123,8 @@ REFUSED = {
         "- Meld 7C 7D 7H\n- Meld KH KS + JK\n\nDiscard AS",
         "First, I'll meld both sets. Discard AS.",
         "Move: meld 7C 7D 7H\nMove: discard AS",
+        "### Let's lay down two sets\nGood.\n\nDiscard AS",
+        '```json\n{"move": "meld 7C 7D 7H"}\n```\n```json\n{"move": "discard AS"}\n```',
         "<answer>meld 7C 7D 7H</answer>\n<answer>discard AS</answer>",
         "\\boxed{\\text{meld 7C 7D 7H}}, then \\boxed{\\text{discard AS}}",
     ],

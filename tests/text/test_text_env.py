@@ -9,7 +9,6 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import tenpennies_env as tp
-from tenpennies_env.envs.text import TextEnv
 
 GREEDY = tp.load_agent("greedy")
 
@@ -28,7 +27,7 @@ def played_on(env):
 @pytest.mark.parametrize("pennies", [0, 2])
 def test_a_seed_gives_the_game_and_rewards_of_solo_env(pennies):
     arguments = {"rounds": [2, 4, 6], "pennies": pennies, "reward": "score"}
-    env, solo = (kind(3, ["greedy", "random"], **arguments) for kind in (TextEnv, tp.SoloEnv))
+    env, solo = (kind(3, ["greedy", "random"], **arguments) for kind in (tp.TextEnv, tp.SoloEnv))
     forced = 0
     for seed in range(3):
         env.reset(seed=seed)
@@ -51,7 +50,7 @@ def test_a_seed_gives_the_game_and_rewards_of_solo_env(pennies):
 
 
 def test_the_prompts_tell_each_thing_once_and_briefly():
-    env = TextEnv(3)
+    env = tp.TextEnv(3)
     first, info = env.reset(seed=1)
     assert first.startswith(tp.rules_text(env.view().options))
     assert first.endswith(", ".join(info["moves"]))
@@ -70,7 +69,7 @@ def test_the_prompts_tell_each_thing_once_and_briefly():
 
 
 def test_a_bad_reply_is_asked_again_and_then_loses_the_game():
-    env = TextEnv(2, retries=2)
+    env = tp.TextEnv(2, retries=2)
     _, first = env.reset(seed=0)
     for _ in range(2):  # Each decision has its own retries.
         before = env.view()
@@ -91,13 +90,13 @@ def test_a_bad_reply_is_asked_again_and_then_loses_the_game():
 
 
 def test_a_bad_reply_may_raise_or_play_at_random():
-    env = TextEnv(2, retries=0, on_illegal="raise")
+    env = tp.TextEnv(2, retries=0, on_illegal="raise")
     env.reset(seed=0)
     with pytest.raises(tp.IllegalActionError, match="not a move"):
         env.step("hello")
     assert env.step("buy")[4]["refused"] == ""
 
-    env, games = TextEnv(2, retries=0, on_illegal="random", rounds=[2]), []
+    env, games = tp.TextEnv(2, retries=0, on_illegal="random", rounds=[2]), []
     for _ in range(2):
         env.reset(seed=0)
         while not env.view().over:
@@ -108,7 +107,7 @@ def test_a_bad_reply_may_raise_or_play_at_random():
 
 
 def test_a_seed_a_copy_and_a_pickle_all_go_on_alike():
-    env = TextEnv(3, ["random", "expert"], rounds=[2])
+    env = tp.TextEnv(3, ["random", "expert"], rounds=[2])
 
     def begin():
         return env.reset(seed=5), env.step("buy"), env.step("hello")
@@ -124,7 +123,7 @@ def test_a_seed_a_copy_and_a_pickle_all_go_on_alike():
 def test_hidden_cards_change_no_prompt_refusal_or_picture():
     position = tp.Game(tp.Options(3), seed=2).position()
     seat, shown = position["actor"], []
-    env = TextEnv(3, seat=seat, retries=9, render_mode="ansi")
+    env = tp.TextEnv(3, seat=seat, retries=9, render_mode="ansi")
     for seed in range(2):
         # The learner's buy takes the stock's last two cards.
         piles = [position["stock"], *(position["hands"][(seat + n) % 3] for n in (1, 2))]
@@ -140,7 +139,7 @@ def test_hidden_cards_change_no_prompt_refusal_or_picture():
 
 @pytest.mark.filterwarnings("ignore:.*not having a spec")
 def test_it_is_a_gymnasium_environment(monkeypatch):
-    env = TextEnv(2)
+    env = tp.TextEnv(2)
     monkeypatch.setattr(env.action_space, "sample", lambda: "buy")
     check_env(env, skip_render_check=True)
 
@@ -148,8 +147,8 @@ def test_it_is_a_gymnasium_environment(monkeypatch):
 def test_bad_requests_are_refused():
     for arguments in ({"retries": -1}, {"on_illegal": "ignore"}, {"reward": "none"}):
         with pytest.raises(ValueError, match=next(iter(arguments))):
-            TextEnv(**arguments)
-    env = TextEnv(2)
+            tp.TextEnv(**arguments)
+    env = tp.TextEnv(2)
     with pytest.raises(ValueError, match="reset"):
         env.step("buy")
     env.reset(seed=0)
