@@ -9,10 +9,20 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.logger import Logger
 
 from tenpennies_env.training import RankPolicy, Settings, TableVecEnv, train
+from tenpennies_env.training.compute.threads import Threads
+from tenpennies_env.training.ppo.gradients import Gradients
 from tenpennies_env.training.ppo.loss import Terms, loss_gradients
 from tenpennies_env.training.ppo.rollout_buffer import Played
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1,), "precision": "fp32"}
+
+
+def gradient_of(model, rows, threads=1):
+    parameters = list(model.policy.parameters())
+    how = model._terms(), None, True, Threads(threads)
+    model.policy.zero_grad()
+    Gradients(model.collector, model._trajectories, parameters, *how).backpropagate(rows)
+    return torch.cat([each.grad.flatten() for each in parameters])
 
 
 def test_on_one_batch_the_gradient_is_that_of_stock_maskable_ppo(tmp_path):
@@ -22,8 +32,7 @@ def test_on_one_batch_the_gradient_is_that_of_stock_maskable_ppo(tmp_path):
     )
     ours = train(settings, tmp_path, network=Raw)
     buffer, rows = ours._trajectories, ours._usable[:128]
-    ours.policy.zero_grad()
-    ours._backpropagate(ours.collector, buffer, rows)
+    gradient_of(ours, rows)
 
     same = {"ent_coef": 0.1, "vf_coef": 2.0, "max_grad_norm": 1e9, "learning_rate": 0}
     shape = {"n_steps": 128, "batch_size": 128, "n_epochs": 1}
@@ -79,7 +88,9 @@ def test_each_term_of_the_loss_has_the_gradient_that_torch_works_out(term):
     columns = mask, picks, taught, old_log_chances, old_values, advantages, returns, scales
     terms = Terms(**{name: 3.0 * (name == term) for name in losses}, clip=0.2, value_clip=0.7)
     outputs = (each.detach().numpy() for each in (logits, values, reference))
-    *found, measures = loss_gradients(*outputs, Played(*(each.numpy() for each in columns)), terms)
+    *found, measures = loss_gradients(
+        *outputs, Played(*(each.numpy() for each in columns)), terms, 50
+    )
     for ours, torchs in zip(found, meant, strict=True):
         np.testing.assert_allclose(ours, torchs, atol=1e-6)
     logged = losses["policy"], losses["value"], new.entropy(), ratio - 1 - ratio.log()
@@ -87,17 +98,15 @@ def test_each_term_of_the_loss_has_the_gradient_that_torch_works_out(term):
 
 
 @pytest.mark.parametrize("blocks", [1, 2])
-def test_skipping_the_ranks_without_a_choice_changes_no_gradient(blocks, tmp_path):
+def test_the_stock_networks_shortcuts_and_threads_change_no_gradient(blocks, tmp_path):
     model = train(Settings(**SMALL, steps=512, blocks=blocks, rank_width=8), tmp_path)
-
-    def gradient():
-        model.policy.zero_grad()
-        model._backpropagate(model.collector, model._trajectories, model._usable[:128])
-        return torch.cat([each.grad.flatten() for each in model.policy.parameters()])
-
-    assert model.collector.has_twin
-    quick, model.collector._twin = gradient(), None
-    assert 0 <= (quick - gradient()).norm() < 1e-5 * quick.norm()
+    assert model.collector.is_stock
+    rows = model._usable[:128]
+    quick = [gradient_of(model, rows, threads) for threads in (1, 3)]
+    model.collector._twin = None
+    plain = gradient_of(model, rows)
+    for found in quick:
+        assert (found - plain).norm() < 1e-5 * plain.norm()
 
 
 def test_the_entropy_bonus_moves_to_its_final_weight_and_takes_effect(tmp_path):

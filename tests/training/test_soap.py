@@ -6,6 +6,7 @@ import pytest
 import torch
 
 from tenpennies_env.training import Soap
+from tenpennies_env.training.compute.threads import Threads
 
 
 def test_soap_solves_a_badly_scaled_problem_that_adam_does_not():
@@ -46,3 +47,19 @@ def test_it_steps_saves_and_loads_any_weight(shape, dtype):
     loaded.load_state_dict(optimizer.state_dict())
     assert descend(twin, loaded, 40) == (losses := descend(weight, optimizer, 40))
     assert losses[-1] <= first / 2
+
+
+def test_threads_take_the_same_steps():
+    def weights_after(threads):
+        torch.manual_seed(0)
+        network = torch.nn.Sequential(torch.nn.Linear(5, 7), torch.nn.Linear(7, 2))
+        optimizer = Soap(network.parameters(), weight_decay=0.1)
+        optimizer._threads = Threads(threads)
+        for _ in range(5):
+            optimizer.zero_grad()
+            network(torch.randn(8, 5)).square().sum().backward()
+            optimizer.step()
+        return torch.nn.utils.parameters_to_vector(network.parameters())
+
+    assert torch.equal(weights_after(1), weights_after(3))
+    assert torch.equal(weights_after(1), weights_after(6))

@@ -58,20 +58,22 @@ class RankNetwork(nn.ModuleDict):
         if hidden is None:
             hidden = table.new_zeros(rows, self._HIDDEN_FEATURES)
         table = self["table_in"](table).relu_()
-        ranks = (self["rank_in"](ranks) + self["spread_in"](table)[:, None]).relu_()
+        ranks, spread = self["rank_in"](ranks), self["spread_in"](table)[:, None]
+        ranks = (ranks + spread if wanted is None else ranks.add_(spread)).relu_()
         # TorchScript cannot look a layer up by a name that it works out, so this walks the blocks.
-        spread, update, has_update = table, ranks, False
+        update, has_update, flat = ranks, False, ranks
         for name, layer in self.items():
             if name.startswith("gather_") and name[7:].isdigit():
                 if has_update:
                     ranks = ranks + update
-                pooled = ranks.sum(1) * self._POOL_SCALE
+                flat = ranks.flatten(0, 1)
+                pooled = flat.view(ranks.shape).sum(1) * self._POOL_SCALE
                 table = table + layer(torch.cat([table, pooled], dim=1)).relu_()
             elif name.startswith("spread_") and name[7:].isdigit():
                 spread = layer(table)[:, None]
             elif name.startswith("rank_") and name[5:].isdigit():
                 if wanted is not None and name == self._last_rank_layer:
-                    ranks = ranks.flatten(0, 1).index_select(0, wanted)[:, None]
+                    ranks = nn.functional.embedding(wanted, flat, sparse=True)[:, None]
                     spread = spread.index_select(0, wanted // ranks_in_row)
                 update, has_update = (layer(ranks) + spread).relu_(), True
         by_rank = self["rank_logits"](update)

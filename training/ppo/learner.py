@@ -2,25 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv
-from torch import Tensor
 
-from tenpennies_env.agents.network.choices import OFFER_CHOICES
 from tenpennies_env.agents.torch_networks.building import load_weights, weights_of
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.training.compute.hardware import autocast
 from tenpennies_env.training.compute.process_group import ProcessGroup
+from tenpennies_env.training.compute.threads import ONE_THREAD, Threads
 from tenpennies_env.training.networks.plasticity import revive
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import DivergedError
@@ -28,15 +24,18 @@ from tenpennies_env.training.networks.saving import DivergedError
 # Stored archives name the buffers as this module's.
 from tenpennies_env.training.ppo.callback_view import LazyBuffer as LazyBuffer
 from tenpennies_env.training.ppo.callback_view import LazyDictBuffer as LazyDictBuffer
-from tenpennies_env.training.ppo.extra_loss import Minibatch, extra_losses
-from tenpennies_env.training.ppo.loss import Terms, loss_gradients
+from tenpennies_env.training.ppo.gradients import Gradients
+from tenpennies_env.training.ppo.loss import Terms
 from tenpennies_env.training.ppo.policy import RankPolicy
 from tenpennies_env.training.ppo.rollout_buffer import Trajectories
 from tenpennies_env.training.ppo.rollouts import SIZE_STEP, Collector
+from tenpennies_env.training.ppo.soap import Soap
 from tenpennies_env.training.vec_env import ArenaVecEnv
 
 # While the critic warms up, the weight of keeping the policy where it was.
 _HOLD = 10.0
+# Each part costs the same Python, which only one thread can run at a time.
+_MOST_PARTS_OF_A_BATCH = 4
 _ROWS_TO_JUDGE_UNITS = 8192
 
 
@@ -66,6 +65,7 @@ class Learner(MaskablePPO):
 
     def take_seat(self, collector: Collector, group: ProcessGroup) -> None:
         self.collector, self._group, self._own_env = collector, group, self.env
+        self._threads = Threads(min(collector.threads.count, _MOST_PARTS_OF_A_BATCH))
         # With this set, `learn` leaves the tables as they are.
         self._last_obs = cast(ArenaVecEnv, self.env)._observed()
 
@@ -88,8 +88,8 @@ class Learner(MaskablePPO):
             self.collector.dismiss_teacher()
 
     def _excluded_save_params(self) -> list[str]:
-        ours = ["collector", "_own_env", "_group", "_trajectories", "_usable", "reference_policy"]
-        return [*super()._excluded_save_params(), *ours]
+        ours = ["collector", "reference_policy", "_own_env", "_group", "_threads"]
+        return [*super()._excluded_save_params(), *ours, "_trajectories", "_usable"]
 
     def collect_rollouts(self, env: Any, callback: BaseCallback, *more: Any, **named: Any) -> bool:
         """Play until the buffer is full. False if a callback has asked to stop."""
@@ -129,19 +129,39 @@ class Learner(MaskablePPO):
 
     def train(self) -> None:
         """PPO's update. Every process takes the same number of steps, on averaged gradients."""
-        buffer, optimizer = self._trajectories, self.policy.optimizer
-        if buffer is None or self.collector is None:
+        buffer, collector = self._trajectories, self.collector
+        if buffer is None or collector is None:
             return super().train()
         self.policy.set_training_mode(True)
-        parameters = list(self.policy.parameters())
-        self._update_learning_rate(optimizer)
-        measures: defaultdict[str, list[float]] = defaultdict(list)
+        self._update_learning_rate(self.policy.optimizer)
         if self.balances_sizes:
             buffer.balance_sizes(self._usable)
-        rows = buffer.largest_advantages(self._usable, self.learn_from)
-        for batch in self._minibatches(rows, self.collector.random):
+        # A user's network may keep state or draw numbers, so only torch's own threads share it.
+        threads = self._threads if collector.is_stock else ONE_THREAD
+        if isinstance(self.policy.optimizer, Soap):
+            self.policy.optimizer._threads = threads
+        parameters = list(self.policy.parameters())
+        how = self._terms(), self.reference_policy, self.normalize_advantage, threads
+        with threads.dividing_torchs_threads():
+            means = self._descend(Gradients(collector, buffer, parameters, *how))
+            weights = torch.cat([each.detach().flatten() for each in parameters])
+            if not (np.isfinite([*means.values()]).all() and weights.isfinite().all()):
+                raise DivergedError("the loss or a weight is NaN or infinite")
+        for name, mean in means.items():
+            self.logger.record(f"train/{name}", mean)
+        values = buffer.decisions.values[self._usable]
+        explained = explained_variance(values, values + buffer.value_errors[self._usable])
+        self.logger.record("train/explained_variance", explained)
+        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+
+    def _descend(self, gradients: Gradients) -> dict[str, float]:
+        """A step of the optimiser for each minibatch. Returns the means of what is logged."""
+        optimizer, parameters = self.policy.optimizer, gradients.parameters
+        measures: defaultdict[str, list[float]] = defaultdict(list)
+        rows = gradients.buffer.largest_advantages(self._usable, self.learn_from)
+        for batch in self._minibatches(rows, gradients.collector.random):
             optimizer.zero_grad()
-            measured = self._backpropagate(self.collector, buffer, batch)
+            measured = gradients.backpropagate(batch)
             for name, measure in measured.items():
                 measures[name].append(measure)
             if self.target_kl is not None and self._group.anyone(
@@ -152,16 +172,7 @@ class Learner(MaskablePPO):
             torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
             optimizer.step()
         self._group.average([each for each in self.policy.buffers() if each.is_floating_point()])
-        means = {name: sum(each) / len(each) for name, each in measures.items()}
-        weights = torch.cat([each.detach().flatten() for each in parameters])
-        if not (np.isfinite([*means.values()]).all() and weights.isfinite().all()):
-            raise DivergedError("the loss or a weight is NaN or infinite")
-        for name, mean in means.items():
-            self.logger.record(f"train/{name}", mean)
-        values = buffer.decisions.values[self._usable]
-        explained = explained_variance(values, values + buffer.value_errors[self._usable])
-        self.logger.record("train/explained_variance", explained)
-        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+        return {name: sum(each) / len(each) for name, each in measures.items()}
 
     def revive_units(self) -> None:
         """Revive those that the last rollout shows to be dead. The leader decides for all."""
@@ -183,39 +194,6 @@ class Learner(MaskablePPO):
             self._n_updates += 1
             yield from np.resize(random.permutation(rows), (batches, size))
 
-    def _backpropagate(
-        self, collector: Collector, buffer: Trajectories, rows: Integers
-    ) -> dict[str, float]:
-        """Give the parameters their gradients on these decisions, and return what is logged."""
-        played, kept = buffer.played(rows, self.normalize_advantage), buffer.decisions
-        parts, terms = [part.take(rows, 0) for part in buffer.inputs], self._terms()
-        shortcut = None
-        if collector.has_twin and not collector.keeps_hands:
-            network = cast(RankNetwork, unwrapped(self.policy.network))
-            shortcut = partial(network._outputs, _ranks_with_a_choice(played.mask))
-        with autocast(self.device, collector.bf16):
-            found = collector.runner.run(parts, kept.hidden.take(rows, 0), shortcut)
-            reference, extra = found.logits, {}
-            if self.reference_policy and terms.holding:
-                with torch.no_grad():
-                    reference = self.reference_policy(parts)[0]
-            if collector.keeps_hands:
-                hands = kept.hands.take(rows, 0).astype(np.float32)
-                shown = self._tensors(
-                    played.mask, played.picks, played.advantages, played.returns, hands
-                )
-                batch = Minibatch(found.inputs, found.logits, found.values, *shown)
-                extra = dict(extra_losses(self.policy.network, found.third, batch))
-        logits, values, held = (
-            each.detach().cpu().contiguous().numpy() for each in (*found[:2], reference)
-        )
-        *gradients, measures = loss_gradients(logits, values, held, played, terms)
-        # The gradient of this sum is that of the whole loss.
-        for_logits, for_values = self._tensors(*gradients)
-        loss = (found.logits * for_logits).sum() + (found.values * for_values).sum()
-        sum(extra.values(), loss).backward()  # type: ignore[no-untyped-call]
-        return measures | {name: each.item() for name, each in extra.items()}
-
     def _terms(self) -> Terms:
         """While the critic warms up, the policy follows only the teacher or the reference."""
         progress, is_held = self._current_progress_remaining, self.reference_policy is not None
@@ -229,14 +207,3 @@ class Learner(MaskablePPO):
         )
         clips = (FloatSchedule(each)(progress) for each in (self.clip_range, value_clip))
         return Terms(*map(float, (*weights, *clips)))
-
-    def _tensors(self, *arrays: NDArray[Any]) -> list[Tensor]:
-        return [torch.tensor(array, device=self.device) for array in arrays]
-
-
-def _ranks_with_a_choice(mask: NDArray[np.bool_]) -> Tensor:
-    """Their places among all the batch's ranks, and some others to give a size that recurs."""
-    # A rank's eight choices are the eight bytes of one number.
-    is_idle = np.ascontiguousarray(mask[:, OFFER_CHOICES:]).view(np.uint64).ravel() == 0
-    count = len(is_idle) - np.count_nonzero(is_idle)
-    return torch.from_numpy(is_idle.argsort(kind="stable")[: count + -count % (8 * SIZE_STEP)])

@@ -36,19 +36,26 @@ class Terms(NamedTuple):
 
 
 def loss_gradients(
-    logits: Singles, values: Singles, reference_logits: Singles, played: Played, terms: Terms
+    logits: Singles,
+    values: Singles,
+    reference_logits: Singles,
+    played: Played,
+    terms: Terms,
+    batch_size: int,
 ) -> tuple[Singles, Singles, dict[str, float]]:
-    """The mean loss's gradients for the logits and for the values, and the MEASURES."""
+    """The gradients for the logits and the values, and these rows' part in a batch's MEASURES."""
     gradients, sums = (np.zeros_like(logits), np.zeros_like(values)), np.zeros(len(MEASURES))
     slots = np.empty(logits.shape[1], np.int64)
-    _add_policy_terms(logits, reference_logits, played, terms, slots, gradients[0], sums)
+    _add_policy_terms(
+        logits, reference_logits, played, terms, batch_size, slots, gradients[0], sums
+    )
     moved = values - played.values
     clipped = played.values + moved.clip(-terms.value_clip, terms.value_clip)
     errors = played.scales * (clipped - played.returns)
     is_inside = np.abs(moved) <= terms.value_clip
-    gradients[1][:] = terms.value * 2 * played.scales * errors * is_inside / len(values)
+    gradients[1][:] = terms.value * 2 * played.scales * errors * is_inside / batch_size
     sums[_VALUE] = errors @ errors
-    return *gradients, dict(zip(MEASURES, (sums / len(values)).tolist(), strict=True))
+    return *gradients, dict(zip(MEASURES, (sums / batch_size).tolist(), strict=True))
 
 
 @kernel
@@ -57,6 +64,7 @@ def _add_policy_terms(
     reference_logits: Singles,
     played: Played,
     terms: Terms,
+    batch_size: int,
     slots: Integers,
     gradients: Singles,
     sums: Floats,
@@ -93,7 +101,7 @@ def _add_policy_terms(
                 held_chance = math.exp(reference_logits[row, slot] - reference)
                 gradient += terms.holding * (chance - held_chance)
             # Sums with a number that is too small for float32's usual form are very slow.
-            gradients[row, slot] = 0 if abs(gradient) < 1e-15 else gradient / len(logits)
+            gradients[row, slot] = 0 if abs(gradient) < 1e-15 else gradient / batch_size
 
 
 @compiled

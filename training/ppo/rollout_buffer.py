@@ -3,8 +3,7 @@
 Decisions are stored in the order that they were made, and each points to the same seat's next.
 """
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +72,7 @@ class Trajectories:
             choices=np.empty((capacity, inputs.choices), np.int16),
             hidden=np.empty((capacity, HIDDEN_FEATURES), np.int8),
             picks=np.empty(capacity, np.int64),
-            taught=np.empty(capacity, np.int64),
+            taught=np.zeros(capacity, np.int64),
             log_chances=np.empty(capacity, np.float32),
             values=np.empty(capacity, np.float32),
             players=np.empty(capacity, np.int8),
@@ -93,16 +92,13 @@ class Trajectories:
         self._next.fill(NONE_YET)
         self._latest.fill(NONE_YET)
 
-    def add(
-        self, tables: Integers, seats: Integers, inputs: Sequence[Bytes], decisions: Experience
-    ) -> None:
-        """Store one decision from each of the given tables."""
+    def add(self, tables: Integers, seats: Integers) -> tuple[list[Bytes], Experience]:
+        """Make room for one decision from each of the given tables, for the caller to fill."""
         rows = slice(self.count, self.count + len(tables))
-        columns: list[NDArray[Any]] = [*self.inputs, *self.decisions]
-        for kept, new in zip(columns, (*inputs, *decisions), strict=True):
-            kept[rows] = new
         _link(tables, seats, self.count, self._latest, self._next)
         self.count = rows.stop
+        inputs = [part[rows] for part in self.inputs]
+        return inputs, Experience._make(column[rows] for column in self.decisions)
 
     def pay(self, rewards: Floats, done: NDArray[np.bool_]) -> None:
         """Credit each seat's reward to its latest decision, and close finished games."""
@@ -127,11 +123,14 @@ class Trajectories:
         by_size = np.bincount(players, squares) / np.bincount(players).clip(1)
         self.scales[rows] = np.sqrt(squares.mean() / by_size[players])
 
-    def played(self, rows: Integers, normalizes_advantages: bool) -> Played:
-        kept, scales = self.decisions, self.scales[rows]
-        advantages, values = scales * self.advantages[rows], kept.values[rows]
-        if normalizes_advantages:
+    def scaled_advantages(self, rows: Integers, normalized: bool) -> Singles:
+        advantages: Singles = self.scales[rows] * self.advantages[rows]
+        if normalized:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        return advantages
+
+    def played(self, rows: Integers, advantages: Singles) -> Played:
+        kept, values = self.decisions, self.decisions.values[rows]
         return Played(
             mask=kept.choices.take(rows, 0) != UNAVAILABLE,
             picks=kept.picks[rows],
@@ -140,7 +139,7 @@ class Trajectories:
             values=values,
             advantages=advantages,
             returns=values + self.value_errors[rows],
-            scales=scales,
+            scales=self.scales[rows],
         )
 
     def largest_advantages(self, rows: Integers, share: float) -> Integers:

@@ -13,12 +13,11 @@ from tenpennies_env.agents.seats.driver import Driver
 from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.agents.torch_networks.building import weights_of
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
-from tenpennies_env.core.rules.cards import CARDS
 from tenpennies_env.core.rules.scoring import win_reward
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
-from tenpennies_env.core.runtime.threads import Workers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
 from tenpennies_env.training.compute.hardware import autocast
+from tenpennies_env.training.compute.threads import Threads
 from tenpennies_env.training.league.opponents import League
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import is_unmodified
@@ -30,7 +29,6 @@ from tenpennies_env.training.ppo.rollout_buffer import Experience, Trajectories
 
 # On a CPU, torch builds and keeps a bf16 kernel for each new batch size. Sizes come in steps.
 SIZE_STEP = 16
-_NO_HANDS = np.empty((0, CARDS), np.int8)
 
 
 class Teacher:
@@ -88,11 +86,12 @@ class Collector:
         self.random, self.locals = np.random.default_rng(seed), CallbackLocals(*arena.seating.shape)
         self.keeps_hands = has_extra_loss(runner.network)
         self._critic_sees_hands, self._shape_reward = critic_sees_hands, shape_reward
-        self._threads, self._workers = workers, Workers(workers)
+        self.threads = Threads(workers)
 
     @property
-    def has_twin(self) -> bool:
-        return self._twin is not None
+    def is_stock(self) -> bool:
+        """Whether the network is the package's on a CPU, with none of the user's code in it."""
+        return self._twin is not None and not self.keeps_hands
 
     def dismiss_teacher(self) -> None:
         if self.teacher:
@@ -138,74 +137,59 @@ class Collector:
     def _decide(self, buffer: Trajectories) -> Integers:
         """An action for every table. The learner's decisions go into the buffer."""
         arena, now = self.arena, self.arena.now
-        tables = (arena.to_act() == LEARNER).nonzero()[0]
+        waiting = (arena.to_act() == LEARNER).nonzero()[0]
+        # A forced move teaches nothing, so the network never sees it.
+        forced = self.runner.inputs.forced_moves(now.observation, now.action_mask, waiting)
+        tables = waiting[forced == UNAVAILABLE]
+        seats, uniforms = now.seat[tables], self.random.random(len(tables))
+        parts, kept = buffer.add(tables, seats)
         kinds = cast(League, arena.pool).kinds[arena.seating]
-        hidden = critic_features(arena.games, kinds, tables, self._critic_sees_hands)
-        uniforms = self.random.random(len(tables))
+        kept.hidden[:] = critic_features(arena.games, kinds, tables, self._critic_sees_hands)
         if self._twin:
-            twin = Deciding(self._twin, now.observation, now.action_mask, tables, uniforms, hidden)
-            actions, taught = self._ask_agents_during(twin, tables)
-            parts: tuple[Bytes, ...] = twin.ranks, twin.table
-            decided = twin.decided
-        else:
-            actions, taught = self._ask_agents(tables)
-            parts, decided = self._decide_in_torch(tables, uniforms, hidden)
-        actions[tables] = decided.actions
+            into = Decided(
+                parts[0], parts[1], kept.choices, kept.values, kept.picks, kept.log_chances
+            )
+            twin = Deciding(self._twin, *now[:2], tables, uniforms, kept.hidden, into)
 
-        # A forced move teaches nothing, so it is not kept.
-        free = decided.is_free.nonzero()[0]
-        tables, picks = tables[free], decided.picks[free]
-        decisions = Experience(
-            choices=decided.choices.take(free, 0),
-            hidden=hidden.take(free, 0),
-            picks=picks,
-            taught=picks if taught is None else taught[free],
-            log_chances=decided.log_chances[free],
-            values=decided.values[free],
-            players=arena.games["players"][tables],
-            hands=true_hands(arena.games, tables) if self.keeps_hands else _NO_HANDS,
-        )
-        seats = now.seat[tables]
-        buffer.add(tables, seats, [part.take(free, 0) for part in parts], decisions)
-        self.locals.note_decisions(tables, seats, actions[tables])
+            def share(thread: int) -> Integers | None:
+                """The other threads begin with the network, and this one joins them later."""
+                answers = self._ask_agents(tables, kept) if thread == 0 else None
+                twin.work()
+                return answers
+
+            actions, chosen = cast(Integers, self.threads.each(share)[0]), twin.actions
+        else:
+            actions = self._ask_agents(tables, kept)
+            chosen = self._decide_in_torch(tables, uniforms, parts, kept) if len(tables) else tables
+        actions[waiting] = forced
+        actions[tables] = chosen
+        self.locals.note_decisions(tables, seats, chosen)
         return actions
 
-    def _ask_agents(self, tables: Integers) -> tuple[Integers, Integers | None]:
-        """The opponents' actions, and any teacher's choices at the learner's tables."""
-        actions = self.arena.agents_actions()
-        if self.teacher is None:
-            return actions, None
-        advice, observations = self.teacher.actions(tables), self.arena.now.observation
-        return actions, self.runner.inputs.choices_behind(observations, tables, advice)
-
-    def _ask_agents_during(
-        self, twin: Deciding, tables: Integers
-    ) -> tuple[Integers, Integers | None]:
-        """The other threads begin on the learner's decisions. This one joins them afterwards."""
-        answers = []
-
-        def share(thread: int, _: int) -> None:
-            if thread == 0:
-                answers.append(self._ask_agents(tables))
-            twin.work()
-
-        self._workers.run(share, (), self._threads)
-        return answers[0]
+    def _ask_agents(self, tables: Integers, kept: Experience) -> Integers:
+        """The opponents' actions. It also fills in what is kept beside the learner's decisions."""
+        arena, inputs = self.arena, self.runner.inputs
+        kept.players[:] = arena.games["players"][tables]
+        if self.keeps_hands:
+            kept.hands[:] = true_hands(arena.games, tables)
+        if self.teacher:
+            advice = self.teacher.actions(tables)
+            kept.taught[:] = inputs.choices_behind(arena.now.observation, tables, advice)
+        return arena.agents_actions()
 
     def _decide_in_torch(
-        self, tables: Integers, uniforms: Floats, hidden: Bytes
-    ) -> tuple[tuple[Bytes, ...], Decided]:
+        self, tables: Integers, uniforms: Floats, parts: list[Bytes], kept: Experience
+    ) -> Integers:
         now, length, count = self.arena.now, self.runner.history, len(tables)
-        histories = [self.arena.tables.histories(length, tables)] if length else []
-        parts, choices = self.runner.encode(now.observation, now.action_mask, tables, *histories)
-        is_free = (choices != UNAVAILABLE).sum(axis=1, dtype=np.int16) > 1
-        logits, values = np.zeros(choices.shape, np.float32), np.empty(count, np.float32)
-        if len(free := is_free.nonzero()[0]):
-            rows = np.append(free, free[:1].repeat(-len(free) % SIZE_STEP))
-            with torch.no_grad(), autocast(self.runner.device, self.bf16):
-                outputs = self.runner([part.take(rows, 0) for part in parts], hidden.take(rows, 0))
-            logits[free], values[free] = (each.cpu().numpy()[: len(free)] for each in outputs)
-        picks, log_chances = np.empty(count, np.int64), np.empty(count, np.float32)
-        sample_choices(logits, choices, uniforms, picks, log_chances)
-        actions = choices[np.arange(count), picks].astype(np.int64)
-        return parts, Decided(choices, logits, values, is_free, picks, log_chances, actions)
+        padded = np.resize(tables, count + -count % SIZE_STEP)
+        histories = [self.arena.tables.histories(length, padded)] if length else []
+        encoded, choices = self.runner.encode(now.observation, now.action_mask, padded, *histories)
+        for part, new in zip(parts, encoded, strict=True):
+            part[:] = new[:count]
+        kept.choices[:] = choices[:count]
+        hidden = np.resize(kept.hidden, (len(padded), kept.hidden.shape[1]))
+        with torch.no_grad(), autocast(self.runner.device, self.bf16):
+            outputs = self.runner(encoded, hidden)
+        logits, kept.values[:] = (each[:count].cpu().contiguous().numpy() for each in outputs)
+        sample_choices(logits, kept.choices, uniforms, kept.picks, kept.log_chances)
+        return kept.choices[np.arange(count), kept.picks].astype(np.int64)

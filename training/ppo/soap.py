@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.training.compute.threads import ONE_THREAD
 
 _SIDES = ("rows", "columns")
 # Covariances change slowly, so after the first steps only every few gradients are added to them.
@@ -16,6 +18,8 @@ _COVARIANCE_DECAY = 0.96
 _REFRESH_EVERY = 32
 # A longer side costs more to rotate than it gains, and is left as Adam would have it.
 _LONGEST_ROTATED = 512
+# What a step spends on a tensor whatever its size, as a number of weights.
+_COST_OF_A_TENSOR = 3000
 
 
 class Soap(torch.optim.Optimizer):
@@ -28,6 +32,9 @@ class Soap(torch.optim.Optimizer):
         eps: Keeps a step finite.
         weight_decay: As in AdamW.
     """
+
+    # The trainer's, among which the layers are divided.
+    _threads = ONE_THREAD
 
     def __init__(
         self,
@@ -50,11 +57,8 @@ class Soap(torch.optim.Optimizer):
             loss = closure() if closure else None
         for group in self.param_groups:
             if weights := [each for each in group["params"] if each.grad is not None]:
-                with torch.no_grad(), _in_full_precision(weights[0].device):
-                    lr = float(group["lr"])
-                    if group["weight_decay"]:
-                        torch._foreach_mul_(weights, 1 - lr * group["weight_decay"])
-                    self._step_group(weights, lr, group["betas"], group["eps"])
+                shares = _divided(weights, self._threads.count)
+                self._threads.each(partial(self._step_share, shares, group))
         return loss
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
@@ -68,7 +72,15 @@ class Soap(torch.optim.Optimizer):
                             weight.device, _as_real(weight).dtype, copy=True
                         )
 
-    def _step_group(
+    def _step_share(self, shares: list[list[Tensor]], group: dict[str, Any], thread: int) -> None:
+        lr, weights = float(group["lr"]), shares[thread]
+        if weights:
+            with torch.no_grad(), _in_full_precision(weights[0].device):
+                if group["weight_decay"]:
+                    torch._foreach_mul_(weights, 1 - lr * group["weight_decay"])
+                self._step_layers(weights, lr, group["betas"], group["eps"])
+
+    def _step_layers(
         self, weights: list[Tensor], lr: float, betas: tuple[float, float], eps: float
     ) -> None:
         beta1, beta2 = map(float, betas)
@@ -77,8 +89,7 @@ class Soap(torch.optim.Optimizer):
         means, squares = ([state[name] for state in states] for name in ("mean", "square"))
         # One call for all layers: they are small, so a call costs as much as its arithmetic.
         torch._foreach_lerp_(means, rotated, 1 - beta1)
-        torch._foreach_mul_(squares, beta2)
-        torch._foreach_addcmul_(squares, rotated, rotated, 1 - beta2)
+        torch._foreach_lerp_(squares, torch._foreach_mul(rotated, rotated), 1 - beta2)
         scales = torch._foreach_sqrt(squares)
         torch._foreach_add_(scales, eps)
         moves = torch._foreach_div(means, scales)
@@ -87,12 +98,25 @@ class Soap(torch.optim.Optimizer):
             if "rows_basis" in state:
                 move = state["rows_basis"] @ move
             if "columns_basis" in state:
-                move = move @ state["columns_basis"].T
+                move = nn.functional.linear(move, state["columns_basis"])
             unbiased = (1 - beta2**step) ** 0.5 / (1 - beta1**step)
             real = torch.view_as_real(weight) if weight.is_complex() else weight
-            real.sub_(move.reshape(real.shape), alpha=lr * unbiased)
+            real.sub_(
+                move if move.shape == real.shape else move.reshape(real.shape), alpha=lr * unbiased
+            )
             if step % _REFRESH_EVERY == 0 or step.bit_count() == 1:
                 _refresh_bases(state)
+
+
+def _divided(weights: list[Tensor], count: int) -> list[list[Tensor]]:
+    """Into shares that take about the same time."""
+    shares: list[list[Tensor]] = [[] for _ in range(count)]
+    sizes = [0] * count
+    for weight in sorted(weights, key=Tensor.numel, reverse=True):
+        smallest = sizes.index(min(sizes))
+        shares[smallest].append(weight)
+        sizes[smallest] += weight.numel() + _COST_OF_A_TENSOR
+    return shares
 
 
 def _in_full_precision(device: torch.device) -> AbstractContextManager[object]:

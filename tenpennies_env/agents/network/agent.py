@@ -165,9 +165,8 @@ class NetworkAgent(PolicyAgent):
         self, observations: Bytes, masks: Bytes, *histories: Histories, hidden: Bytes | None = None
     ) -> tuple[Logits, Choices, Logits]:
         rows = np.arange(len(masks))
-        seen = observations, masks, rows, np.zeros(len(rows)), hidden
-        decided = Deciding(self._packed, *seen, all_are_free=hidden is not None).work()
-        return decided.logits, decided.choices, decided.values
+        run = Deciding(self._packed, observations, masks, rows, np.zeros(len(rows)), hidden).work()
+        return run.logits, run.decided.choices, run.decided.values
 
     def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
         count = len(masks)

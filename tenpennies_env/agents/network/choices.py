@@ -123,6 +123,19 @@ def choices_behind(observed: ObsRows, rows: Integers, actions: Integers, choices
         choices[index] = _choice_of(observed[rows[index]], actions[index])
 
 
+@kernel
+def find_forced_moves(
+    observed: ObsRows, masks: Bytes, rows: Integers, choices: Choices, actions: Integers
+) -> None:
+    """Write the action of each row that has only one choice, and UNAVAILABLE for the others."""
+    for index, row in enumerate(rows):
+        actions[index] = UNAVAILABLE
+        if not masks[row, BUY]:  # which can always be declined
+            list_choices(observed[row], masks[row], choices)
+            if not has_a_choice(choices):
+                actions[index] = choices[_next_available(choices, _FIRST)]
+
+
 def spread_over_actions(chances: Floats, choices: NDArray[np.integer[Any]]) -> Floats:
     """Share each choice's chance equally among the actions that it stands for."""
     rows, actions = (choices != UNAVAILABLE).nonzero()

@@ -1,12 +1,11 @@
 """From observations to moves in one compiled call, which any number of threads can share."""
 
 import threading
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba.core import types
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from tenpennies_env.agents.network.choices import (
     CHOICES,
@@ -40,21 +39,25 @@ _FORCED, _OFFER, _PLAY = range(3)
 
 
 class Decided(NamedTuple):
-    """A row for each decision.
+    """A row for each decision: its features, its choices, and the one that was drawn."""
 
-    Attributes:
-        choices, logits: The action behind each choice, and the logits of the available ones.
-        is_free: Whether there was more than one. A forced move gets no features and no value.
-        picks, log_chances, actions: The choice that was drawn, and the action behind it.
-    """
-
+    ranks: Bytes
+    table: Bytes
     choices: Choices
-    logits: Logits
     values: Logits
-    is_free: NDArray[np.bool_]
     picks: Integers
     log_chances: Logits
-    actions: Integers
+
+    @staticmethod
+    def empty(rows: int) -> "Decided":
+        return Decided(
+            ranks=np.empty((rows, RANK_ROWS, RANK_FEATURES), np.int8),
+            table=np.empty((rows, TABLE_FEATURES), np.int8),
+            choices=np.empty((rows, CHOICES), np.int16),
+            values=np.empty(rows, np.float32),
+            picks=np.empty(rows, np.int64),
+            log_chances=np.empty(rows, np.float32),
+        )
 
 
 class Deciding:
@@ -66,8 +69,12 @@ class Deciding:
         observations, masks: Checked, or written by the engine.
         rows: Those that are to be decided.
         uniforms: For each of these, a number from 0 to 1, or LIKELIEST.
-        hidden: For each of these, the critic's inputs, if values are wanted.
-        all_are_free: Run the network on forced moves too.
+        hidden: For each of these, the critic's inputs. Without them there are no values, and a
+            forced move is played without the network.
+        into: Where to write, if not in new arrays.
+
+    Attributes:
+        logits, actions: Those of the available choices, and the action that was drawn.
     """
 
     def __init__(
@@ -78,39 +85,30 @@ class Deciding:
         rows: Integers,
         uniforms: Floats,
         hidden: Bytes | None = None,
-        *,
-        all_are_free: bool = False,
+        into: Decided | None = None,
     ) -> None:
-        count, self._packed = len(rows), packed
-        self.ranks = np.empty((count, RANK_ROWS, RANK_FEATURES), np.int8)
-        self.table = np.empty((count, TABLE_FEATURES), np.int8)
-        self.decided = Decided(
-            choices=np.empty((count, CHOICES), np.int16),
-            logits=np.zeros((count, CHOICES), np.float32),
-            values=np.empty(count, np.float32),
-            is_free=np.empty(count, np.bool_),
-            picks=np.empty(count, np.int64),
-            log_chances=np.empty(count, np.float32),
-            actions=np.empty(count, np.int64),
-        )
-        self.next_row = np.zeros(1, np.int64)
+        self._packed, self.decided = packed, into or Decided.empty(len(rows))
+        self.logits = np.zeros((len(rows), CHOICES), np.float32)
+        self.actions, self.next_row = np.empty(len(rows), np.int64), np.zeros(1, np.int64)
+        ranks, table = self.decided[:2]
         self._shared = (
             *(packed.panels, packed.places, by_block(observations), masks, rows, uniforms),
-            *(_NO_HIDDEN if hidden is None else hidden, all_are_free, self.ranks, self.table),
-            *(np.frombuffer(self.ranks, RANK_ROW), np.frombuffer(self.table, TABLE_ROW)),
-            *(*self.decided, self.next_row),
+            _NO_HIDDEN if hidden is None else hidden,
+            *self.decided,
+            *(np.frombuffer(ranks, RANK_ROW), np.frombuffer(table, TABLE_ROW)),
+            *(self.logits, self.actions, self.next_row),
         )
 
     def arguments(self) -> tuple[Any, ...]:
         """The kernel's, with working memory for one thread."""
         blocks = np.empty((3, 1 + BLOCK_ROWS), np.int64)  # each one's rows, and then its size
-        memory = working_memory(self._packed, len(self.ranks))
+        memory = working_memory(self._packed, len(self.actions))
         return *self._shared, blocks, np.empty(COUNTS, np.int8), memory
 
-    def work(self) -> Decided:
+    def work(self) -> Self:
         """Decide rows until none is left."""
         _decide(*self.arguments())
-        return self.decided
+        return self
 
 
 class SingleDecider(threading.local):
@@ -136,7 +134,7 @@ class SingleDecider(threading.local):
         one = Deciding(self._packed, *seen, np.arange(1), uniforms)
         arguments = one.arguments()
         decide = for_arguments_like(_decide, *arguments)
-        self._ready = *seen, uniforms, one.next_row, one.decided.actions, decide, arguments
+        self._ready = *seen, uniforms, one.next_row, one.actions, decide, arguments
         return self._ready
 
 
@@ -149,17 +147,15 @@ def _decide(
     rows: Integers,
     uniforms: Floats,
     hidden: Bytes,
-    all_are_free: bool,
     ranks: Bytes,
     table: Bytes,
-    named_ranks: NamedFigures,
-    named_table: NamedFigures,
     choices: Choices,
-    logits: Logits,
     values: Logits,
-    is_free: NDArray[np.bool_],
     picks: Integers,
     log_chances: Logits,
+    named_ranks: NamedFigures,
+    named_table: NamedFigures,
+    logits: Logits,
     actions: Integers,
     next_row: Integers,
     blocks: Integers,
@@ -176,9 +172,8 @@ def _decide(
         if not is_last:
             obs = observed[rows[row]]
             list_choices(obs, masks[rows[row]], choices[row])
-            is_free[row] = all_are_free or has_a_choice(choices[row])
             kind = _FORCED
-            if is_free[row]:
+            if len(hidden) > 0 or has_a_choice(choices[row]):
                 describe(obs, counts, named_ranks[RANK_ROWS * row :], named_table[row])
                 kind = _PLAY if choices[row, 1] == UNAVAILABLE else _OFFER
             blocks[kind, sizes[kind]] = row

@@ -13,6 +13,7 @@ from tenpennies_env.agents.network.choices import (
     Choices,
     choices_behind,
     choices_of_actions,
+    find_forced_moves,
 )
 from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, encode
 from tenpennies_env.agents.network.fixed_point import ONE
@@ -55,6 +56,10 @@ class Inputs(ABC):
     def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
         """The same for one legal action in each of the given rows."""
 
+    @abstractmethod
+    def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
+        """For the given rows of the engine's: the action if there is one choice, or UNAVAILABLE."""
+
 
 class _Features(Inputs):
     names: tuple[str, ...] = "ranks", "table"
@@ -75,6 +80,11 @@ class _Features(Inputs):
         choices = np.empty(len(rows), np.int64)
         choices_behind(by_block(observations), rows, actions, choices)
         return choices
+
+    def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
+        actions, choices = np.empty(len(rows), np.int64), np.empty(CHOICES, np.int16)
+        find_forced_moves(by_block(observations), masks, rows, choices, actions)
+        return actions
 
     def as_floats(self, part: Bytes) -> NDArray[np.float32]:
         floats: NDArray[np.float32] = np.multiply(part, 1 / ONE, dtype=np.float32)
@@ -107,6 +117,10 @@ class _Observation(Inputs):
 
     def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
         return actions
+
+    def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
+        legal = masks[rows].view(np.bool_)
+        return np.where(legal.sum(axis=1, dtype=np.int16) > 1, UNAVAILABLE, legal.argmax(axis=1))
 
 
 def packed_histories(histories: Histories) -> Bytes:
