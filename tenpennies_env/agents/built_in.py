@@ -48,6 +48,9 @@ class BuiltInAgent(ABC):
 
     def act(self, obs: Observation, /) -> int:
         """Choose a legal action, or 0 if the game is over."""
+        return self._act(obs)
+
+    def _act(self, obs: Observation) -> int:
         observations, masks = checked_row(obs)
         if observations[0, GAME_OVER_AT]:
             return int(masks.argmax())

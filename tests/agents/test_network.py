@@ -70,6 +70,22 @@ def test_one_move_at_a_time_is_what_a_batch_plays(deterministic):
     assert moves == batched.act_batch(observations, masks).tolist()
 
 
+def test_a_single_move_takes_any_array_and_checks_it_all_the_same():
+    agent, obs = tp.load_agent("champion", deterministic=True), tp.Game(seed=0).observe()
+    vector, mask = obs.values()
+    for others in (
+        (vector.astype(np.float32), mask.astype(bool)),
+        (vector.tolist(), mask.tolist()),
+        (vector.repeat(2)[::2], mask.astype(np.uint8)),
+    ):
+        assert agent.act(dict(zip(obs, others, strict=True))) == agent.act(obs)
+    for wrong in ((vector[1:], mask), (vector[None], mask), (-vector, mask), (vector, 0 * mask)):
+        with pytest.raises(ValueError, match=r"observation|mask"):
+            agent.act(dict(zip(obs, wrong, strict=True)))
+    with pytest.raises(TypeError, match="takes a dict"):
+        agent.act(vector)
+
+
 def test_threads_that_share_an_agent_each_get_their_own_move():
     agent = tp.load_agent("champion", deterministic=True)
     observations, masks = decisions(steps=40)
@@ -133,7 +149,7 @@ def spoiled_copy(path, header_changes=None, weight_changes=None):
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: path.write_bytes(model_path("novice").read_bytes()[:-99]), "damaged"),
         (lambda path: safetensors.numpy.save_file({"w": np.ones(2)}, path), "another kind"),
-        (lambda path: spoiled_copy(path, {"format": 4}), "format 4.*Upgrade"),
+        (lambda path: spoiled_copy(path, {"format": 99}), "format 99.*Upgrade"),
         (lambda path: spoiled_copy(path, {"observation_version": 9}), "observation version 9"),
         (lambda path: spoiled_copy(path, {"shape": {"blocks": 1}}), "damaged"),
         (

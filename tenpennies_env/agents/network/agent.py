@@ -1,5 +1,6 @@
 """A trained network as an agent."""
 
+import threading
 from abc import abstractmethod
 from typing import Any
 
@@ -145,7 +146,7 @@ class NetworkAgent(PolicyAgent):
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        made_anew = ("_packed", "_decide_one")
+        made_anew = ("_packed", "_of_this_thread")
         return {name: value for name, value in vars(self).items() if name not in made_anew}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -154,7 +155,7 @@ class NetworkAgent(PolicyAgent):
 
     def _prepare(self) -> None:
         self._packed = pack(self._model)
-        self._decide_one = SingleDecider(self._packed)
+        self._of_this_thread = threading.local()
 
     def __copy__(self) -> "NetworkAgent":
         twin = object.__new__(type(self))
@@ -168,11 +169,29 @@ class NetworkAgent(PolicyAgent):
         run = Deciding(self._packed, observations, masks, rows, np.zeros(len(rows)), hidden).work()
         return run.logits, run.decided.choices, run.decided.values
 
+    def _act(self, obs: Observation) -> int:
+        single = self._single_decider()
+        try:
+            single.load(obs["observation"], obs["action_mask"])
+            is_plain = single.has_a_decision()
+        except (LookupError, TypeError, ValueError, BufferError):
+            is_plain = False
+        # The usual way converts other arrays, and explains what is wrong.
+        return single.decide(self._uniform()) if is_plain else super()._act(obs)
+
+    def _single_decider(self) -> SingleDecider:
+        kept: dict[str, SingleDecider] = vars(self._of_this_thread)
+        return kept.get("decider") or kept.setdefault("decider", SingleDecider(self._packed))
+
+    def _uniform(self) -> float:
+        return LIKELIEST if self._deterministic else self._random.random()
+
     def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
         count = len(masks)
         if count == 1:
-            uniform = LIKELIEST if self._deterministic else self._random.random()
-            return self._decide_one(observations, masks, uniform)
+            single = self._single_decider()
+            single.load(observations[0], masks[0])
+            return np.array([single.decide(self._uniform())], np.int64)
         if count > self._BLOCK_ROWS:
             return super()._choose(observations, masks)
         rows, uniforms = np.arange(count), self._uniforms(count)

@@ -1,6 +1,5 @@
 """From observations to moves in one compiled call, which any number of threads can share."""
 
-import threading
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -28,8 +27,8 @@ from tenpennies_env.agents.network.forward import BLOCK_ROWS, run_block, working
 from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.packing import Packed
 from tenpennies_env.agents.network.rank_features import COUNTS, RANK_ROW
-from tenpennies_env.core.observation.layout import OBSERVATION_SIZE, ObsRows
-from tenpennies_env.core.observation.reading import by_block
+from tenpennies_env.core.observation.layout import GAME_OVER_AT, OBSERVATION_SIZE, ObsRows
+from tenpennies_env.core.observation.reading import by_block, first_fault
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.compiling import for_arguments_like, kernel
@@ -111,31 +110,35 @@ class Deciding:
         return self
 
 
-class SingleDecider(threading.local):
-    """Decides one row at a time. Making arrays and working out their types would take longer than
-    the network does, so each thread keeps its own."""
+class SingleDecider:
+    """Decides one row at a time, for one thread.
+
+    Making arrays and working out their types takes longer than the network does, so it does both
+    once. A memoryview is quicker to write than an array is.
+    """
 
     def __init__(self, packed: Packed) -> None:
-        self._packed = packed
-        self._ready: tuple[Any, ...] = ()
-
-    def __call__(self, observations: Bytes, masks: Bytes, uniform: float) -> Integers:
-        observation, mask, uniforms, next_row, actions, decide, arguments = (
-            self._ready or self._prepare()
-        )
-        observation[...], mask[...], uniforms[0], next_row[0] = observations, masks, uniform, 0
-        decide(*arguments)
-        chosen: Integers = actions.copy()
-        return chosen
-
-    def _prepare(self) -> tuple[Any, ...]:
         seen = np.empty((1, OBSERVATION_SIZE), np.int8), np.empty((1, ACTIONS), np.int8)
         uniforms = np.empty(1)
-        one = Deciding(self._packed, *seen, np.arange(1), uniforms)
-        arguments = one.arguments()
-        decide = for_arguments_like(_decide, *arguments)
-        self._ready = *seen, uniforms, one.next_row, one.actions, decide, arguments
-        return self._ready
+        one = Deciding(packed, *seen, np.arange(1), uniforms)
+        self._seen, self._arguments = seen, one.arguments()
+        self._kernel = for_arguments_like(_decide, *self._arguments)
+        self._observation, self._mask = (part[0].data for part in seen)
+        self._uniform: Any = uniforms.data
+        self._next_row, self._action = one.next_row.data, one.actions.data
+
+    def load(self, observation: Any, mask: Any) -> None:
+        """It takes only vectors of int8 of the right length."""
+        self._observation[:], self._mask[:] = observation, mask
+
+    def has_a_decision(self) -> bool:
+        """Whether what is loaded is sound, and of a game that goes on."""
+        return not (first_fault(*self._seen) or self._observation[GAME_OVER_AT])
+
+    def decide(self, uniform: float) -> int:
+        self._uniform[0], self._next_row[0] = uniform, 0
+        self._kernel(*self._arguments)
+        return self._action[0]
 
 
 @kernel
