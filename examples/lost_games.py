@@ -22,7 +22,7 @@ TABLE_SIZES = [2, 2, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 6, 8, 8, 8]
 
 @functools.cache
 def master() -> nn.Module:
-    """Kept outside the network, where `init` would overwrite it."""
+    """Kept outside the network, as `init` fills every part that has its shape."""
     return load_network("master").requires_grad_(False)
 
 
@@ -68,7 +68,7 @@ def main() -> None:
         steps=arguments.steps,
         eval_games=arguments.games,
     )
-    train(settings, arguments.out, progress=True)
+    train(settings, arguments.out, progress=True, games=0)
     # The player alone is the package's own network, which needs neither torch nor this file.
     player = Path(arguments.out, "player.safetensors")
     save_model(load_network(arguments.out, allow_code=True).get_submodule("player"), player)

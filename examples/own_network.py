@@ -39,7 +39,7 @@ def main() -> None:
 
     # Under this name, `tenpennies evaluate runs/own_network --allow-code` finds the class again.
     settings = Settings(steps=arguments.steps, seed=arguments.seed, network="own_network:Attention")
-    train(settings, arguments.out, progress=True)
+    train(settings, arguments.out, progress=True, games=0)
     agent = tp.load_agent(arguments.out, allow_code=True)
     print(tp.evaluate(agent, against="greedy", games=arguments.games, seed=2026))
 

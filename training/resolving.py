@@ -96,23 +96,23 @@ def resolve(request: Request) -> Resolved:
     }
     copy_folders = [each.agents for each in (folder, original) if each]
     origins = Origins(noted, copy_folders, request.allow_code)
-    all_asked, init = layered(stored.asked, asked), None
+    objects = {kind: _name_of(each) for kind, each in request.objects.items() if each != []}
+    run, init = RunFile(asked=layered(stored.asked, asked), objects=objects, agents=noted), None
     if checkpoint:
         settings = _resumed(folder, stored, checkpoint, asked)
+        known = None if stored.objects is None else stored.objects | objects
+        later = None if _were_objects(stored) else stored.later_opponents
+        run = replace(stored, asked=run.asked, objects=known, agents=noted, later_opponents=later)
     else:
-        if all_asked.get("init"):
-            init = read_model(origins.find(all_asked["init"]))
-        settings = _begun(init, all_asked)
+        init = read_model(origins.find(run.asked["init"])) if run.asked.get("init") else None
+        settings = _begun(init, run.asked)
+        if original and (copied.settings["minutes"] or len(copied.started) > 1):
+            origins.remarks.append(
+                f"{original} was timed in minutes or resumed, so this run will have other weights."
+            )
+    run.started = [*run.started, datetime.now().astimezone().isoformat()]
 
-    run = replace(
-        stored,
-        asked=all_asked,
-        objects=_objects(request, given, stored, RunFile() if checkpoint else copied),
-        agents=noted,
-        later_opponents=None if _were_objects(stored) else stored.later_opponents,
-        started=[*(stored.started if checkpoint else ()), datetime.now().astimezone().isoformat()],
-        first_format=stored.first_format if checkpoint else RunFile.first_format,
-    )
+    _require_objects(request, given, stored, RunFile() if checkpoint else copied)
     holder = f"the run in {original or folder}" if stored.settings or original else "init"
     _require_allowed(holder, settings, run, typed, request.allow_code)
     if settings.network and settings.network not in typed and "network" not in request.objects:
@@ -132,6 +132,8 @@ def _recipe_of(original: RunFolder) -> Values:
 def _begun(init: StoredModel | None, asked: Values) -> Settings:
     if init is None:
         return _complete(layered(DEFAULTS, asked))
+    if "teacher" not in asked and asked.keys() & {"teacher_weight", "teacher_steps"}:
+        raise BadValueError("a run with init has no teacher to imitate, unless you name one")
     defaults = continuing_defaults(init, asked)
     values = layered(DEFAULTS, defaults, asked)
     if "players" not in asked and values["tables"] < len(values.get("players", ())):
@@ -209,24 +211,19 @@ def _require_allowed(
             )
 
 
-def _objects(
-    request: Request, given: Values, stored: RunFile, copied: RunFile
-) -> dict[str, str] | None:
-    """The names of the run's objects. Whatever a file cannot hold must be passed again."""
-    needed = (stored.objects or {}).keys() - {"callback"} | (copied.objects or {}).keys()
-    if _were_objects(stored):
-        needed.add("callback")
-    if "opponents" in given and not stored.settings:
-        needed.discard("load_opponent")
-    for kind in needed & {"callback", "load_opponent"} - request.objects.keys():
+def _require_objects(request: Request, given: Values, stored: RunFile, copied: RunFile) -> None:
+    """What no file holds must be passed again. Only a copy needs every callback."""
+    needed = {kind: name for kind, name in (copied.objects or {}).items() if kind not in given}
+    if "opponents" in given:
+        needed.pop("load_opponent", None)
+    for kind, name in (stored.objects or {}).items():
+        if kind == "load_opponent" or (kind == "callback" and _were_objects(stored)):
+            needed[kind] = name
+    for kind in needed.keys() - request.objects.keys():
         raise BadValueError(
-            f"that run was given a {kind} ({(copied.objects or stored.objects or {}).get(kind)}), "
-            f"which no file holds. Pass it to `train` again, as {kind}=."
+            f"that run was given a {kind} as an object ({needed[kind]}), which no file holds. "
+            f"Give it again: {kind}= to `train` in Python."
         )
-    names = {kind: _name_of(each) for kind, each in request.objects.items() if each != []}
-    if stored.settings and stored.objects is None:
-        return None
-    return (stored.objects or {}) | names
 
 
 def _were_objects(run: RunFile) -> bool:

@@ -137,6 +137,8 @@ def carry_out(request: Request, display: Display) -> MaskablePPO:
             display.close()
             for line in _closing_lines(request, plan, leader):
                 display.say(line)
+                if display.asks_to_stop():
+                    break
     return learner
 
 

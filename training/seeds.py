@@ -7,7 +7,7 @@ import threading
 import time
 import traceback
 from collections import defaultdict
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -137,12 +137,15 @@ class _Study:
         if error is None:
             for line in future.result():
                 self._display.say(f"{name}: {line}")
-        elif isinstance(error, RefusalError | OSError):
-            self.failures[str(error)].append(name)
-        elif not isinstance(error, SystemExit | KeyboardInterrupt):
-            self.failures["".join(traceback.format_exception(error))].append(name)
-        elif not self._board[-1]:
-            self.failures["it was stopped. Go on with --resume."].append(name)
+        elif not self._board[-1] or isinstance(error, Exception):
+            reason = "".join(traceback.format_exception(error))
+            if isinstance(error, RefusalError | OSError):
+                reason = str(error)
+            elif isinstance(error, BrokenExecutor | SystemExit):
+                reason = "its process was stopped, crashed or ran out of memory. Use --resume."
+            self.failures[reason].append(name)
+            if self._has_begun:
+                self._display.say(f"{name} has failed: {reason.strip().splitlines()[-1]}")
 
 
 class _SeedDisplay(Display):

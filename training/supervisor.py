@@ -233,7 +233,11 @@ class Supervisor:
             folder.save(state, notes)
         except (OSError, RefusalError) as error:
             self._failed_saves += 1
-            if may_fail and self._failed_saves < _FAILED_SAVES_IN_A_ROW:
+            if (
+                may_fail
+                and isinstance(error, OSError)
+                and self._failed_saves < _FAILED_SAVES_IN_A_ROW
+            ):
                 warnings.warn(f"a save failed, and will be tried again: {error}", stacklevel=1)
                 return
             self._saved_steps = self._progress.steps  # so that it is not tried once more

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from networks import Hooks, Plain
 from runs import used
 from scenes import decisions
@@ -181,11 +182,49 @@ def test_a_new_critic_on_the_whole_of_inits_policy_is_named(capsys):
     assert "left out: critic_hidden.bias" in capsys.readouterr().out
 
 
+class Anchored(nn.Module):
+    def __init__(self, anchor):
+        super().__init__()
+        self.player, self.anchor = RankNetwork(), anchor().requires_grad_(False)
+
+    def forward(self, ranks, table):
+        return self.player(ranks, table)
+
+
+def test_a_frozen_part_is_filled_only_if_it_holds_nothing_else():
+    def run(anchor):
+        settings = Settings(**SMALL | {"eval_games": 2}, steps=1, init="champion")
+        return train(settings, "run", network=lambda: Anchored(anchor)).policy.network
+
+    with pytest.raises(ValueError, match=r"overwrite anchor\..*frozen"):
+        run(lambda: load_network("strong"))
+    assert torch.equal(
+        run(RankNetwork).anchor["rank_in"].weight, load_network("champion")["rank_in"].weight
+    )
+
+
+def test_action_values_are_not_sampled_as_logits_even_from_a_copy():
+    save_model(load_network("novice"), "values.safetensors", deterministic=True)
+    save_model(load_network("values.safetensors"), "copy.safetensors")
+    with pytest.raises(ValueError, match="plays its largest output"):
+        train(Settings(**SMALL, init="copy.safetensors"), "run")
+
+
+@pytest.mark.parametrize("width", [{"rank_width": 64}, {"table_width": 96}, {"blocks": 2}])
+def test_a_width_that_init_does_not_have_needs_grow(width):
+    with pytest.raises(ValueError, match="enlarge an init with grow"):
+        train(Settings(**SMALL, init="novice", **width), "run")
+    own = {"rank_width": 32, "table_width": 64, "blocks": 1}
+    assert vars(used(init="novice", grow=True, **width)).items() >= (own | width).items()
+
+
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
         ({"assess": True}, "assess needs init"),
         ({"assess": True, "init": "novice", "reward": "score"}, "could not assess"),
+        ({"init": "novice", "teacher_weight": 1}, "no teacher"),
+        ({"init": "master", "decks": 1}, "init's own"),
         ({"critic_warmup": -1}, "critic_warmup must be"),
     ],
 )

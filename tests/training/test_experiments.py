@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 from matplotlib.image import imread
+from networks import Hooks
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import KVWriter
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import tenpennies_env as tp
@@ -86,6 +88,25 @@ def test_it_is_evaluated_at_other_table_sizes_and_without_an_interval_at_its_end
     with pytest.raises(ValueError, match="too few for 8 players"):
         train(Settings(**SMALL, decks=1, eval_players=8), "other")
     assert not Path("other").exists()
+
+
+def test_a_tracker_gets_each_evaluation_once_and_at_its_own_step():
+    written, found = [], []
+
+    class Tracker(KVWriter):
+        def write(self, figures, _, step=0):
+            written.extend(step for tag in figures if tag.endswith("win_rate"))
+
+        def close(self):
+            pass
+
+    watch = Hooks(
+        training_start=lambda model: model.logger.output_formats.append(Tracker()),
+        rollout_end=lambda model: found.extend(model.logger.name_to_value),
+    )
+    train(Settings(**WATCHED, steps=2048), "run", callback=watch)
+    assert written == [1024, 2048]
+    assert found.count("evaluation/greedy/2_seats/win_rate") == 1
 
 
 def test_a_resumed_run_takes_other_evaluations_or_none():

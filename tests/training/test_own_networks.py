@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from networks import Awkward, Informed, Plain, Raw, Unsaved, changed
+from networks import Awkward, Hooks, Informed, Plain, Raw, Unsaved, changed
 from sb3_contrib import MaskablePPO
 from scenes import decisions
 
@@ -41,7 +41,7 @@ class Buyer:
         return int(obs["action_mask"].nonzero()[0][-1])
 
 
-@pytest.mark.parametrize("network", [Plain, Raw, Awkward, Informed])
+@pytest.mark.parametrize("network", [Plain, Raw, Awkward, Hooks, Informed])
 def test_it_trains_in_a_league_resumes_and_plays_in_batches(network):
     first = train(
         Settings(**LEAGUE, steps=1024), "run", network=network
@@ -160,9 +160,33 @@ def test_a_faulty_network_is_refused_before_the_folder_is_made(network, cause):
     assert not Path("run").exists()
 
 
+class Gated(Plain):
+    """Its policy reads the hidden hands, but only once its gate has left zero."""
+
+    def __init__(self, learns):
+        super().__init__()
+        if learns:
+            self.gate = torch.nn.Parameter(torch.zeros(()))
+        else:
+            self.register_buffer("gate", torch.zeros(()))
+
+    def forward(self, ranks, table, hidden):
+        return super().forward(ranks, table + self.gate * hidden.repeat(1, 2))
+
+
+@pytest.mark.parametrize("learns", [True, False])
+def test_a_policy_that_comes_to_read_the_hidden_hands_is_never_saved(learns):
+    opener = Hooks(rollout_end=lambda model: model.policy.network.gate.fill_(1))
+    with pytest.raises(ValueError, match="only its values"):
+        train(Settings(**SMALL, steps=512), "run", network=lambda: Gated(learns), callback=opener)
+    assert (Path("run").exists(), Path("run/model.safetensors").exists()) == (not learns, False)
+
+
 def test_settings_that_would_not_reach_it_are_refused():
     with pytest.raises(ValueError, match="rank_width is for the package's network"):
-        train(Settings(rank_width=7), "run", network=Plain)
+        train(Settings(rank_width=64), "run", network=Plain)
+    with pytest.raises(ValueError, match="critic_sees_hands would have no effect"):
+        train(Settings(critic_sees_hands=True), "run", network=Plain)
     with pytest.raises(ValueError, match="do not fit the network"):
         train(Settings(**SMALL, init="novice"), "run", network=Plain)
     assert not Path("run").exists()

@@ -6,30 +6,23 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from runs import used
+from runs import used, weights
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.monitor import Monitor
 
 import tenpennies_env as tp
-from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.cli import main
-from tenpennies_env.envs.arena import LEARNER
 from tenpennies_env.training import Settings, train
-from tenpennies_env.training.league.opponents import League
 from tenpennies_env.training.league.table_mix import table_mix
 from tenpennies_env.training.ppo.rollout_buffer import Experience, Trajectories
 from tenpennies_env.training.run_folders.curve import MAX_POINTS, add_point
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 256, "rounds": (1,), "steps": 1024}
 SMALL_FLAGS = ["--tables=16", "--rollout=512", "--batch=256", "--rounds=1", "--steps=1024"]
-
-
-def weights(folder):
-    return np.concatenate([w.ravel() for _, w in sorted(read_model(folder).weights.items())])
 
 
 def test_training_learns(tmp_path):
@@ -172,23 +165,6 @@ def test_varied_options_are_sound_and_leave_the_other_tables_standard():
     assert {table.deck_count for table in tables if table.players == 2} == {1, 2, 3}
     assert {None, 0, 20} <= {table.pennies for table in tables}
     assert {0, 30} <= {table.reshuffles for table in tables}
-
-
-def test_the_league_favours_checkpoints_that_the_learner_loses_to():
-    league, model = (
-        League(used(opponents="past", past_size=2), resolve, lambda *_: None),
-        object(),
-    )
-    random = np.random.default_rng(0)
-    assert (league.draw(random, 5) == LEARNER).all()
-    league.remember(model, 0)
-    league.remember(model, 1)
-    for _ in range(200):
-        league.report(np.array([LEARNER, 0, 1]), np.array([50, 90, 10]), rounds=7)
-    assert (league.draw(random, 500) == 1).mean() > 0.85
-    newest = object()
-    league.remember(newest, 2)
-    assert league.past == [newest, model]
 
 
 def test_a_long_curve_stays_bounded_and_keeps_its_span():

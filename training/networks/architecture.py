@@ -184,7 +184,9 @@ def _require_blind_policy(network: nn.Module) -> None:
         with evaluation_mode(runner.network):
             logits = runner(parts)[0], runner(parts, told.astype(np.int8))[0]
         if not torch.allclose(*logits, equal_nan=True):
-            raise BadValueError("its logits depend on `hidden`, which only its values may use")
+            raise BadValueError(
+                "the network's logits depend on `hidden`, which only its values may use"
+            )
 
 
 def _trial_losses(network: nn.Module, found: Pass, actions: Choices) -> Mapping[str, torch.Tensor]:
