@@ -13,12 +13,17 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.monitor import Monitor
 
 import tenpennies_env as tp
+<<<<<<< ours
 from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES
+=======
+from tenpennies_env.agents.by_name.resolver import resolve
+from tenpennies_env.agents.network.inputs import FEATURES
+>>>>>>> theirs
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, train
 from tenpennies_env.training.league.table_mix import table_mix
-from tenpennies_env.training.ppo.rollout_buffer import Experience, Trajectories
+from tenpennies_env.training.ppo.rollout_buffer import Trajectories
 from tenpennies_env.training.run_folders.curve import MAX_POINTS, add_point
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 256, "rounds": (1,), "steps": 1024}
@@ -137,13 +142,7 @@ def test_each_seat_has_its_own_trajectory():
     # Seat, value, what the step pays each seat, and whether it ends the game.
     steps = [(0, 1, (0, 0), 0), (1, 10, (2, -2), 0), (0, 3, (5, -5), 1), (1, 20, (0, 0), 0)]
     for seat, value, paid, done in steps:
-        zero, hands = np.zeros(1, np.int64), np.zeros((1, HIDDEN_FEATURES), np.int8)
-        inputs = [np.zeros((1, *shape), np.int8) for shape in FEATURES.shapes]
-        choices = np.zeros((1, FEATURES.choices), np.int16)
-        decision = Experience(
-            choices, hands, zero, zero, zero, np.float32([value]), zero + 2, np.empty((0, 53))
-        )
-        buffer.add(zero, zero + seat, inputs, decision)
+        buffer.add(np.array([0]), np.array([seat]))[1].values[:] = value
         buffer.pay(np.array([paid], float), np.array([done], bool))
     assert buffer.finish(gamma=1.0, gae_lambda=0.5).tolist() == [0, 1, 2]
     assert buffer.advantages[:3].tolist() == [(2 + 3 - 1) + 0.5 * (5 - 3), -2 - 5 - 10, 5 - 3]
