@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 DEMO_RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 TYPED := .mypy_cache/layout
 
-.PHONY: help demo play test docs lint lint-web bench setup test-install test-lowest test-rllib
+.PHONY: help demo play test docs lint lint-web bench setup test-gpu test-install test-lowest test-rllib
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -38,11 +38,14 @@ lint-web: ## Check the scripts and style sheets, with Node.js
 	npm install --silent --no-audit --no-fund
 	npm run --silent lint
 
-bench: $(VENV)/has-bench ## Measure speed against other libraries (ARGS=--quick for a brief run)
+bench: $(VENV)/has-bench ## Measure speed against other libraries and on all cores (ARGS=--quick for a brief run)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 setup: $(VENV)/has-dev,bench ## Install all that test, docs, lint and bench need
 	@touch $(VENV)/has-dev $(VENV)/has-bench $(VENV)/has-docs
+
+test-gpu: $(VENV)/has-train ## Train on this machine's GPU, check it against the CPU, and time both
+	$(BIN)/python -m benchmarks.device $(ARGS)
 
 test-install: $(VENV)/has-dev ## Install from a wheel and from git, and use each outside the checkout
 	$(BIN)/pytest -m install tests/project/test_install.py $(ARGS)

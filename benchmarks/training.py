@@ -1,10 +1,12 @@
 """Training's speed: on one core, on threads, under `torchrun`, and with runs side by side."""
 
+import io
 import json
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 import tenpennies_env as tp
 from tenpennies_env.training import Settings, train
 from tenpennies_env.training.ppo.reward_shaping import Step
+from tenpennies_env.training.settings import DEFAULTS
 
 # The first updates may compile, and the optimiser does more in its first steps.
 UNTIMED_UPDATES = 4
-ROLLOUT = 16_384
 _BUY = tp.action_id("buy")
 
 
@@ -46,9 +48,9 @@ def price_of_buying(step: Step) -> ArrayLike:
 
 
 def timed_run(updates: int, *, shaped: bool = False, **settings: Any) -> tuple[int, float]:
-    steps = (UNTIMED_UPDATES + updates + 1) * settings.get("rollout", ROLLOUT)
+    steps = (UNTIMED_UPDATES + updates + 1) * settings.get("rollout", DEFAULTS["rollout"])
     stopwatch, shape_reward = Stopwatch(), price_of_buying if shaped else None
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         train(
             Settings(steps=steps, **settings), folder, callback=stopwatch, shape_reward=shape_reward
         )

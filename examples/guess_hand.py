@@ -58,8 +58,10 @@ def main() -> None:
 
     # Under this name, `tenpennies evaluate runs/guess_hand --allow-code` finds the class again.
     network, games = "guess_hand:Guesser", arguments.games
-    settings = Settings(init="master", network=network, steps=arguments.steps, eval_games=games)
-    train(settings, arguments.out, progress=True)
+    settings = Settings(
+        init="master", players=2, network=network, steps=arguments.steps, eval_games=games
+    )
+    train(settings, arguments.out, progress=True, games=0)
     guessed, blind = accuracy(load_network(arguments.out, allow_code=True))
     print(
         f"It guesses {guessed:.1%} of the opponent's ranks, where a blind guess gets {blind:.1%}."

@@ -61,7 +61,7 @@ def main() -> None:
     network = None if arguments.forget else "memory:Rememberer"
     players, seed = arguments.players, arguments.seed
     settings = Settings(network=network, steps=arguments.steps, players=players, seed=seed)
-    train(settings, arguments.out, progress=True)
+    train(settings, arguments.out, progress=True, games=0)
     agent = tp.load_agent(arguments.out, allow_code=True)
     print(tp.evaluate(agent, "greedy", players=players, games=arguments.games, seed=2026))
 
