@@ -1,9 +1,10 @@
 """What a run shows as it goes: its opening lines, a progress bar and its results."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tenpennies_env.core.rules.options import Options
+from tqdm import tqdm
+
 from tenpennies_env.evaluation.reports.text_report import changed_options
 from tenpennies_env.progress import announce, printable, progress_bar
 from tenpennies_env.training.settings import (
@@ -14,9 +15,6 @@ from tenpennies_env.training.settings import (
     listed,
     table_options,
 )
-
-if TYPE_CHECKING:
-    from tqdm import tqdm
 
 
 class Display:
@@ -51,7 +49,8 @@ def game_lines(settings: Settings) -> list[str]:
     """What is played, against whom, and for which reward."""
     sizes: dict[str, set[int]] = {}
     for table in table_options(vars(settings)):
-        sizes.setdefault(_options_of(table), set()).add(table.players)
+        options = " ".join(changed_options(table)) or "the standard options"
+        sizes.setdefault(options, set()).add(table.players)
     games = [f"{', '.join(map(str, sorted(at)))} seats with {what}" for what, at in sizes.items()]
     for name in ("late_starts", "varied_options"):
         if share := getattr(settings, name):
@@ -72,10 +71,6 @@ def game_lines(settings: Settings) -> list[str]:
         f"Opponents: {', '.join(opponents)}",
         f"Reward: {', '.join(reward)}",
     ]
-
-
-def _options_of(table: Options) -> str:
-    return " ".join(changed_options(table)) or "the standard options"
 
 
 def chosen_line(settings: Settings, asked: Values) -> str:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from tenpennies_env.agents.by_name.importing import ALLOW_CODE, importable_name
+from tenpennies_env.agents.by_name.importing import importable_name
 from tenpennies_env.agents.by_name.names import EXPERT, GREEDY, TRAINED, BuiltIn, looks_importable
-from tenpennies_env.agents.network.loading import allowed_network, can_be_imported
+from tenpennies_env.agents.network.loading import allowed_code
 from tenpennies_env.agents.network.storage import StoredModel, read_model
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.core.rules.options import OPTION_NAMES
@@ -88,7 +88,7 @@ def resolve(request: Request) -> Resolved:
     if not checkpoint and asked.get("init", stored.asked.get("init")) != stored.asked.get("init"):
         stored = RunFile()  # an attempt that learned nothing has no say in a run from elsewhere
 
-    typed = _names_in(given)
+    typed = {name for _, name in _named(given)}
     noted = {
         name: origin
         for name, origin in (copied.agents | stored.agents).items()
@@ -106,7 +106,8 @@ def resolve(request: Request) -> Resolved:
     else:
         init = read_model(origins.find(run.asked["init"])) if run.asked.get("init") else None
         settings = _begun(init, run.asked)
-        if original and (copied.settings["minutes"] or len(copied.started) > 1):
+        is_plain_copy = original and given.keys() <= {*DOES_NOT_AFFECT_LEARNING}
+        if is_plain_copy and (settings.minutes or len(copied.started) > 1):
             origins.remarks.append(
                 f"{original} was timed in minutes or resumed, so this run will have other weights."
             )
@@ -114,10 +115,11 @@ def resolve(request: Request) -> Resolved:
 
     _require_objects(request, given, stored, RunFile() if checkpoint else copied)
     holder = f"the run in {original or folder}" if stored.settings or original else "init"
-    _require_allowed(holder, settings, run, typed, request.allow_code)
-    if settings.network and settings.network not in typed and "network" not in request.objects:
-        place = stored.network_folder or copied.network_folder or getattr(init, "folder", None)
-        allowed_network(holder, settings.network, request.allow_code, place)
+    place = stored.network_folder or copied.network_folder or getattr(init, "folder", None)
+    for what, name in [*_named(vars(settings)), *_named({"opponents": run.later_opponents})]:
+        is_code = what in ("network", "shape_reward") or looks_importable(name)
+        if is_code and name not in typed and what not in request.objects:
+            allowed_code(holder, name, request.allow_code, place, what)
     return Resolved(settings, run, last_written, origins, checkpoint, init)
 
 
@@ -192,25 +194,6 @@ def _complete(values: Values) -> Settings:
     return settings
 
 
-def _require_allowed(
-    holder: str, settings: Settings, run: RunFile, typed: set[str], allow_code: bool
-) -> None:
-    """A name that was read from a file imports no code unless the user says so."""
-    shaper = settings.shape_reward
-    if shaper and shaper not in typed and not can_be_imported(shaper):
-        raise BadValueError(
-            f"{holder} learned from the shape_reward {shaper!r}, which cannot be imported by that "
-            "name. Give it again. A new run can also do without, with shape_reward=None."
-        )
-    named = _names_in(vars(settings) | {"later_opponents": run.later_opponents, "network": None})
-    for name in () if allow_code else sorted(named - typed):
-        if looks_importable(name) or name == shaper:
-            raise BadValueError(
-                f"{holder} names {name!r}, and importing that would run its code. {ALLOW_CODE} "
-                "Or give it again yourself."
-            )
-
-
 def _require_objects(request: Request, given: Values, stored: RunFile, copied: RunFile) -> None:
     """What no file holds must be passed again. Only a copy needs every callback."""
     needed = {kind: name for kind, name in (copied.objects or {}).items() if kind not in given}
@@ -235,9 +218,9 @@ def _name_of(each: Any) -> str:
     return ", ".join(map(_name_of, each)) if isinstance(each, list) else importable_name(each)
 
 
-def _names_in(values: Values) -> set[str]:
-    """Of agents and of code."""
+def _named(values: Values) -> list[tuple[str, str]]:
+    """Each name of an agent or of code, with the setting that has it."""
     single = ("init", "teacher", "network", "shape_reward")
-    several = ("opponents", "eval_against", "later_opponents")
-    names = {values.get(key) for key in single}
-    return {name for name in names.union(*(values.get(key) or () for key in several)) if name}
+    several = ("opponents", "eval_against")
+    named = [(what, values[what]) for what in single if values.get(what)]
+    return named + [(what, name) for what in several for name in values.get(what) or ()]

@@ -15,6 +15,7 @@ from stable_baselines3.common.logger import Logger
 
 from tenpennies_env.agents.by_name import resolver
 from tenpennies_env.agents.by_name.importing import import_folder, importable_name
+from tenpennies_env.agents.by_name.names import PAST, SELF
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.storage import write_model
 from tenpennies_env.agents.torch_networks.building import NetworkSource
@@ -200,7 +201,9 @@ def _closing_lines(request: Request, plan: Plan, leader: Leader) -> Iterator[str
     yield f"{leader.folder} holds a policy trained for {progress.steps:,} steps."
     yield from verdicts(progress)
     if games:
-        own = {name: plan.agents[name] for name in plan.settings.opponents if name in plan.agents}
+        met = leader.run.later_opponents or plan.settings.opponents
+        named = [name for name in met if name not in (SELF, PAST) and not name.startswith("<")]
+        own = {name: plan.agents.get(name) or plan.load_agent(name) for name in named}
         opponents = {name: resolver.resolve(name) for name in request.baselines} | own
         model = leader.folder.checkpoint().model
         yield from leader.evaluation.closing_lines(model, [*opponents.values()], games)

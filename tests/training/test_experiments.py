@@ -1,6 +1,7 @@
 """Evaluations and snapshots during a run."""
 
 import csv
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -79,8 +80,9 @@ def test_an_evaluation_that_ctrl_c_cut_short_is_made_on_resuming():
     assert [int(row["steps"]) for row in rows_of("run")] == [1024, 1024, 2048, 2048]
 
 
-def test_it_is_evaluated_at_other_table_sizes_and_without_an_interval_at_its_end():
-    train(Settings(**SMALL, steps=1024, eval_players=[4, 3], eval_games=4), "run")
+def test_it_is_evaluated_at_other_table_sizes_and_without_an_interval_at_its_end(capsys):
+    train(Settings(**SMALL, steps=1024, eval_players=[4, 3], eval_games=4), "run", games=2)
+    assert re.findall(r"Against greedy at (.)", capsys.readouterr().out) == ["2", "3", "4"]
     assert [(row["steps"], row["players"]) for row in rows_of("run")] == [
         ("1024", "3"),
         ("1024", "4"),

@@ -164,7 +164,7 @@ def test_a_copy_needs_leave_to_import_and_its_objects_again():
             train(load_recipe("run"), "again", allow_code=True, **others)
     train(load_recipe("run"), "again", **objects)
     assert (weights("again") == weights("run")).all()
-    with pytest.raises(ValueError, match=r"shape_reward.*Give it again"):
+    with pytest.raises(ValueError, match=r"Give the shape_reward again"):
         train(Settings(steps=256), "run", resume=True, network=Plain)
 
 

@@ -13,12 +13,7 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.monitor import Monitor
 
 import tenpennies_env as tp
-<<<<<<< ours
-from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES
-=======
-from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.agents.network.inputs import FEATURES
->>>>>>> theirs
 from tenpennies_env.agents.network.storage import read_model
 from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, train

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +56,10 @@ class PeriodicEvaluation:
         self, model: StoredModel, opponents: Sequence[Entrant], games: int
     ) -> Iterator[str]:
         """The finished model's results in its own game, on other deals than its evaluations'."""
-        for opponent, options in itertools.product(opponents, evaluated_tables(self._settings)):
-            seed = 1 if self._settings.eval_seed == 0 else 0
+        own = evaluated_tables(replace(self._settings, eval_players=None))
+        tables = dict.fromkeys(own + evaluated_tables(self._settings))
+        seed = 1 if self._settings.eval_seed == 0 else 0
+        for opponent, options in itertools.product(opponents, tables):
             result = self._match(model, opponent, options, games, seed)
             name = opponent.name if opponent.name in BASELINES else repr(opponent.name)
             changed = " ".join(changed_options(options)) if self._settings.variants else ""

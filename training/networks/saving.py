@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
-from tenpennies_env.agents.network.loading import allowed_network
+from tenpennies_env.agents.network.loading import allowed_code
 from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights
 from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model, write_model
 from tenpennies_env.agents.network.training_notes import trained_with
@@ -48,7 +48,7 @@ def load_network(
     true_or_false("allow_code", allow_code)
     model, holder = read_model(name), repr(os.fspath(name))
     if network is None and isinstance(model, OwnModel):
-        network = allowed_network(holder, model.network, allow_code, model.folder)
+        network = allowed_code(holder, model.network, allow_code, model.folder)
     elif isinstance(model, Model) and network in (None, RankNetwork):
         network = functools.partial(RankNetwork, *astuple(model.shape))
     loaded = stored_network(cast(NetworkSource, network), model, holder)

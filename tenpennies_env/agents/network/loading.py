@@ -21,7 +21,7 @@ def load_network_agent(
     if network is None:
         if not isinstance(model, OwnModel):
             return NetworkAgent(model, None, deterministic)
-        network = allowed_network(repr(str(path)), model.network, allow_code, model.folder)
+        network = allowed_code(repr(str(path)), model.network, allow_code, model.folder)
     try:
         from tenpennies_env.agents.torch_networks.agent import stored_agent, stored_network
     except ModuleNotFoundError as error:
@@ -29,23 +29,21 @@ def load_network_agent(
     return stored_agent(stored_network(network, model, repr(str(path))), model, deterministic)
 
 
-def can_be_imported(name: str) -> bool:
-    """Not so what a script defined, nor a lambda, a partial or any other object."""
-    return not name.startswith("__main__:") and "<" not in name
-
-
-def allowed_network(holder: str, name: str, allow_code: bool, folder: str | None = None) -> str:
-    """The name of a network that a file gave, if it may be imported. `folder` is tried last."""
-    again = "the network again: network= in Python, or --network to `train`"
-    if not can_be_imported(name):
+def allowed_code(
+    holder: str, name: str, allow_code: bool, folder: str | None = None, what: str = "network"
+) -> str:
+    """A name that a file gave for this setting, if it may be imported. `folder` is tried last."""
+    flag = what.replace("_", "-")
+    again = f"the {what} again: {what}= in Python, or --{flag} to `train`"
+    if name.startswith("__main__:") or "<" in name:
         raise BadValueError(
-            f"{holder} was trained with the network {name!r}, which cannot be imported by that "
-            f"name. Give {again}. To use it in other commands, name a function of yours that "
-            "calls load_agent."
+            f"{holder} was trained with the {what} {name!r}, which cannot be imported by that "
+            f"name. Give {again}. Other commands take the name of a function of yours that calls "
+            "load_agent."
         )
     if not allow_code:
         raise BadValueError(
-            f"{holder} was trained with the network {name!r}, and importing that would run its "
+            f"{holder} was trained with the {what} {name!r}, and importing that would run its "
             f"code. {ALLOW_CODE} Or give {again}."
         )
     if folder and folder not in sys.path:
