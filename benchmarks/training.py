@@ -48,7 +48,7 @@ def price_of_buying(step: Step) -> ArrayLike:
 
 
 def timed_run(updates: int, *, shaped: bool = False, **settings: Any) -> tuple[int, float]:
-    steps = (UNTIMED_UPDATES + updates + 1) * settings.get("rollout", DEFAULTS["rollout"])
+    steps = (UNTIMED_UPDATES + updates + 1) * (DEFAULTS | settings)["rollout"]
     stopwatch, shape_reward = Stopwatch(), price_of_buying if shaped else None
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         train(

@@ -9,7 +9,7 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.logger import Logger
 
 from tenpennies_env.training import RankPolicy, Settings, TableVecEnv, train
-from tenpennies_env.training.compute.threads import Threads
+from tenpennies_env.training.compute.hardware import Threads
 from tenpennies_env.training.ppo.gradients import Gradients
 from tenpennies_env.training.ppo.loss import Terms, loss_gradients
 from tenpennies_env.training.ppo.rollout_buffer import Played
@@ -17,9 +17,9 @@ from tenpennies_env.training.ppo.rollout_buffer import Played
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1,), "precision": "fp32"}
 
 
-def gradient_of(model, rows, threads=1):
+def gradient_of(model, rows, is_stock=False, threads=1):
     parameters = list(model.policy.parameters())
-    how = model._terms(), None, True, Threads(threads)
+    how = model._terms(), None, True, is_stock, Threads(threads)
     model.policy.zero_grad()
     Gradients(model.collector, model._trajectories, parameters, *how).backpropagate(rows)
     return torch.cat([each.grad.flatten() for each in parameters])
@@ -97,16 +97,16 @@ def test_each_term_of_the_loss_has_the_gradient_that_torch_works_out(term):
     assert list(measures.values()) == pytest.approx([each.mean().item() for each in logged], 1e-5)
 
 
-@pytest.mark.parametrize("blocks", [1, 2])
-def test_the_stock_networks_shortcuts_and_threads_change_no_gradient(blocks, tmp_path):
-    model = train(Settings(**SMALL, steps=512, blocks=blocks, rank_width=8), tmp_path)
-    assert model.collector.is_stock
-    rows = model._usable[:128]
-    quick = [gradient_of(model, rows, threads) for threads in (1, 3)]
-    model.collector._twin = None
-    plain = gradient_of(model, rows)
-    for found in quick:
-        assert (found - plain).norm() < 1e-5 * plain.norm()
+@pytest.mark.parametrize(("blocks", "precision"), [(1, "fp32"), (2, "fp32"), (1, "bf16")])
+def test_the_stock_networks_shortcut_and_threads_change_no_gradient(blocks, precision, tmp_path):
+    sizes = {"blocks": blocks, "rank_width": 8, "precision": precision}
+    model = train(Settings(**SMALL | sizes, steps=512), tmp_path)
+    is_offer = model._trajectories.decisions.choices[model._usable, 1] >= 0
+    for rows in (model._usable[:128], model._usable[is_offer][:32]):
+        plain = gradient_of(model, rows)
+        for threads in (1, 3):
+            gap = (gradient_of(model, rows, True, threads) - plain).norm() / plain.norm()
+            assert gap < (1e-5 if precision == "fp32" else 0.03)
 
 
 def test_the_entropy_bonus_moves_to_its_final_weight_and_takes_effect(tmp_path):

@@ -3,14 +3,18 @@
 import ctypes
 import os
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import TypeVar
 
 import loky
 import torch
 from threadpoolctl import threadpool_limits
 
 from tenpennies_env.exceptions import BadValueError
+
+Result = TypeVar("Result")
 
 _SEEDED_DEVICES = ("cuda", "mps", "xpu")
 # A third of a step is Python's work, which threads cannot share. More would only wait for it.
@@ -40,6 +44,39 @@ def count_threads(workers: int | str) -> int:
         return int(workers)
     cores = loky.cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     return int(max(1, min(cores, _MOST_THREADS_UNASKED)))
+
+
+class Threads:
+    """The calling thread and `count - 1` others. Compiled code and torch let them run at once."""
+
+    def __init__(self, count: int) -> None:
+        self.count, self._others = count, ThreadPoolExecutor(max(1, count - 1))
+
+    def each(self, work: Callable[[int], Result]) -> list[Result]:
+        """Call `work` with each thread's number, and wait for all. The caller is number 0."""
+        others = [self._others.submit(work, number) for number in range(1, self.count)]
+        try:
+            first = work(0)
+        finally:
+            for other in others:
+                other.exception()  # which waits for it
+        return [first, *(other.result() for other in others)]
+
+    @contextmanager
+    def dividing_torchs_threads(self) -> Iterator[None]:
+        """Torch's own threads spin while they wait, so each of ours gets only its share of them."""
+        usual = torch.get_num_threads()
+        torch.set_num_threads(max(1, usual // self.count))
+        try:
+            yield
+        finally:
+            torch.set_num_threads(usual)
+
+    def __reduce__(self) -> tuple[type["Threads"], tuple[int]]:
+        return Threads, (self.count,)
+
+
+ONE_THREAD = Threads(1)
 
 
 def uses_bf16(precision: str, device: torch.device) -> bool:

@@ -20,8 +20,6 @@ from tenpennies_env.training.ppo.policy import RankPolicy
 from tenpennies_env.training.ppo.rollouts import Collector, Teacher
 
 _MOVES_PER_SEAT_AND_ROUND = 45
-# Playing a move at so many tables takes a few times as long as waking a thread does.
-_TABLES_WORTH_A_THREAD = 512
 
 
 def build_learner(plan: Plan, group: ProcessGroup, workers: int) -> tuple[Learner, League]:
@@ -32,8 +30,7 @@ def build_learner(plan: Plan, group: ProcessGroup, workers: int) -> tuple[Learne
     deal_seed, move_seed, torch_seed = seeds.generate_state(3, np.uint64).tolist()
     tables = group.own_share(table_mix(settings, np.random.default_rng(deal_seed)))
     league = League(settings, plan.agents.__getitem__, plan.architecture.agent)
-    threads = max(1, min(workers, len(tables) // _TABLES_WORTH_A_THREAD))
-    arena = Arena(tables, reward_kind(settings.reward), league, threads)
+    arena = Arena(tables, reward_kind(settings.reward), league)
     history = plan.architecture.history
     env = LeagueVecEnv(arena, deal_seed, plan)
     # The teacher sits down at games that have begun.

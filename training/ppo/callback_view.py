@@ -21,7 +21,8 @@ class CallbackLocals:
         self._actions, self._began = np.zeros(tables, np.int64), time.time()
         # A run finds its tables in mid-game, and half a game would spoil the statistics.
         self._is_whole = np.zeros(tables, np.bool_)
-        self._clear()
+        self._rewards, self._dones = np.zeros_like(self._paid), np.zeros_like(self._is_whole)
+        self._infos: list[dict[str, Any]] = [{} for _ in range(tables)]
 
     def note_decisions(self, tables: Integers, seats: Integers, actions: Integers) -> None:
         self._decisions[tables, seats] += 1
@@ -34,8 +35,7 @@ class CallbackLocals:
         self._dones |= now.done
         for table in now.done.nonzero()[0].tolist():
             seat = int((seating[table] == LEARNER).argmax())
-            info = self._infos[table]
-            info |= {
+            self._infos[table] = info = self._infos[table] | {
                 "seat": seat,
                 "scores": now.final_scores[table, seating[table] != EMPTY].tolist(),
             }
@@ -60,12 +60,9 @@ class CallbackLocals:
                     "only sums up several moves of each table. Work on a copy, or to change the "
                     "rewards pass train(..., shape_reward=)."
                 )
-        self._clear()
+        self._rewards[:], self._dones[:] = 0, False
+        self._infos = [{} if info else info for info in self._infos]
         return go_on
-
-    def _clear(self) -> None:
-        self._rewards, self._dones = np.zeros_like(self._paid), np.zeros_like(self._is_whole)
-        self._infos: list[dict[str, Any]] = [{} for _ in range(len(self._paid))]
 
 
 class LazyBuffer(MaskableRolloutBuffer):

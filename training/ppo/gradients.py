@@ -13,8 +13,7 @@ from torch import Tensor
 from tenpennies_env.agents.network.choices import OFFER_CHOICES
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.state import Integers
-from tenpennies_env.training.compute.hardware import autocast
-from tenpennies_env.training.compute.threads import Threads
+from tenpennies_env.training.compute.hardware import Threads, autocast
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.ppo.extra_loss import Minibatch, extra_losses
 from tenpennies_env.training.ppo.loss import Terms, loss_gradients
@@ -28,6 +27,7 @@ class Gradients:
 
     Attributes:
         reference: The policy that `terms.holding` keeps this one near.
+        is_stock: The network is the package's, so ranks without a choice can skip the last layer.
         threads: Each takes a part of the batch, so a network of the user's must have only one.
     """
 
@@ -37,6 +37,7 @@ class Gradients:
     terms: Terms
     reference: NetworkRunner | None
     normalizes_advantages: bool
+    is_stock: bool
     threads: Threads
 
     def backpropagate(self, rows: Integers) -> dict[str, float]:
@@ -69,7 +70,7 @@ class Gradients:
         collector, runner, kept = self.collector, self.collector.runner, self.buffer.decisions
         played, device = self.buffer.played(rows, advantages), runner.device
         parts, shortcut = [part.take(rows, 0) for part in self.buffer.inputs], None
-        if collector.is_stock:
+        if self.is_stock:
             network = cast(RankNetwork, unwrapped(runner.network))
             shortcut = partial(network._outputs, _ranks_with_a_choice(played.mask))
         with autocast(device, collector.bf16):

@@ -15,8 +15,8 @@ from tenpennies_env.agents.torch_networks.building import load_weights, weights_
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.exceptions import BadValueError
+from tenpennies_env.training.compute.hardware import ONE_THREAD, Threads
 from tenpennies_env.training.compute.process_group import ProcessGroup
-from tenpennies_env.training.compute.threads import ONE_THREAD, Threads
 from tenpennies_env.training.networks.plasticity import revive
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import DivergedError
@@ -137,11 +137,12 @@ class Learner(MaskablePPO):
         if self.balances_sizes:
             buffer.balance_sizes(self._usable)
         # A user's network may keep state or draw numbers, so only torch's own threads share it.
-        threads = self._threads if collector.is_stock else ONE_THREAD
+        is_stock = collector.has_stock_network() and not collector.keeps_hands
+        threads = self._threads if is_stock else ONE_THREAD
         if isinstance(self.policy.optimizer, Soap):
             self.policy.optimizer._threads = threads
         parameters = list(self.policy.parameters())
-        how = self._terms(), self.reference_policy, self.normalize_advantage, threads
+        how = self._terms(), self.reference_policy, self.normalize_advantage, is_stock, threads
         with threads.dividing_torchs_threads():
             means = self._descend(Gradients(collector, buffer, parameters, *how))
             weights = torch.cat([each.detach().flatten() for each in parameters])

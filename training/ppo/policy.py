@@ -47,7 +47,7 @@ class RankPolicy(MaskableActorCriticPolicy):
     Args:
         network: What makes the network, with no arguments. `RankNetwork` by default.
         optimizer_class, optimizer_kwargs: As in Stable-Baselines3. `Soap` by default.
-        shape: What release 1's archives have in place of the others.
+        shape: What the oldest archives have in place of the others.
     """
 
     def __init__(

@@ -16,8 +16,7 @@ from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.scoring import win_reward
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
-from tenpennies_env.training.compute.hardware import autocast
-from tenpennies_env.training.compute.threads import Threads
+from tenpennies_env.training.compute.hardware import Threads, autocast
 from tenpennies_env.training.league.opponents import League
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import is_unmodified
@@ -88,10 +87,9 @@ class Collector:
         self._critic_sees_hands, self._shape_reward = critic_sees_hands, shape_reward
         self.threads = Threads(workers)
 
-    @property
-    def is_stock(self) -> bool:
-        """Whether the network is the package's on a CPU, with none of the user's code in it."""
-        return self._twin is not None and not self.keeps_hands
+    def has_stock_network(self) -> bool:
+        """Whether it is the package's own as that is made, on a CPU."""
+        return is_unmodified(self.runner.network) and self.runner.device.type == "cpu"
 
     def dismiss_teacher(self) -> None:
         if self.teacher:
@@ -99,9 +97,9 @@ class Collector:
         self.teacher = None
 
     def take_weights(self) -> None:
-        """On a CPU, the package's network plays through its compiled twin, at twice the speed."""
+        """The stock network plays through its compiled twin, at twice the speed."""
         network, self._twin = cast(RankNetwork, unwrapped(self.runner.network)), None
-        if is_unmodified(network) and self.runner.device.type == "cpu":
+        if self.has_stock_network():
             self._twin = pack(Model(network.shape, weights_of(network)))
 
     def step(self, buffer: Trajectories, progress: float) -> None:
@@ -168,13 +166,15 @@ class Collector:
 
     def _ask_agents(self, tables: Integers, kept: Experience) -> Integers:
         """The opponents' actions. It also fills in what is kept beside the learner's decisions."""
-        arena, inputs = self.arena, self.runner.inputs
+        arena, now = self.arena, self.arena.now
         kept.players[:] = arena.games["players"][tables]
         if self.keeps_hands:
             kept.hands[:] = true_hands(arena.games, tables)
         if self.teacher:
-            advice = self.teacher.actions(tables)
-            kept.taught[:] = inputs.choices_behind(arena.now.observation, tables, advice)
+            choices = self.runner.inputs.choices_of(
+                now.observation[tables], now.action_mask[tables]
+            )
+            kept.taught[:] = choices[np.arange(len(tables)), self.teacher.actions(tables)]
         return arena.agents_actions()
 
     def _decide_in_torch(

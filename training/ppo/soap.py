@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.training.compute.threads import ONE_THREAD
+from tenpennies_env.training.compute.hardware import ONE_THREAD
 
 _SIDES = ("rows", "columns")
 # Covariances change slowly, so after the first steps only every few gradients are added to them.

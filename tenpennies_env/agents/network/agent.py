@@ -19,17 +19,22 @@ from tenpennies_env.agents.network.choices import (
     spread_over_actions,
 )
 from tenpennies_env.agents.network.deciding import Deciding, SingleDecider
-from tenpennies_env.agents.network.inputs import FEATURES, Inputs
+from tenpennies_env.agents.network.fixed_point import ONE
+from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES, Inputs
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import pack
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
-from tenpennies_env.agents.network.win_chances import as_win_chances, self_play_inputs
 from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
 from tenpennies_env.core.observation.logs import Histories
+from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
+from tenpennies_env.core.rules.scoring import share_behind
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.exceptions import BadValueError
+
+# Where the critic is told that the left neighbour is the learner, and the learner's share of seats.
+_LEFT_IS_SELF, _SHARE_OF_SELF = 32, 40
 
 
 class PolicyAgent(BuiltInAgent):
@@ -89,11 +94,11 @@ class PolicyAgent(BuiltInAgent):
         chances, wins = np.empty(legal.shape), np.empty(len(rows))
         for block in self._blocks(len(rows)):
             logits, actions, values = self._run(
-                *(part[block] for part in seen), hidden=self_play_inputs(rows[block])
+                *(part[block] for part in seen), hidden=_self_play_inputs(rows[block])
             )
             chances[block], wins[block] = (
                 _by_action(logits, actions),
-                as_win_chances(values, rows[block]),
+                _as_win_chances(values, rows[block]),
             )
         return chances, wins
 
@@ -120,6 +125,19 @@ def _of_games_in_play(observations: Bytes, masks: Bytes) -> tuple[Bytes, Bytes]:
     if observations[:, GAME_OVER_AT].any():
         raise BadValueError("the game is over, so there is no decision to judge")
     return observations, masks
+
+
+def _self_play_inputs(observations: Bytes) -> Bytes:
+    """The critic's inputs for a table at which everyone is the learner."""
+    others = by_block(observations)["players"] - 1
+    hidden = np.zeros((len(observations), HIDDEN_FEATURES), np.int8)
+    hidden[:, _LEFT_IS_SELF], hidden[:, _SHARE_OF_SELF] = ONE, ONE // others * others
+    return hidden
+
+
+def _as_win_chances(values: Logits, observations: Bytes) -> Floats:
+    """A linear critic can overshoot the `"win"` reward's scale a little."""
+    return share_behind(values.astype(np.float64), by_block(observations)["players"]).clip(0, 1)
 
 
 def _by_action(logits: Logits, actions: Choices) -> Floats:

@@ -117,13 +117,6 @@ def choices_of_actions(observations: Bytes, masks: Bytes) -> Choices:
 
 
 @kernel
-def choices_behind(observed: ObsRows, rows: Integers, actions: Integers, choices: Integers) -> None:
-    """Write the choice that stands for one legal action in each of the given rows."""
-    for index in range(len(rows)):
-        choices[index] = _choice_of(observed[rows[index]], actions[index])
-
-
-@kernel
 def find_forced_moves(
     observed: ObsRows, masks: Bytes, rows: Integers, choices: Choices, actions: Integers
 ) -> None:

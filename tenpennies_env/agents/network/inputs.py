@@ -11,7 +11,6 @@ from tenpennies_env.agents.network.choices import (
     RANK_ROWS,
     UNAVAILABLE,
     Choices,
-    choices_behind,
     choices_of_actions,
     find_forced_moves,
 )
@@ -53,10 +52,6 @@ class Inputs(ABC):
         """`[rows, 304]`: the choice that stands for each legal action."""
 
     @abstractmethod
-    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
-        """The same for one legal action in each of the given rows."""
-
-    @abstractmethod
     def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
         """For the given rows of the engine's: the action if there is one choice, or UNAVAILABLE."""
 
@@ -65,7 +60,7 @@ class _Features(Inputs):
     names: tuple[str, ...] = "ranks", "table"
     shapes: tuple[tuple[int, ...], ...] = (RANK_ROWS, RANK_FEATURES), (TABLE_FEATURES,)
     units: tuple[int, ...] = ONE, ONE
-    choices, unit = CHOICES, ONE
+    choices = CHOICES
 
     def encode(
         self, observations: Bytes, masks: Bytes, rows: Integers | None = None
@@ -75,11 +70,6 @@ class _Features(Inputs):
 
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         return choices_of_actions(observations, masks)
-
-    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
-        choices = np.empty(len(rows), np.int64)
-        choices_behind(by_block(observations), rows, actions, choices)
-        return choices
 
     def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
         actions, choices = np.empty(len(rows), np.int64), np.empty(CHOICES, np.int16)
@@ -114,9 +104,6 @@ class _Observation(Inputs):
 
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         return np.where(masks, np.arange(ACTIONS, dtype=np.int16), np.int16(UNAVAILABLE))
-
-    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
-        return actions
 
     def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
         legal = masks[rows].view(np.bool_)
