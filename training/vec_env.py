@@ -23,7 +23,7 @@ from tenpennies_env.core.rules.state import Floats, States, options_of
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.arena import LEARNER, Arena, Pool
 from tenpennies_env.envs.batch import MAX_TABLES, require_room
-from tenpennies_env.envs.outer_wrappers import heed_wrappers, with_maskable_hint
+from tenpennies_env.envs.outer_wrappers import check_wrappers, with_maskable_hint
 from tenpennies_env.envs.single_game import ignored_option, is_like_an_argument, position_option
 from tenpennies_env.envs.spaces import checked_dtype, one_seat_observation, one_seat_space
 from tenpennies_env.exceptions import BadValueError
@@ -51,7 +51,7 @@ class ArenaVecEnv(Upgradable, VecEnv):
     @property
     def opponents(self) -> Opponents:
         """As they were given. New ones sit down for each table's next game."""
-        return self._opponents
+        return as_given(self._opponents)
 
     @opponents.setter
     def opponents(self, opponents: Opponents) -> None:
@@ -83,7 +83,7 @@ class ArenaVecEnv(Upgradable, VecEnv):
         return starts
 
     def reset(self) -> Any:
-        heed_wrappers(self)
+        check_wrappers(self)
         seed, self._first_seed = self._first_seed, None
         self._arena.reset(
             seed if self._seeds[0] is None else self._seeds[0], self._starts(self._options)
@@ -110,7 +110,7 @@ class ArenaVecEnv(Upgradable, VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         self._started()
-        heed_wrappers(self)
+        check_wrappers(self)
         try:
             rewards, done, infos = self._play_to_learner(self._actions)
         except IllegalActionError as error:
@@ -192,8 +192,9 @@ class ArenaVecEnv(Upgradable, VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> Any:
-        if method_name in ("set_opponents", "set_wrapper_attr") and (args or kwargs):
-            name, value = ["opponents", *args, *kwargs.values()][-2:]
+        if method_name in ("set_opponents", "set_wrapper_attr"):
+            named = ["opponents"] * (method_name == "set_opponents")
+            name, value = (*named, *args, *kwargs.values())
             self.set_attr(name, value, indices)
             return [None] * self.num_envs
         if method_name != "action_masks":

@@ -12,6 +12,7 @@ from tenpennies_env.core.observation.layout import GAME_OVER_AT, Observation
 from tenpennies_env.core.observation.reading import keep_to_masks
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.core.runtime.checks import whole_number
+from tenpennies_env.exceptions import BadTypeError
 
 
 class BuiltInAgent(ABC):
@@ -29,6 +30,11 @@ class BuiltInAgent(ABC):
 
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)
+        # It would inherit a `reset` and a `history` that know nothing of its own methods.
+        if cls.act is not BuiltInAgent.act or cls.act_batch is not BuiltInAgent.act_batch:
+            raise BadTypeError(
+                "a built-in agent's act cannot be overridden: wrap it in your own class"
+            )
 
     def __init__(self, seed: int | None = None) -> None:
         self.reset(seed)

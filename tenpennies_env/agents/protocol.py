@@ -11,8 +11,8 @@ from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadTypeError
 from tenpennies_env.records.view import View
 
-Method: TypeAlias = Literal["act", "choose", "act_batch"]
-_METHODS: tuple[Method, ...] = ("act", "choose", "act_batch")
+PlayingMethod: TypeAlias = Literal["act", "choose", "act_batch"]
+_METHODS: tuple[PlayingMethod, ...] = ("act", "choose", "act_batch")
 
 
 @runtime_checkable
@@ -52,7 +52,7 @@ class Abilities(NamedTuple):
         runs_users_code: Its play depends on more than the package and its own data.
     """
 
-    method: Method
+    method: PlayingMethod
     remembers: bool
     has_reset: bool
     history: int = 0
@@ -86,8 +86,8 @@ def abilities_of(agent: Any) -> Abilities:
     )
 
 
-def playing_methods(agent: object) -> tuple[list[Method], type | None]:
-    """The methods that were written last, and the class in which they were written.
+def playing_methods(agent: object) -> tuple[list[PlayingMethod], type | None]:
+    """Those of the most derived class that has any, and that class.
 
     So an `act` in a subclass or a wrapper is never passed over for an `act_batch` that it merely
     inherits or forwards. The class is None for a proxy that forwards them all.
@@ -97,7 +97,13 @@ def playing_methods(agent: object) -> tuple[list[Method], type | None]:
     for attributes, writer in layers + [(vars(each), each) for each in type(agent).__mro__]:
         if written := [method for method in usable if method in attributes]:
             return written, writer
-    return usable, None
+    owners = [getattr(getattr(agent, method), "__self__", agent) for method in usable]
+    if any(owner is not owners[0] for owner in owners):
+        raise BadTypeError(
+            f"{type(agent).__name__} forwards the methods of several agents, so it is unclear "
+            "which is to play. Write that method in its class."
+        )
+    return (playing_methods(owners[0])[0] if owners and owners[0] is not agent else usable), None
 
 
 def own_attribute(agent: object, name: str) -> Any:

@@ -13,7 +13,11 @@ from tenpennies_env.agents.global_generators import generators_kept
 from tenpennies_env.agents.network.choices import CHOICES, UNAVAILABLE
 from tenpennies_env.agents.network.fixed_point import ONE
 from tenpennies_env.agents.network.inputs import FEATURES
-from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
+from tenpennies_env.core.observation.layout import (
+    OBSERVATION_BLOCKS,
+    OBSERVATION_SIZE,
+    upper_bounds,
+)
 from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.state import Bytes, Integers
@@ -128,7 +132,7 @@ def _scaling_of(model: Any, given: Any) -> tuple[Any, float, float] | None:
         # A new `VecNormalize` has seen nothing, and so is not the one that the model learned in.
         if model.num_timesteps == 0 or all(part.count >= 1 for part in parts):
             return statistics, normaliser.epsilon, normaliser.clip_obs
-    elif _learned_from_plain_inputs(model, has_normaliser=normaliser is not None):
+    elif given is not None or _learned_from_plain_inputs(model):
         return None
     raise BadValueError(
         "this model may have learned from scaled observations, and would play wrongly on plain "
@@ -138,14 +142,18 @@ def _scaling_of(model: Any, given: Any) -> tuple[Any, float, float] | None:
     )
 
 
-def _learned_from_plain_inputs(model: Any, has_normaliser: bool) -> bool:
+def _learned_from_plain_inputs(model: Any) -> bool:
     """An archive keeps no statistics, but it does keep the last inputs that the model was given."""
-    last = model._last_obs
-    if last is None:  # a new environment clears them, but not what a `VecNormalize` made them from
-        return has_normaliser or model._last_original_obs is None
-    if isinstance(last, dict):
-        last = last["observation"] if "observation" in last else last["table"] * ONE
-    return np.array_equal(last, np.round(last))
+    if model._last_obs is None:
+        # A new environment clears them, but not what a `VecNormalize` made them from. A wrapper
+        # that scales shows in the space.
+        space = parts_of_space(model.observation_space)[0]
+        bounds = upper_bounds(OBSERVATION_BLOCKS)
+        is_plain = np.array_equal(getattr(space, "high", bounds), bounds)
+        return is_plain and model._last_original_obs is None
+    last = model._last_obs if isinstance(model._last_obs, dict) else {"": model._last_obs}
+    steps = (part * ONE if key in ("ranks", "table") else part for key, part in last.items())
+    return all(np.array_equal(part, np.round(part)) for part in steps)
 
 
 def load_archive(path: Path, deterministic: bool, allow_code: bool) -> SB3Agent:

@@ -15,8 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "agents",
         nargs="+",
         metavar="AGENT",
-        help="several are seeds of one method; folders of seeds, and runs with different settings, "
-        "get a column each",
+        help="each gets a column, but for runs that are known to differ in seed alone",
     )
     parser.add_argument("--games", type=int, help="in each row, in place of the protocol's")
     parser.add_argument("--seed", type=int, help="in place of the protocol's, to choose models by")
@@ -40,16 +39,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _methods(arguments: argparse.Namespace) -> Any:
     """One method, or a dict of several."""
-    from tenpennies_env.evaluation.methods import runs_in
-    from tenpennies_env.training.run_folders.folder import RunFolder
     from tenpennies_env.training.run_folders.plots import methods_among
 
-    names = arguments.agents
-    if any(map(runs_in, names)):
-        methods = {name: method(name, arguments) for name in names}
-        return methods if len(methods) > 1 else methods[names[0]]
-    entrants = {name: entrant(name, arguments) for name in names}
-    known = [RunFolder(name).method() for name in names]
-    if len({repr(each) for each in known if each}) < 2:
-        return [entrants[name] for name in names]
-    return {label: [entrants[n] for n in runs] for label, runs in methods_among(names).items()}
+    methods = {
+        label: method(label, arguments)
+        if label in arguments.agents
+        else [entrant(str(run), arguments) for run in runs]
+        for label, runs in methods_among(arguments.agents).items()
+    }
+    return methods if len(methods) > 1 else methods.popitem()[1]

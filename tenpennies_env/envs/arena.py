@@ -67,9 +67,7 @@ class Arena(Upgradable):
     now: BatchStep
     played: Integers
 
-    def __init__(
-        self, options: Sequence[Options], reward_kind: int, pool: Pool, threads: int = 1
-    ) -> None:
+    def __init__(self, options: Sequence[Options], reward_kind: int, pool: Pool) -> None:
         """There is a table for each of `options`."""
         count = len(options)
         kinds = {each: number for number, each in enumerate(set(options))}
@@ -78,7 +76,7 @@ class Arena(Upgradable):
         self.pool = pool
         self._require_seats(pool.entrants.values())
         self.seating = np.full((count, self.games["players"].max()), EMPTY)
-        self.tables = Tables(self.games, reward_kind, threads=threads, reuse_arrays=True)
+        self.tables = Tables(self.games, reward_kind, reuse_arrays=True)
         self._driver = Driver(self.tables, pool.entrants)
         self._all = np.arange(count)
         self._staggered = np.zeros(count, np.bool_)

@@ -14,7 +14,7 @@ _WRAPPED_CALLS = ("reset", "step", "step_wait")
 _LIBRARIES = ("gymnasium", "stable_baselines3", "sb3_contrib", "tenpennies_env")
 
 
-def heed_wrappers(env: Any) -> None:
+def check_wrappers(env: Any, has_new_opponents: bool = False) -> None:
     """Look at the wrappers through which `env` is called. It has no other way to learn of them."""
     frame = inspect.currentframe()
     while frame and (frame := frame.f_back):
@@ -24,7 +24,7 @@ def heed_wrappers(env: Any) -> None:
             if attributes.get("norm_obs"):
                 _require_floats(wrapper)
             if "opponents" in attributes and wrapper.unwrapped is env:
-                _pass_opponents_on(wrapper, env)
+                _pass_opponents_on(wrapper, env, has_new_opponents)
 
 
 def _require_floats(normaliser: Any) -> None:
@@ -41,9 +41,10 @@ def _require_floats(normaliser: Any) -> None:
         )
 
 
-def _pass_opponents_on(wrapper: Any, env: Any) -> None:
+def _pass_opponents_on(wrapper: Any, env: Any, has_new_opponents: bool) -> None:
     """A vector's `set_attr` reaches only the outermost wrapper, usually a Monitor."""
-    if type(wrapper).__module__.partition(".")[0] in _LIBRARIES:
+    # If `set_opponents` has been called too, there is no telling which of the two came last.
+    if type(wrapper).__module__.partition(".")[0] in _LIBRARIES and not has_new_opponents:
         env.set_opponents(wrapper.opponents)
         del wrapper.opponents
     elif repr(as_given(wrapper.opponents)) != repr(env.opponents):

@@ -17,7 +17,7 @@ from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import Position
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.runtime.checks import whole_number
-from tenpennies_env.envs.outer_wrappers import heed_wrappers, with_maskable_hint
+from tenpennies_env.envs.outer_wrappers import check_wrappers, with_maskable_hint
 from tenpennies_env.envs.single_game import RENDER_MODES, SingleGame, position_option
 from tenpennies_env.envs.spaces import (
     checked_dtype,
@@ -46,7 +46,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
     """
 
     metadata: dict[str, Any] = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
-    _history = 0
+    _history, _has_new_opponents = 0, False
     _chances: list[float] | None = None
 
     def __init__(
@@ -75,6 +75,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         self._single = SingleGame(options, reward, on_illegal, render_mode, render_view)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, players - 1)
         self.set_opponents(opponents)
+        self._has_new_opponents = False
         self.render_mode = render_mode
         self.observation_space = one_seat_space(self._dtype, self._history)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
@@ -86,7 +87,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
     @property
     def opponents(self) -> Opponents:
         """As they were given. New ones sit down for the next game."""
-        return self._opponents
+        return as_given(self._opponents)
 
     @opponents.setter
     def opponents(self, opponents: Opponents) -> None:
@@ -98,7 +99,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         for entrant in pool:
             entrant.require_seats(self._single.options.players - 1)
         self._pool, self._chances = pool, chances
-        self._opponents = as_given(opponents)
+        self._opponents, self._has_new_opponents = as_given(opponents), True
 
     @property
     def on_illegal(self) -> str:
@@ -109,7 +110,8 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         """Start a game, from the deal or `options["position"]`, and play up to the learner."""
         position = position_option(options)
-        heed_wrappers(self)
+        check_wrappers(self, self._has_new_opponents)
+        self._has_new_opponents = False
         game = self._single.reset(seed, position)
         super().reset(seed=None if seed is None else int(seed))
         self._take_seats()

@@ -133,11 +133,15 @@ def diagnose(
     """
     options = {"players": players, **options}
     schedule = Schedule(games, seed, workers, progress, options, on_illegal, concurrent)
-    patient, better = resolve(agent), resolve(reference)
+    entrant, reference_player = resolve(agent), resolve(reference)
     others = other_seats(against, schedule.options.players)
     parts = [*KINDS, *(f"round {number}" for number in schedule.options.rounds)]
     # The two play alone first, so that a fault of their own is reported under their own name.
-    players_in_turn = [patient, better, *(taken_over(patient, better, part) for part in parts)]
+    players_in_turn = [
+        entrant,
+        reference_player,
+        *(taken_over(entrant, reference_player, part) for part in parts),
+    ]
     matches = [(player, *others.entrants) for player in players_in_turn]
     alone, *helped = played = schedule.play(matches, is_mixed=others.is_mixed)
     everything, *takeovers = (
@@ -145,8 +149,8 @@ def diagnose(
         for part, sheets in zip(["everything", *parts], helped, strict=True)
     )
     return Diagnosis(
-        agent=patient.name,
-        reference=better.name,
+        agent=entrant.name,
+        reference=reference_player.name,
         against=others.name,
         games=alone.wins.size,
         deals=schedule.deals,

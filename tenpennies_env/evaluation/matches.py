@@ -167,7 +167,7 @@ def _recorded(
         ]
         for store in stores if resume else ():
             seeds = deal_seeds(schedule.seed, schedule.deals)
-            store.take_up(seeds, schedule.conditions, others.is_mixed)
+            store.adopt_games(seeds, schedule.conditions, others.is_mixed)
         played = [
             schedule.play([lineup], store, is_mixed=others.is_mixed)[0]
             for lineup, store in zip(lineups, stores, strict=True)

@@ -10,7 +10,7 @@ from tenpennies_env.agents.by_name.names import PERSON
 from tenpennies_env.agents.network.choices import choices_of_actions
 from tenpennies_env.agents.search.advice import Cost, adviser, chances_after, cost_between
 from tenpennies_env.core.observation.layout import Observation
-from tenpennies_env.core.rules.actions import action_name
+from tenpennies_env.core.rules.actions import BUY, action_name
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.evaluation.reports.text_report import text_table
 from tenpennies_env.exceptions import BadTypeError
@@ -32,6 +32,7 @@ class Decision:
         cost: The chance of winning that was given up, from 0 to 1.
         error: The standard error of that, from the guesses at the hidden cards.
         is_unasked: The browser table passed for the person.
+        offer: The card on offer, if the move was to buy it or not.
     """
 
     move: int
@@ -42,6 +43,7 @@ class Decision:
     cost: float
     error: float
     is_unasked: bool = False
+    offer: str = ""
 
     @property
     def is_mistake(self) -> bool:
@@ -86,7 +88,10 @@ def _table(decisions: list[Decision]) -> str:
     rows = [["played", "the legend's move", "seat", "round", "move", "cost", "error"]]
     for each in decisions[:_SHOWN]:
         where = (str(number) for number in (each.seat, each.round, each.move + 1))
-        rows.append([each.played, each.best, *where, f"{each.cost:.1%}", f"{each.error:.1%}"])
+        moves = (
+            f"{name} ({each.offer})" if each.offer else name for name in (each.played, each.best)
+        )
+        rows.append([*moves, *where, f"{each.cost:.1%}", f"{each.error:.1%}"])
     return text_table(rows, text_columns=2)
 
 
@@ -146,7 +151,8 @@ def judged(
                 game.observe(), played, np.random.default_rng([seed, move])
             )
             names = action_name(played), action_name(best)
-            yield Decision(move, game.actor, number, *names, *cost, move in record.unasked)
+            offer = game.position()["discards"][-1] if played <= BUY else ""
+            yield Decision(move, game.actor, number, *names, *cost, move in record.unasked, offer)
         game.step(played)
 
 

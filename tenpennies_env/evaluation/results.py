@@ -44,6 +44,7 @@ class Evaluation(_Shown, EvaluationFigures):
 
     def _keep(self, logs: list[GameLog]) -> None:
         """Not as a field, so that `dataclasses.asdict` of a result stays plain data."""
+        # Stored pickles have one log, under the first of these names.
         vars(self)["_game_log"], *vars(self)["_more_logs"] = logs
 
     def game_rows(self) -> Iterator[dict[str, Any]]:

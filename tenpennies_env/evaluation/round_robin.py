@@ -12,6 +12,7 @@ from tenpennies_env.agents.by_name.resolver import AgentSource, is_several, reso
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
 from tenpennies_env.agents.seats.entrants import Entrant, with_unique_names
 from tenpennies_env.core.runtime.checks import true_or_false
+from tenpennies_env.evaluation.methods import MAX_AGENTS
 from tenpennies_env.evaluation.playing.kept import KeptMatches
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
@@ -19,8 +20,6 @@ from tenpennies_env.evaluation.results import Tournament, summarise
 from tenpennies_env.evaluation.statistics.figures import Rating
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName
-
-MAX_AGENTS = 200
 
 
 def tournament(

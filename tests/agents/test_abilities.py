@@ -50,11 +50,6 @@ class OverridesBatches(Highest):
         return masks.argmax(axis=1)
 
 
-class OverridesBuiltIn(tp.SearchAgent):
-    def act(self, obs):
-        return lowest(obs)
-
-
 def patched():
     agent = tp.load_agent("expert")
     agent.act = lowest
@@ -72,7 +67,7 @@ def games_against(opponent):
 
 
 @pytest.mark.parametrize(
-    "agent", [Wrapper, WrapperOfViews, OverridesAct, OverridesBatches, OverridesBuiltIn, patched]
+    "agent", [Wrapper, WrapperOfViews, OverridesAct, OverridesBatches, patched]
 )
 def test_what_is_forwarded_or_inherited_never_plays_in_its_place(agent):
     assert games_against(agent) == games_against(Lowest)
@@ -80,6 +75,18 @@ def test_what_is_forwarded_or_inherited_never_plays_in_its_place(agent):
 
 def test_a_proxy_that_forwards_everything_plays_as_the_agent_inside():
     assert tp.evaluate(Forwarding, **SHORT).rounds == tp.evaluate("expert", **SHORT).rounds
+
+
+def test_a_proxy_does_not_hide_which_method_was_written():
+    def proxy_of(inner):
+        proxy = Forwarding()
+        proxy.inner = inner
+        return proxy
+
+    assert games_against(lambda: proxy_of(OverridesAct())) == games_against(Lowest)
+    for wrapper in (Wrapper(), WrapperOfViews()):
+        with pytest.raises(TypeError, match="forwards the methods of several"):
+            tp.evaluate(proxy_of(wrapper))
 
 
 def test_a_wrapper_has_its_own_name_and_a_forwarded_reset_does_not_keep_it_for_another_game():

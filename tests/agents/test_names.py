@@ -50,7 +50,7 @@ def test_settings_take_every_name():
 
 def test_words_come_in_any_letter_case():
     assert tp.evaluate("GREEDY", "Search:1", games=2, **SHORT).against == "search:1"
-    assert Settings(teacher="None", init="NONE") == Settings(teacher=None)
+    assert Settings(teacher="None", init="NONE") == Settings(teacher=None, init=None)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from gymnasium.wrappers import NormalizeObservation
 from sb3_contrib import MaskablePPO
 from scenes import decisions
 from stable_baselines3.common.callbacks import CheckpointCallback, EvalCallback
@@ -41,14 +42,36 @@ def test_a_normalised_model_is_given_its_statistics_or_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "make", [lambda: TableVecEnv(4, players=2), lambda: VecNormalize(TableVecEnv(4, players=2))]
+    "wrap", [lambda env: env, VecNormalize, lambda env: VecNormalize(env, norm_obs=False)]
 )
 def test_a_normalised_model_is_refused_beside_an_environment_that_lacks_its_statistics(
-    make, tmp_path
+    wrap, tmp_path
 ):
     learned(VecNormalize(TableVecEnv(4, players=2))).save(tmp_path / "model.zip")
     with pytest.raises(ValueError, match="scaled observations"):
-        tp.SB3Agent(MaskablePPO.load(tmp_path / "model.zip", make()))
+        tp.SB3Agent(MaskablePPO.load(tmp_path / "model.zip", wrap(TableVecEnv(4, players=2))))
+
+
+def test_a_model_is_refused_whichever_part_was_scaled_and_by_whatever(tmp_path):
+    def scaled():
+        return NormalizeObservation(tp.SoloEnv(2))
+
+    learned(scaled()).save(tmp_path / "a.zip")
+    scaler = VecNormalize(TableVecEnv(4, history=4), norm_obs_keys=["history"])
+    MaskablePPO("MultiInputPolicy", scaler, n_steps=16).learn(64).save(tmp_path / "b.zip")
+    for name, env in (("a", None), ("a", scaled()), ("b", None)):
+        with pytest.raises(ValueError, match="scaled observations"):
+            tp.SB3Agent(MaskablePPO.load(tmp_path / f"{name}.zip", env))
+    learned(TableVecEnv(4)).save(tmp_path / "plain.zip")
+    assert tp.SB3Agent(MaskablePPO.load(tmp_path / "plain.zip", tp.SoloEnv()))._scaling is None
+
+
+def test_an_archive_whose_history_was_int16_learns_on_with_the_environments_space(tmp_path):
+    old, env = TableVecEnv(4, history=4), TableVecEnv(4, history=4)
+    old.observation_space["history"] = tp.env(history=4).observation_space("player_0")["history"]
+    MaskablePPO("MultiInputPolicy", old, n_steps=16).save(tmp_path / "old.zip")
+    same = {"observation_space": env.observation_space}
+    assert MaskablePPO.load(tmp_path / "old.zip", env, custom_objects=same).learn(64)
 
 
 def test_a_model_that_normalised_only_its_rewards_plays_on_plain_observations(tmp_path):

@@ -316,3 +316,13 @@ def test_a_bad_weight_is_refused(weight):
     for make in (tp.SoloEnv, TableVecEnv):
         with pytest.raises(ValueError, match="weight"):
             make(opponents={"greedy": weight})
+
+
+def test_an_earlier_set_attr_never_undoes_a_later_set_opponents():
+    env = make_vec_env(tp.SoloEnv)
+    env.set_attr("opponents", "random")
+    env.env_method("set_opponents", "expert")
+    with pytest.raises(ValueError, match="does not reach the game"):
+        env.reset()
+    with pytest.raises(ValueError, match="too many values"):
+        TableVecEnv(1).env_method("set_opponents", "expert", "random")

@@ -90,6 +90,8 @@ def test_a_methods_records_go_into_a_folder_for_each_seed_and_resume():
     method = folder_of("runs", "novice", "strong")
     unbroken = tp.evaluate(method, records="games", **SHORT)
     shutil.rmtree("games/agent-1")
+    with pytest.raises(ValueError, match="was played by"):
+        tp.evaluate(["greedy"] * 3, records="games", resume=True, **SHORT)
     resumed = tp.evaluate(method, records="games", resume=True, **SHORT)
     assert (resumed, resumed.games_from_records, len(tp.Dataset("games").files)) == (
         unbroken,

@@ -77,8 +77,8 @@ def test_bad_input_is_refused(record, named, reason):
 
 def test_the_tables_passes_are_listed_apart_from_the_persons_moves():
     own = Decision(3, 0, 1, "discard JK", "discard 3C", 0.1, 0.01)
-    unasked = Decision(5, 0, 1, "pass", "buy", 0.4, 0.01, is_unasked=True)
+    unasked = Decision(5, 0, 1, "pass", "buy", 0.4, 0.01, is_unasked=True, offer="7H")
     review = tp.Review((own, unasked))
     assert (review.mistakes, review.costly_passes) == ([own], [unasked])
     assert str(review).startswith("1 of 1 decisions")
-    assert "40.0%" in str(review).partition("Passes that the table made")[2]
+    assert "pass (7H)  buy (7H)" in str(review).partition("Passes that the table made")[2]

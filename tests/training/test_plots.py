@@ -82,7 +82,7 @@ def test_bad_input_is_refused(capsys):
         plot_runs({"none": []})
 
 
-def test_the_command_scores_runs_together_unless_they_are_known_to_differ(monkeypatch, capsys):
+def test_the_command_scores_runs_together_only_if_they_differ_in_seed_alone(monkeypatch, capsys):
     def scored(*names):
         assert main(["scorecard", *names, "--games=2", "--json"]) == 0
         found = json.loads(capsys.readouterr().out)
@@ -91,7 +91,8 @@ def test_the_command_scores_runs_together_unless_they_are_known_to_differ(monkey
         }
 
     monkeypatch.setattr(scorecard, "PROTOCOL", scorecard.PROTOCOL[:1])
-    assert scored("_a $x$", "b") == scored("bold") == scored("greedy", "b") == {"": 2}
+    assert scored("_a $x$", "b") == scored("bold") == {"": 2}
+    assert scored("greedy", "b") == {"greedy": 1, "b": 1}
     assert scored(*RUNS) == {"entropy 0.005": 2, "entropy 0.1": 2}
     assert scored("bold", "expert") == {"bold": 2, "expert": 1}
 

@@ -110,7 +110,7 @@ def methods_among(folders: Sequence[PathName]) -> dict[str, list[PathName]]:
                 f"{key} {_in_words(method[key])}" for key in differing if key != "files"
             )
             if not 0 < len(label) <= _LONGEST_LABEL or label in methods:
-                label = f"{names[0]} and its like"
+                label = f"{names[0]} to {names[-1]}"
         methods[label] = _runs_in(names)
     return methods
 

@@ -81,13 +81,14 @@ class Entrant:
     def sit(self, deals_repeat: bool = False) -> Seat:
         """Its seat for one game. Whoever takes it calls `leave` afterwards."""
         if not self.remembers:
-            return self._shared_seat
+            return self._seat_for_all
         agent = self.agent if self.factory is None else self._made(self.factory)
         seat = Seat(self.name, agent)
         # A factory may make agents of several kinds, so this asks the object that it has made.
         is_reusable = seat.abilities.has_reset
         if self.factory is None and deals_repeat and not is_reusable:
             seat.agent = self._copy()
+        # Also beside a copy, as a plain copy may share memory with its original.
         seat.reserve(agent, return_to=self.idle if self.factory and is_reusable else None)
         return seat
 
@@ -100,7 +101,7 @@ class Entrant:
         return twin
 
     @functools.cached_property
-    def _shared_seat(self) -> Seat:
+    def _seat_for_all(self) -> Seat:
         seat = Seat(self.name, self.agent)
         seat.abilities = self.abilities
         return seat
@@ -128,9 +129,9 @@ class Entrant:
                 return twin
             problem = "gave the same object"
         raise BadValueError(
-            f"agent {self.name!r} has no `reset`, so it plays each game of an evaluation as a "
-            f"copy, but copying it {problem}. Give it `reset(seed)`, which clears its memory, or "
-            "pass its class."
+            f"agent {self.name!r} has no `reset` of its own, so it plays each game of an "
+            f"evaluation as a copy, but copying it {problem}. Give it `reset(seed)`, which "
+            "clears its memory, or pass its class."
         )
 
 
@@ -159,9 +160,3 @@ def with_unique_names(entrants: Sequence[Entrant]) -> list[Entrant]:
         name = next(each for each in itertools.chain([entrant.name], numbered) if each not in named)
         named[name] = replace(entrant, name=name)
     return list(named.values())
-
-
-def opponent_seeds(seed: int, moves: int, seats: Sequence[int]) -> dict[int, int]:
-    """For agents who join a recorded game. Its own seed would tell them the deal."""
-    random = np.random.default_rng([seed, moves])
-    return {seat: int(random.integers(2**31)) for seat in seats}

@@ -22,9 +22,9 @@ KINDS = ("buying", "laying", "discarding")
 
 def taken_over(agent: Entrant, reference: Entrant, part: str) -> Entrant:
     """`part` is one of `KINDS`, or a round, as in `"round 3"`."""
-    nobody: Any = object()
+    placeholder: Any = object()  # seats and lineups tell agents apart by identity
     name = f"{agent.name}, with {reference.name}'s {part}"
-    return _TakenOver(name, nobody, pair=(agent, reference), part=part)
+    return _TakenOver(name, placeholder, pair=(agent, reference), part=part)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,13 +43,13 @@ class _TakenOver(Entrant):
         return self.pair
 
     def sit(self, deals_repeat: bool = False) -> Seat:
-        return _SharedSeat(self, [member.sit(deals_repeat) for member in self.pair])
+        return _SeatForTwo(self, [member.sit(deals_repeat) for member in self.pair])
 
     def with_own_generator(self) -> Self:
         return replace(self, pair=[member.with_own_generator() for member in self.pair])
 
 
-class _SharedSeat(Seat):
+class _SeatForTwo(Seat):
     def __init__(self, entrant: _TakenOver, seats: Sequence[Seat]) -> None:
         super().__init__(entrant.name, entrant.agent)
         self.abilities, self._seats, self._part = entrant.abilities, seats, entrant.part

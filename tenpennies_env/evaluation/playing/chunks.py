@@ -31,6 +31,8 @@ from tenpennies_env.evaluation.playing.score_sheets import (
 # Agents are seeded by chunk, so changing these sizes changes the results of those that sample.
 GAMES_IN_LOCK_STEP = 256
 GAMES_ONE_BY_ONE = 8
+# Whoever stops a job holds this, so that no thread writes in its folder after it has ended.
+SAVING = threading.Lock()
 
 
 class Chunk(NamedTuple):
@@ -75,6 +77,8 @@ class Job(NamedTuple):
         """Play each deal once with the agent in each seat."""
         lineup = self.lineups[chunk.match]
         if not any(entrant.remembers for entrant in lineup):
+            if self.records:
+                return self.scored(chunk, self._record_together(lineup, chunk, self.records))
             return self.scored(chunk, self._play_together(lineup, chunk))
         finished = []
         for dealt in self.games(chunk):
@@ -88,23 +92,23 @@ class Job(NamedTuple):
         if self.records and self.records.has(dealt):
             return self.records.read(dealt)
         finished = play_game(_with_own_generators(lineup), dealt, self.conditions, stop)
-        if self.records:
-            self.records.write([dealt], finished)
+        with SAVING:
+            if self.records and not (stop and stop.is_set()):
+                self.records.write([dealt], finished)
         return finished
 
     def _play_together(self, lineup: Lineup, chunk: Chunk) -> Finished:
+        lineup, seating = _with_own_generators(lineup), self.seatings(chunk)
+        with generators_kept(agent_seed(chunk.seeds[0], GLOBAL_GENERATORS)):
+            return play_in_lock_step(lineup, chunk.seeds, seating, self.conditions)
+
+    def _record_together(self, lineup: Lineup, chunk: Chunk, records: KeptGames) -> Finished:
         """Its games share the agents' random numbers, so a chunk is played whole or not at all."""
-        games = self.games(chunk) if self.records else []
-        is_kept = [self.records.has(dealt) for dealt in games] if self.records else [False]
+        games = self.games(chunk)
+        is_kept = [records.has(dealt) for dealt in games]
         if not all(is_kept):
-            lineup, seating = _with_own_generators(lineup), self.seatings(chunk)
-            with generators_kept(agent_seed(chunk.seeds[0], GLOBAL_GENERATORS)):
-                finished = play_in_lock_step(lineup, chunk.seeds, seating, self.conditions)
-            if self.records:
-                self.records.write(games, finished)
-        if self.records and any(is_kept):
-            return all_finished(map(self.records.read, games))
-        return finished
+            records.write(games, finished := self._play_together(lineup, chunk))
+        return all_finished(map(records.read, games)) if any(is_kept) else finished
 
     def scored(self, chunk: Chunk, finished: Finished) -> Played:
         sheets = read_sheets(finished, self.seatings(chunk), self.conditions.options)

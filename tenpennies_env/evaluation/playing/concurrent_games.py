@@ -7,7 +7,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
-from tenpennies_env.evaluation.playing.chunks import Chunk, Job, Played
+from tenpennies_env.evaluation.playing.chunks import SAVING, Chunk, Job, Played
 from tenpennies_env.evaluation.playing.deals import DealtGame
 from tenpennies_env.evaluation.playing.games import Lineup
 from tenpennies_env.evaluation.playing.score_sheets import Finished, all_finished
@@ -52,7 +52,8 @@ def _play_match(
             count = len(chunk.seeds) * players
             yield job.scored(chunk, all_finished(next_finished() for _ in range(count)))
     finally:
-        stop.set()
+        with SAVING:
+            stop.set()
         pool.shutdown(wait=False, cancel_futures=True)
 
 

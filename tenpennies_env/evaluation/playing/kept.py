@@ -45,7 +45,7 @@ class KeptGames:
         self._agents = [(entrant.name, entrant.version) for entrant in lineup]
         self.found: dict[tuple[int, int], Path] = {}
 
-    def take_up(self, seeds: Sequence[int], conditions: Conditions, is_mixed: bool) -> None:
+    def adopt_games(self, seeds: Sequence[int], conditions: Conditions, is_mixed: bool) -> None:
         """Adopt the folder's games, once each has proved to be one that this job would play."""
         for path in _visible_files(self._folder):
             numbers = _RECORD_NAME.fullmatch(path.name)
@@ -100,6 +100,7 @@ class KeptGames:
 
     def write(self, games: Sequence[DealtGame], finished: Finished) -> None:
         """Those that the folder lacks."""
+        self._folder.mkdir(exist_ok=True)
         for dealt, moves, replaced in zip(games, finished.moves, finished.replaced, strict=True):
             if not self.has(dealt):
                 names, checksums = self._seated(dealt)
@@ -139,15 +140,16 @@ def claimed_for_records(folder: Path, agents: int, resume: bool) -> Iterator[lis
 def _subfolders(folder: Path, agents: int) -> list[Path]:
     subfolders = [folder / f"agent-{number}" for number in range(agents)]
     if others := set(_visible_files(folder)) - set(subfolders):
-        raise BadValueError(f"cannot resume: {str(min(others))!r} is from a job with other agents")
-    for each in subfolders:
-        each.mkdir(exist_ok=True)
+        raise BadValueError(
+            f"cannot resume: {str(min(others))!r} is from a job with other agents. Name the agents "
+            "of the job that began there, or a new folder."
+        )
     return subfolders
 
 
 def _visible_files(folder: Path) -> list[Path]:
     """Names that start with a dot are what macOS, editors and a killed job leave behind."""
-    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    return sorted(folder.glob("[!.]*"))
 
 
 class KeptMatches:
