@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from pathlib import Path
 from typing import Any
 
 import tenpennies_env
@@ -13,6 +14,8 @@ include_patterns = ["README.md", "CHANGELOG.md", "docs/**.md", "docs/*.ipynb", "
 exclude_patterns = [".*", "build", "node_modules", "runs"]
 root_doc, default_role, smartquotes = "README", "code", False
 html_theme, html_title, html_show_copyright = "furo", project, False
+html_search_scorer = str(Path(__file__).with_name("search_scorer.js"))
+# The tutorial is kept with its outputs. `jupyter execute --inplace` renews them.
 myst_heading_anchors, nb_execution_mode = 3, "off"
 
 autoclass_content, autodoc_typehints, napoleon_use_ivar = "both", "none", True
@@ -33,6 +36,13 @@ def add_menu(_: Any, page: str, source: list[str]) -> None:
             source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n{pages}\n```\n"
 
 
+def offer_download(_: Any, page: str, source: list[str]) -> None:
+    """The notebook itself cannot hold this link, which Jupyter would show as plain text."""
+    if page == "docs/tutorial":
+        link = "To run this notebook, {download}`download it <tutorial.ipynb>`,"
+        source[0] = source[0].replace("To run this notebook,", link)
+
+
 def is_left_out(_: Any, kind: str, name: str, member: Any, skip: bool, __: Any) -> bool:
     """Of a class's members, only our own documented methods and properties are listed."""
     code = getattr(member, "fget", None) or getattr(member, "func", member)
@@ -49,5 +59,6 @@ def list_settings(_: Any, kind: str, name: str, member: Any, __: Any, lines: lis
 
 def setup(app: Any) -> None:
     app.connect("source-read", add_menu)
+    app.connect("source-read", offer_download)
     app.connect("autodoc-skip-member", is_left_out)
     app.connect("autodoc-process-docstring", list_settings)

@@ -6,11 +6,12 @@ import nbclient
 import nbformat
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.ipynb"
-SHORTER = {"minutes=2": "steps=32_768", "games=100": "games=4", "games=200": "games=4"}
+SHORTER = {"5_000_000": "32_768", "games=100": "games=4", "games=200": "games=4"}
 
 
 def test_the_tutorial_shows_what_it_says(tmp_path):
     notebook = nbformat.read(TUTORIAL, as_version=4)
+    assert all(cell.outputs for cell in notebook.cells if cell.cell_type == "code")
     for long, short in SHORTER.items():
         assert any(long in cell.source for cell in notebook.cells)
         for cell in notebook.cells:

@@ -39,7 +39,7 @@ def click_move(page, game, agent):
 
 
 def test_a_whole_game_by_clicks_from_the_start_screen_to_its_review(serve, page):
-    served, greedy = serve(seed=4), tp.load_agent("greedy")
+    served, greedy = serve(seed=97), tp.load_agent("greedy")
     sit(page, served, "")
     button(page, "How to play").click()
     expect(page.get_by_role("dialog")).to_contain_text("There are no runs")

@@ -78,6 +78,7 @@ def test_passing_until_ones_turn_ends_if_its_request_fails(serve, page):
 
 
 def test_a_proxys_own_answers_are_told_apart_and_cover_nothing(table, page):
+    page.clock.install()
     served = table(HAND)
     alert, page_of = page.get_by_role("alert"), {"body": "<h1>No</h1>", "content_type": "text/html"}
     for answer, words in [
@@ -88,6 +89,7 @@ def test_a_proxys_own_answers_are_told_apart_and_cover_nothing(table, page):
         ({"status": 302, "headers": {"Location": f"{served.address}/login"}}, "sign in"),
     ]:
         page.route("**/api/**", lambda route, _, answer=answer: route.fulfill(**answer))
+        page.clock.fast_forward(1000)  # to the next poll
         expect(alert).to_contain_text(words)
     banner = alert.bounding_box()
     assert banner["y"] + banner["height"] <= page.locator("#play").bounding_box()["y"]
