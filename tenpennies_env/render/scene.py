@@ -187,23 +187,16 @@ class Moment(NamedTuple):
     scene: Scene
 
 
-class Step(NamedTuple):
-    """A view after so many moves. Its events from `first_new` on came with the last move."""
-
-    moves: int
-    view: View
-    first_new: int
-    move_log: MoveLog
-
-
-def views_by_move(record: GameRecord, viewer: int | None) -> Iterator[Step]:
-    """The start, and the table after each move. A round's end comes before the next deal."""
+def views_by_move(
+    record: GameRecord, viewer: int | None
+) -> Iterator[tuple[int, View, int, MoveLog]]:
+    """At the start and after each move: their count, the view, its first new event, and the log."""
     move_log = MoveLog(record.game(0))
     first_new = 0
     for count in range(len(record.moves) + 1):
         move_log.moves += record.moves[len(move_log.moves) : count]
         for view in move_log.latest_views(viewer):
-            yield Step(count, view, first_new, move_log)
+            yield count, view, first_new, move_log
             first_new = len(view.events)
 
 

@@ -19,7 +19,6 @@ from tenpennies_env.render.scene import display_names
 from tenpennies_env.web.hosted_game import HostedGame
 from tenpennies_env.web.table_json import Json
 
-MAX_SAVED_GAMES = 10_000
 MAX_OPEN_GAMES = 32
 
 
@@ -49,11 +48,13 @@ class Lobby:
         self._lock = threading.Lock()
 
     def start_screen(self) -> Json:
+        saved = [path for path in self._folder.glob("[!.]*.json") if path.is_file()]
+        saved.sort(key=lambda path: path.stat().st_mtime_ns, reverse=True)
         return {
             "agents": list(self._roster.items()),
             "against": self._against,
             "options": dataclasses.asdict(self._options),
-            "games": [path.stem for path in self._saved()],
+            "games": [path.stem for path in saved],
         }
 
     def summary(self, name: str) -> Json:
@@ -85,16 +86,10 @@ class Lobby:
         # A short seed could be found from the cards that the page shows.
         seed = secrets.randbits(63) if self._seed is None else self._seed
         record = GameRecord(chosen, seed, names=(PERSON, *names))
-        with self._lock:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            if len(self._saved()) >= MAX_SAVED_GAMES:
-                raise BadValueError(
-                    f"the folder holds {MAX_SAVED_GAMES:,} games, which is the limit: move some "
-                    "away, or start the server with another --folder"
-                )
-            # No name is used twice, as a tab may still show a game whose file has been renamed.
-            name = f"game-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}.json"
-            return write_new(self._folder / name, record_json(record)).stem
+        self._folder.mkdir(parents=True, exist_ok=True)
+        # No name is used twice, as a tab may still show a game whose file has been renamed.
+        name = f"game-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}.json"
+        return write_new(self._folder / name, record_json(record)).stem
 
     def game(self, name: str) -> HostedGame:
         """A game in play, or else from its file."""
@@ -139,11 +134,6 @@ class Lobby:
                     f"agents are thinking in {MAX_OPEN_GAMES} games, which is the limit"
                 )
             self._open.pop(idle).close()
-
-    def _saved(self) -> list[Path]:
-        """The latest played comes first."""
-        paths = [path for path in self._folder.glob("[!.]*.json") if path.is_file()]
-        return sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)
 
 
 def _identity(name: str) -> str:

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,25 +18,14 @@ from tenpennies_env.core.rules.state import Floats, Integers
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.game_record import GameRecord
 from tenpennies_env.records.view import View
+from tenpennies_env.web.table_json import Json, move_json
 
 _MOST_ROWS, _LEAST_CHANCE = 6, 0.01
 
 
-class Opinion(NamedTuple):
-    """Of one decision. Moves that differ only in suit count as one.
-
-    Attributes:
-        rows: The move that was played and the likeliest others, each with every agent's chance.
-        win_chance: The mover's, as the adviser sees it from that seat.
-    """
-
-    rows: list[tuple[int, list[float]]]
-    win_chance: float
-
-
 def opinions(
     record: GameRecord, entrants: Sequence[Entrant], views: Mapping[int, View]
-) -> dict[int, Opinion]:
+) -> dict[int, Json]:
     """`views` has the mover's view of each move that is wanted, by its index in the record."""
     if not views:
         return {}
@@ -46,13 +35,19 @@ def opinions(
     chances = np.stack([*(_chances(each, record, views) for each in entrants), advised], axis=1)
     kinds = choices_of_actions(observations, masks)
     return {
-        number: _opinion(record.moves[number], kinds[row], chances[row], float(win_chances[row]))
-        for row, number in enumerate(views)
+        number: {
+            "rows": _rows(view, record.moves[number], kinds[row], chances[row]),
+            "winChance": float(win_chances[row]),
+        }
+        for row, (number, view) in enumerate(views.items())
     }
 
 
-def _opinion(played: int, kinds: Integers, chances: Floats, win_chance: float) -> Opinion:
-    """`chances` has a row for each agent, and the adviser's last."""
+def _rows(view: View, played: int, kinds: Integers, chances: Floats) -> list[Json]:
+    """The played move and the likeliest others. Moves that differ only in suit count as one.
+
+    `chances` has a row for each agent, and then the adviser's, which helps to pick the suits.
+    """
     legal = np.flatnonzero(kinds >= 0)
     favourites = legal[(-chances[:, legal].max(axis=0)).argsort(kind="stable")].tolist()
     action_of_kind = {kinds[action]: action for action in reversed([played, *favourites])}
@@ -62,7 +57,10 @@ def _opinion(played: int, kinds: Integers, chances: Floats, win_chance: float) -
     others = [a for a in shares if a != played and shares[a][:-1].max(initial=0) >= _LEAST_CHANCE]
     others = sorted(others, key=lambda action: -shares[action][:-1].max())[: _MOST_ROWS - 1]
     rows = [(action, shares[action][:-1].round(3).tolist()) for action in (played, *others)]
-    return Opinion(sorted(rows, key=lambda row: row[1], reverse=True), win_chance)
+    return [
+        {"phrase": move_json(view, move), "chances": each, "wasPlayed": move == played}
+        for move, each in sorted(rows, key=lambda row: row[1], reverse=True)
+    ]
 
 
 def _chances(entrant: Entrant, record: GameRecord, views: Mapping[int, View]) -> Floats:

@@ -26,7 +26,7 @@ from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
 from tenpennies_env.render.faces import cards_css
 from tenpennies_env.render.scene import check_length, display_names, scene_of, views_by_move
-from tenpennies_env.web.opinions import Opinion, opinions
+from tenpennies_env.web.opinions import opinions
 from tenpennies_env.web.table_json import Json, move_json, phrase_json, table_json
 
 _SECONDS_AT_A_TIME = 0.25
@@ -83,8 +83,7 @@ def review_page(
     frames, deciding = [f for f, _ in steps], {f["moves"]: (f, view) for f, view in steps if view}
     shown = {number: view for number, (_, view) in deciding.items() if seat in (None, view.actor)}
     for number, opinion in opinions(record, entrants, shown).items():
-        frame, view = deciding[number]
-        frame["opinion"] = _opinion_json(opinion, view, record.moves[number])
+        deciding[number][0]["opinion"] = opinion
     for decision in job.result().decisions:
         frame, view = deciding[decision.move]
         frame["verdict"] = _verdict_json(decision, view)
@@ -155,14 +154,4 @@ def _verdict_json(decision: Decision, view: View) -> Json:
         "cost": decision.cost,
         "error": decision.error,
         "isMistake": decision.is_mistake,
-    }
-
-
-def _opinion_json(opinion: Opinion, view: View, played: int) -> Json:
-    return {
-        "rows": [
-            {"phrase": move_json(view, move), "chances": each, "wasPlayed": move == played}
-            for move, each in opinion.rows
-        ],
-        "winChance": opinion.win_chance,
     }

@@ -201,7 +201,8 @@ def test_a_games_name_is_not_used_again(serve):
     served, start = serve(), {"against": ["greedy"], "options": {}}
     first = served.api("games", start)["name"]
     (served.folder / f"{first}.json").rename(served.folder / "kept.json")
-    assert {*served.api("lobby")["games"], served.api("games", start)["name"]} > {"kept"}
+    assert served.api("lobby")["games"] == ["kept"]
+    assert served.api("games", start)["name"] != first
     assert "moved or renamed" in served.api(f"games/{first}", status=404)["error"]
 
 
@@ -280,7 +281,7 @@ def test_a_bad_start_is_refused_and_saves_nothing(serve, sent, reason):
     assert not served.folder.exists()
 
 
-def test_other_sites_and_large_requests_are_refused(serve, monkeypatch):
+def test_other_sites_and_large_requests_are_refused(serve):
     served, start = serve(), {"against": ["greedy"], "options": {}}
     for path in ["/", "/main.js", "/api/lobby", "/review/game"]:
         assert served.request(path, Cookie="")[0] == 403
@@ -298,8 +299,6 @@ def test_other_sites_and_large_requests_are_refused(serve, monkeypatch):
     assert served.request("/api/games", start, Origin=served.address)[0] == 200
     for path in ["/game.json", "/api/games/..%2Fgames%2Fgame", "/api/games/game-2", "/server.py"]:
         assert served.request(path)[0] == 404
-    monkeypatch.setattr(lobby, "MAX_SAVED_GAMES", 1)
-    assert "limit" in served.api("games", start, 400)["error"]
 
 
 def test_a_damaged_game_is_listed_as_such(serve):
