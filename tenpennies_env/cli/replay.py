@@ -1,8 +1,9 @@
 """Step through a recorded game, or make a page or a GIF of it."""
 
 import argparse
+import itertools
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from tenpennies_env.agents.by_name.names import ADVISER
@@ -64,9 +65,9 @@ def run(arguments: argparse.Namespace) -> None:
     elif arguments.gif is not None:
         _write_gif(record, arguments)
     elif arguments.all:
-        _print_all(list(shown))
+        _print_all(shown, len(record.moves))
     else:
-        _step_through(list(shown), len(record.moves))
+        _step_through(shown, len(record.moves))
 
 
 def _write_page(record: "GameRecord", arguments: argparse.Namespace) -> None:
@@ -97,40 +98,51 @@ def _write_gif(record: "GameRecord", arguments: argparse.Namespace) -> None:
     say(f"Wrote {arguments.gif!a}: {len(scenes)} frames, {len(content) / 1000:,.0f} kB.")
 
 
-def _print_all(shown: "Sequence[Moment]") -> None:
+def _print_all(shown: "Iterable[Moment]", moves: int) -> None:
     """Every move in a line, and the table at each deal and each ending."""
     from tenpennies_env.render.text import news_text, scene_text, terminal_style
 
     style = terminal_style()
-    for index, (_, scene) in enumerate(shown):
-        if scene.sheet or not scene.news or index in (0, len(shown) - 1):
+    for index, (played, scene) in enumerate(shown):
+        if scene.sheet or not scene.news or index == 0 or played == moves:
             print(scene_text(scene, style), end="\n\n")
         else:
             print(news_text(scene, style))
 
 
-def _step_through(shown: "Sequence[Moment]", moves: int) -> None:
+def _step_through(coming: "Iterator[Moment]", moves: int) -> None:
     from tenpennies_env.render.text import scene_text, terminal_style
 
+    def find(place: int, is_wanted: "Callable[[Moment], object]") -> int:
+        """The first such moment from `place` on, or the last. A long game is read as it goes."""
+        for moment in itertools.chain(shown[place:], coming):
+            if place == len(shown):
+                shown.append(moment)
+            if is_wanted(moment):
+                return place
+            place += 1
+        return len(shown) - 1
+
     prepare_input()
-    index = 0
-    while index < len(shown):
+    shown, index = [next(coming)], 0
+    while True:
         print(f"\n{scene_text(shown[index].scene, terminal_style())}\n\n{_KEYS}")
         try:
             key = input(f"move {shown[index].moves} of {moves}> ").strip().lower()
         except EOFError:
             print()
             key = "q" if sys.stdin.isatty() else "a"
-        later = range(index + 1, len(shown))
         if key in ("q", "quit"):
             return
         if key in ("a", "all"):
-            return _print_all(shown[index + 1 :])
+            return _print_all(itertools.chain(shown[index + 1 :], coming), moves)
         if key in ("", "n", "next"):
             index += 1
+            if find(index, bool) < index:
+                return
         elif key in ("b", "back"):
             index = max(0, index - 1)
         elif key in ("r", "round"):
-            index = next((n for n in later if shown[n].scene.sheet), len(shown) - 1)
+            index = find(index + 1, lambda moment: moment.scene.sheet)
         elif key.isdecimal():
-            index = min(sum(moment.moves < int(key) for moment in shown), len(shown) - 1)
+            index = find(0, lambda moment: moment.moves >= int(key))  # noqa: B023
