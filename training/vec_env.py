@@ -193,8 +193,8 @@ class ArenaVecEnv(Upgradable, VecEnv):
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> Any:
         if method_name in ("set_opponents", "set_wrapper_attr"):
-            named = ["opponents"] * (method_name == "set_opponents")
-            name, value = (*named, *args, *kwargs.values())
+            given = [*args, *kwargs.values()]
+            name, value = ["opponents", *given] if method_name == "set_opponents" else given
             self.set_attr(name, value, indices)
             return [None] * self.num_envs
         if method_name != "action_masks":

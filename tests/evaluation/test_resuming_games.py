@@ -4,6 +4,7 @@ import dataclasses
 import json
 import random
 import shutil
+from functools import partial
 
 import pytest
 from evaluation_agents import Lowest, Raises
@@ -32,11 +33,12 @@ def test_only_the_missing_games_are_played_and_the_result_is_the_same(
     class Paid:
         """Makes illegal moves, and loses its connection in one game."""
 
-        failing_game = None
+        def __init__(self, games, failing_game):
+            self.games, self.failing_game = games, failing_game
 
         def reset(self, seed):
-            games.append(seed)
-            self.number = len(games)
+            self.games.append(game := object())
+            self.number = self.games.index(game) + 1
             self.random = random if concurrent == 1 else random.Random(seed)
 
         def choose(self, view):
@@ -44,18 +46,15 @@ def test_only_the_missing_games_are_played_and_the_result_is_the_same(
                 raise ConnectionError
             return self.random.choice([*view.moves, "fold"])
 
-    def play(folder, **more):
-        games.clear()
+    def play(folder, games, failing_game=None, **more):
+        agent = partial(Paid, games, failing_game)
         how = {"players": len(against) + 1, "on_illegal": "random", "concurrent": concurrent}
-        return tp.evaluate(Paid, against, games=12, records=folder, **how, **more, **SHORT)
+        return tp.evaluate(agent, against, games=12, records=folder, **how, **more, **SHORT)
 
-    games = []
-    unbroken = play(tmp_path / "whole")
-    Paid.failing_game = 6
+    unbroken = play(tmp_path / "whole", [])
     with pytest.raises(tp.AgentError):
-        play(tmp_path / "cut")
-    Paid.failing_game = None
-    resumed = play(tmp_path / "cut", resume=True)
+        play(tmp_path / "cut", [], failing_game=6)
+    resumed = play(tmp_path / "cut", games := [], resume=True)
     assert resumed.games_from_records == 12 - len(games) >= 6 - concurrent
     assert f"{resumed.games_from_records} of the games came from the folder" in str(resumed)
     assert resumed == unbroken
