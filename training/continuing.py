@@ -1,5 +1,7 @@
 """What a run takes by default if it starts from a model. Those for random weights would ruin it."""
 
+from collections import Counter
+
 from tenpennies_env.agents.by_name.names import BUILT_IN, PAST, SELF, looks_importable
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.storage import StoredModel
@@ -9,6 +11,8 @@ from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.training.settings import DEFAULTS, Values, layered, planned_steps, read_back
 
 _ITS_OWN_GAME = (*OPTION_NAMES, "variants", "opponents", "deterministic", "gamma", "shape_reward")
+# Games at large tables are long, and evaluating at every size would outlast a short run.
+_MOST_SIZES_EVALUATED = 3
 _SLOWEST, _FASTEST = 1e-4, 3e-4
 # A longer run has time to make up for the noise of faster learning, and gains by it.
 _SHORT_RUN, _MOST_SPEED_UP = 7_500_000, 4
@@ -23,6 +27,9 @@ def continuing_defaults(init: StoredModel, asked: Values) -> Values:
     defaults |= vars(init.shape) if isinstance(init, Model) else {"network": init.network}
     if not asked.keys() & {"players", "variants"}:
         defaults["balance_sizes"] = own.get("balance_sizes", False)
+        sizes: Counter[int] = Counter(own.get("players", ()))
+        if len(sizes) > _MOST_SIZES_EVALUATED:
+            defaults["eval_players"] = sorted(size for size, _ in sizes.most_common(2))
 
     steps = planned_steps(layered(DEFAULTS, asked))
     gentle = min(_FASTEST, max(_SLOWEST, own.get("learning_rate", 0) / 2))

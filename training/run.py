@@ -64,7 +64,7 @@ def train(
         out: A new or empty folder, unless resuming.
         resume: Go on from the folder's checkpoint, if it has one.
         progress: Show a progress bar on standard error, and end with a report.
-        games: For each figure of that report, or 0 for none. With `progress` it is `eval_games`.
+        games: For each figure of that report, or 0 for none. Given, it needs no `progress`.
         callback: Stable-Baselines3 callbacks.
         load_opponent: Turns the name of each opponent, and of the teacher, into an agent. Pass
             your own to train against agents that have no name.
@@ -196,11 +196,9 @@ def _opening_lines(plan: Plan, run: RunFile, cores: str) -> Iterator[str]:
 
 def _closing_lines(request: Request, plan: Plan, leader: Leader) -> Iterator[str]:
     progress, games = plan.start.progress, request.games
-    if games is None:
-        games = plan.settings.eval_games
     yield f"{leader.folder} holds a policy trained for {progress.steps:,} steps."
     yield from verdicts(progress)
-    if games:
+    if games != 0:
         met = leader.run.later_opponents or plan.settings.opponents
         named = [name for name in met if name not in (SELF, PAST) and not name.startswith("<")]
         own = {name: plan.agents.get(name) or plan.load_agent(name) for name in named}

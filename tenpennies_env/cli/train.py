@@ -32,11 +32,11 @@ _GROUPS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_flags(parser, report_games=1000)
+    add_run_flags(parser, report_games=None)
 
 
 def add_run_flags(
-    parser: argparse.ArgumentParser, report_games: int, without: Collection[str] = ()
+    parser: argparse.ArgumentParser, report_games: int | None, without: Collection[str] = ()
 ) -> None:
     """A flag for each setting. One that is not given leaves no attribute on the arguments."""
     parser.usage = f"%(prog)s {'AGENT ' * bool(without)}--out DIR [options]"
@@ -64,7 +64,8 @@ def add_run_flags(
         "--games",
         type=int,
         default=report_games,
-        help=f"games for each figure of the closing report, or 0 (default: {report_games})",
+        help="games for each figure of the closing report, or 0 for none "
+        f"(default: {report_games or 'up to --eval-games'})",
     )
     add_game_flags(parser, players=False)
     add_agent_flags(parser)
@@ -116,7 +117,7 @@ def run_training(
     if has_seeds or arguments.seeds is not None:
         recipe.pop("seed", None)  # the seeds count from 0, or from --seed
     settings = Settings(**layered({} if is_stored else defaults or {}, recipe, flags))
-    games = whole_number("--games", arguments.games, 0, MAX_GAMES)
+    games = arguments.games and whole_number("--games", arguments.games, 0, MAX_GAMES)
     request = Request(settings, arguments.out, arguments.resume, arguments.allow_code, games)
     if only_against:
         request = replace(request, baselines=())

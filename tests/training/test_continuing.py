@@ -36,7 +36,7 @@ def test_the_defaults_are_the_models_own_and_whatever_is_given_wins():
     master, champion = used(init="master"), used(init="champion")
     assert (master.reward, master.opponents, master.teacher) == ("win", ("self",), None)
     assert (champion.opponents.count("expert"), used(init="strong").reward) == (2, "score")
-    assert set(master.players) == {2, 3, 4, 5, 6, 8}
+    assert (set(master.players), master.eval_players) == ({2, 3, 4, 5, 6, 8}, (2, 3))
     assert master.learning_rate < used().learning_rate / 10
     assert (master.critic_warmup > 0, used().critic_warmup) == (True, None)
     plain = {"reward": "score", "opponents": "greedy", "learning_rate": 0.005, "critic_warmup": 0}

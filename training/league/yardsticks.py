@@ -1,6 +1,7 @@
 """A run's evaluations: against fixed opponents as it goes, and at its end against its start."""
 
 import itertools
+import multiprocessing
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,10 +9,8 @@ from typing import Any
 
 from tenpennies_env.agents.network.storage import StoredModel, read_model
 from tenpennies_env.agents.seats.entrants import Entrant
-from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.matches import evaluate
 from tenpennies_env.evaluation.reports.text_report import changed_options
-from tenpennies_env.evaluation.results import Evaluation
 from tenpennies_env.training.plan import Plan
 from tenpennies_env.training.resolving import BASELINES
 from tenpennies_env.training.run_folders.checkpoint import Progress
@@ -19,6 +18,8 @@ from tenpennies_env.training.run_folders.curve import match_label
 from tenpennies_env.training.settings import evaluated_tables
 
 START = "its start"
+# Games against each opponent in the closing report, unless the user says.
+_AT_ALL_TABLES, _FEWEST = 2000, 200
 
 
 class PeriodicEvaluation:
@@ -29,6 +30,7 @@ class PeriodicEvaluation:
     def play(self, model: StoredModel, progress: Progress) -> Iterator[dict[str, Any]]:
         """Each match that these weights have not had yet, as a row of the run's evaluations."""
         settings, opponents = self._settings, list(self._opponents)
+        games, seed = settings.eval_games, settings.eval_seed
         if progress.share_of(settings) == 1 and settings.init and self._start.exists():
             opponents.append(Entrant(START, self._architecture.agent(read_model(self._start))))
         for options, opponent in itertools.product(evaluated_tables(settings), opponents):
@@ -37,12 +39,13 @@ class PeriodicEvaluation:
                 "against": opponent.name,
                 "players": options.players,
                 **({"options": " ".join(changed_options(options))} if settings.variants else {}),
-                "games": settings.eval_games + -settings.eval_games % options.players,
-                "seed": settings.eval_seed,
+                "games": games + -games % options.players,
+                "seed": seed,
             }
             if any(match.items() <= row.items() for row in progress.evaluations):
                 continue
-            result = self._match(model, opponent, options, settings.eval_games, settings.eval_seed)
+            agent = self._architecture.agent(model)
+            result = evaluate(agent, opponent, games=games, seed=seed, workers=1, **asdict(options))
             yield match | {
                 "seconds": round(progress.seconds, 3),
                 "win_rate": result.win_rate,
@@ -53,14 +56,20 @@ class PeriodicEvaluation:
             }
 
     def closing_lines(
-        self, model: StoredModel, opponents: Sequence[Entrant], games: int
+        self, model: StoredModel, opponents: Sequence[Entrant], games: int | None
     ) -> Iterator[str]:
         """The finished model's results in its own game, on other deals than its evaluations'."""
         own = evaluated_tables(replace(self._settings, eval_players=None))
         tables = dict.fromkeys(own + evaluated_tables(self._settings))
         seed = 1 if self._settings.eval_seed == 0 else 0
+        games = games or min(self._settings.eval_games, max(_FEWEST, _AT_ALL_TABLES // len(tables)))
+        # One seed among several leaves the other cores to the others.
+        workers = 1 if multiprocessing.parent_process() else None
         for opponent, options in itertools.product(opponents, tables):
-            result = self._match(model, opponent, options, games, seed)
+            agent = self._architecture.agent(model)
+            result = evaluate(
+                agent, opponent, games=games, seed=seed, workers=workers, **asdict(options)
+            )
             name = opponent.name if opponent.name in BASELINES else repr(opponent.name)
             changed = " ".join(changed_options(options)) if self._settings.variants else ""
             low, high = result.win_rate_ci
@@ -69,12 +78,6 @@ class PeriodicEvaluation:
                 f"wins {result.win_rate:.1%} of {result.games:,} games (95% interval {low:.1%} to "
                 f"{high:.1%}), with a mean score of {result.mean_score:.0f}."
             )
-
-    def _match(
-        self, model: StoredModel, opponent: Entrant, options: Options, games: int, seed: int
-    ) -> Evaluation:
-        agent = self._architecture.agent(model)
-        return evaluate(agent, opponent, games=games, seed=seed, workers=1, **asdict(options))
 
 
 def verdicts(progress: Progress) -> Iterator[str]:
