@@ -80,7 +80,7 @@ def main() -> None:
     if arguments.only in (None, "start") and not arguments.quick:
         show("the README's example, from a cold cache", f"{engine.cold_seconds():.0f} s")
     if arguments.only in (None, "cores"):
-        updates, repeats = (1, 1) if arguments.quick else (30, 3)
+        updates, repeats = (1, 1) if arguments.quick else (20, 3)
         measure_training(updates, repeats, arguments.cores, arguments.quick)
 
 

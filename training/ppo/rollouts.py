@@ -166,15 +166,13 @@ class Collector:
 
     def _ask_agents(self, tables: Integers, kept: Experience) -> Integers:
         """The opponents' actions. It also fills in what is kept beside the learner's decisions."""
-        arena, now = self.arena, self.arena.now
+        arena, inputs = self.arena, self.runner.inputs
         kept.players[:] = arena.games["players"][tables]
         if self.keeps_hands:
             kept.hands[:] = true_hands(arena.games, tables)
         if self.teacher:
-            choices = self.runner.inputs.choices_of(
-                now.observation[tables], now.action_mask[tables]
-            )
-            kept.taught[:] = choices[np.arange(len(tables)), self.teacher.actions(tables)]
+            advice = self.teacher.actions(tables)
+            kept.taught[:] = inputs.choices_behind(arena.now.observation, tables, advice)
         return arena.agents_actions()
 
     def _decide_in_torch(

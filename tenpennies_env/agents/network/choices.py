@@ -117,6 +117,13 @@ def choices_of_actions(observations: Bytes, masks: Bytes) -> Choices:
 
 
 @kernel
+def find_choices(observed: ObsRows, rows: Integers, actions: Integers, choices: Integers) -> None:
+    """Write the choice that stands for one legal action in each of the given rows."""
+    for index, row in enumerate(rows):
+        choices[index] = _choice_of(observed[row], actions[index])
+
+
+@kernel
 def find_forced_moves(
     observed: ObsRows, masks: Bytes, rows: Integers, choices: Choices, actions: Integers
 ) -> None:

@@ -12,6 +12,7 @@ from tenpennies_env.agents.network.choices import (
     UNAVAILABLE,
     Choices,
     choices_of_actions,
+    find_choices,
     find_forced_moves,
 )
 from tenpennies_env.agents.network.features import RANK_FEATURES, TABLE_FEATURES, encode
@@ -52,6 +53,10 @@ class Inputs(ABC):
         """`[rows, 304]`: the choice that stands for each legal action."""
 
     @abstractmethod
+    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
+        """The same for one legal action in each of the given rows, which is far quicker."""
+
+    @abstractmethod
     def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
         """For the given rows of the engine's: the action if there is one choice, or UNAVAILABLE."""
 
@@ -70,6 +75,11 @@ class _Features(Inputs):
 
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         return choices_of_actions(observations, masks)
+
+    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
+        choices = np.empty(len(rows), np.int64)
+        find_choices(by_block(observations), rows, actions, choices)
+        return choices
 
     def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
         actions, choices = np.empty(len(rows), np.int64), np.empty(CHOICES, np.int16)
@@ -104,6 +114,9 @@ class _Observation(Inputs):
 
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         return np.where(masks, np.arange(ACTIONS, dtype=np.int16), np.int16(UNAVAILABLE))
+
+    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
+        return actions
 
     def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
         legal = masks[rows].view(np.bool_)
