@@ -35,19 +35,24 @@ class TextAgent:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ask", metavar="MODULE:FUNCTION", help="your call to the model")
-    parser.add_argument("--games", type=int, default=8, help="of the first round alone")
+    parser.add_argument("--games", type=int, default=8, help="short ones, of one round")
     parser.add_argument("--concurrent", type=int, default=4, help="games at once")
+    parser.add_argument("--records", help="a folder for the games; a second run goes on from it")
     arguments = parser.parse_args()
 
     sys.path.insert(0, "")  # for a module in the current folder
     ask = pkgutil.resolve_name(arguments.ask) if arguments.ask else first_listed_move
     result = tp.evaluate(
         lambda: TextAgent(ask),
-        against="greedy",
+        against="expert",
         games=arguments.games,
-        rounds=[1],
+        rounds=[6],
+        pennies=1,
+        reshuffles=1,
         on_illegal="random",
         concurrent=arguments.concurrent,
+        records=arguments.records,
+        resume=arguments.records is not None,
         progress=True,
     )
     print(result)

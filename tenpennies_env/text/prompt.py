@@ -80,8 +80,9 @@ def _told(view: ViewFields, event: Event) -> str:
 
 def _player(view: ViewFields, seat: int) -> str:
     pennies = "unlimited" if view.pennies is None else view.pennies[seat]
+    purse = "1 penny" if pennies == 1 else f"{pennies} pennies"
     line = (
-        f"- {_who(view, seat)}: score {view.scores[seat]}, {pennies} pennies, "
+        f"- {_who(view, seat)}: score {view.scores[seat]}, {purse}, "
         f"{'down' if is_down(view, seat) else 'not down'}, {view.hand_sizes[seat]} cards"
     )
     if not view.hands[seat]:
