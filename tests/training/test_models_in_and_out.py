@@ -59,7 +59,8 @@ def test_a_run_knows_where_its_network_is_but_no_model_names_a_folder(monkeypatc
         save_model(kind(), first := tmp_path / "far" / "mine.safetensors")
         uses = {"init": first, "opponents": {first: 1}, "teacher": first, "snapshot_every": 1}
         train(Settings(**SMALL, **uses, steps=512), "run", network=kind)
-    for file in (*Path("run").rglob("*.safetensors"), first):
+    # The checkpoint is no model. Like `run.json`, it stays with its run.
+    for file in {*Path().rglob("*.safetensors")} - {Path("run/checkpoint.safetensors")}:
         assert str(tmp_path).encode() not in file.read_bytes()
     for name in ("run", next(Path("run/snapshots").iterdir()), first):
         del sys.modules["far_nets"]

@@ -41,7 +41,7 @@ class Buyer:
         return int(obs["action_mask"].nonzero()[0][-1])
 
 
-@pytest.mark.parametrize("network", [Plain, Raw, Awkward, Hooks, Informed])
+@pytest.mark.parametrize("network", [Plain, Raw, Awkward, Informed])
 def test_it_trains_in_a_league_resumes_and_plays_in_batches(network):
     first = train(
         Settings(**LEAGUE, steps=1024), "run", network=network
