@@ -109,6 +109,7 @@ def test_a_run_that_ruins_its_model_says_so_even_after_resuming_without_it(capsy
 def test_the_critic_settles_before_the_policy_moves():
     def run(name, warmup):
         losses, sizes = [], SMALL | {"tables": 64, "rollout": 2048, "steps": 30_000}
+        sizes |= {"reward": "score", "opponents": "self"}
         note = Hooks(
             rollout_end=lambda model: losses.append(
                 model.logger.name_to_value.get("train/value_loss")
