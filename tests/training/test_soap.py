@@ -63,3 +63,16 @@ def test_threads_take_the_same_steps():
 
     assert torch.equal(weights_after(1), weights_after(3))
     assert torch.equal(weights_after(1), weights_after(6))
+
+
+def test_no_step_is_huge_when_the_bases_turn():
+    """Most units are off at any time, as after a ReLU."""
+    seeded, weight = torch.Generator().manual_seed(0), torch.zeros(8, 8, requires_grad=True)
+    optimizer, longest = Soap([weight], lr=1.0), 0.0
+    for _ in range(200):
+        is_on = torch.rand(2, 8, generator=seeded) < 0.2
+        weight.grad = torch.outer(*torch.randn(2, 8, generator=seeded) * is_on)
+        before = weight.detach().clone()
+        optimizer.step()
+        longest = max(longest, (weight - before).square().mean().sqrt().item())
+    assert longest < 4

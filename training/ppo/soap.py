@@ -18,6 +18,8 @@ _COVARIANCE_DECAY = 0.96
 _REFRESH_EVERY = 32
 # A longer side costs more to rotate than it gains, and is left as Adam would have it.
 _LONGEST_ROTATED = 512
+# In learning rates, along one direction. Adam's own steps are shorter than this.
+_LONGEST_STEP = 4
 # What a step spends on a tensor whatever its size, as a number of weights.
 _COST_OF_A_TENSOR = 3000
 
@@ -182,3 +184,5 @@ def _refresh_bases(state: dict[str, Any]) -> None:
             state[f"{side}_basis"], turn = new, new.T @ old
             state["mean"] = state["mean"] @ turn.T if axis else turn @ state["mean"]
             state["square"] = state["square"].index_select(axis, order)
+    # A direction with a mean square of nearly 0 may now have a mean, and would take a huge step.
+    state["square"] = torch.maximum(state["square"], (state["mean"] / _LONGEST_STEP) ** 2)
