@@ -127,7 +127,7 @@ def split_verb(text: str) -> tuple[str, list[str]]:
         return RANK_NAMES[_RANKS[card[1].lower()]] + (card[2] or card[3])[0].upper()
 
     # With a capital inside a sentence, or before a comma, it is no article.
-    text = re.sub(r"(?<=\w )A\b|\ba(?=,)", "ace", text)
+    text = re.sub(r"(?<=\w )A(?= \w)|\ba(?=,)", "ace", text)
     text = _LEAD_IN.sub("", _PUNCTUATION.sub(" ", text).strip() + " ")
     words = _SPELT_CARD.sub(short, text).split()
     words = [word if re.fullmatch(".0?S", word) else word.lower() for word in words]

@@ -4,6 +4,7 @@ import contextlib
 
 import numpy as np
 import pytest
+from scenes import Scene
 from set_hands import view_of
 
 import tenpennies_env as tp
@@ -134,3 +135,12 @@ def test_every_listed_name_is_itself_and_in_lower_case_never_another_move(number
             with contextlib.suppress(tp.IllegalActionError):
                 assert view.parse(move.lower()) == tp.action_id(move)
         env.reset() if view.over else env.step(tp.action_id(random.choice(view.moves)))
+
+
+def test_an_ace_before_another_card_is_not_taken_for_an_article():
+    view = Scene("AH 4S 9C", "6C").env.view()
+    assert tp.action_name(view.parse("Discard a 4S")) == "discard 4S"
+    assert tp.action_name(view.parse("Discard A")) == "discard AH"
+    for two_cards in ("Discard A 4S", "discard a, 4"):
+        with pytest.raises(tp.IllegalActionError, match="name one card"):
+            view.parse(two_cards)
