@@ -15,7 +15,7 @@ help:
 demo: $(VENV)/has-train ## Train a policy for two minutes, and measure it against the baselines
 	$(BIN)/tenpennies train --minutes 2 $(if $(findstring --workers,$(ARGS)),,--workers auto) $(if $(findstring --out,$(ARGS)),,--out $(DEMO_RUN)) $(ARGS)
 
-play: $(VENV)/has-web ## Play against the legend in your browser
+play: $(VENV)/has-web ## Play against the adviser in your browser
 	$(BIN)/tenpennies serve --open $(ARGS)
 
 test: $(VENV)/has-dev ## Run the tests, the examples and the manual's code

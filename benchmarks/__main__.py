@@ -52,20 +52,22 @@ def measure_engine(quick: bool, plot: Path | None) -> None:
         plot_rates(theirs, {name: rate[name] for name in loops}, plot)
 
 
-def measure_training(updates: int, repeats: int, cores: int, quick: bool) -> None:
+def measure_training(cores: int, quick: bool) -> None:
+    updates = 1 if quick else 12
     timed = partial(training.timed_run, updates)
-    ways = {"one core": timed, f"workers={cores}": partial(timed, workers=cores)}
-    if not quick:
-        ways |= {
-            f"torchrun with {cores} processes": partial(training.under_torchrun, updates, cores),
-            f"{cores} runs side by side, together": partial(training.side_by_side, updates, cores),
-            "one core, with a simple shape_reward": partial(timed, shaped=True),
-        }
-    # A run leaves out its own first updates.
-    rate = median_rates(ways, repeats, warm_up=False)
+    here = {f"workers={cores}": partial(timed, workers=cores)}
+    apart = {
+        f"torchrun with {cores} processes": partial(training.under_torchrun, updates, cores),
+        f"{cores} runs side by side, together": partial(training.side_by_side, updates, cores),
+    }
+    shaped = {"one core, with a simple shape_reward": partial(timed, shaped=True)}
     print("\nTraining steps a second, with the default settings.\n")
-    for name, value in rate.items():
-        show(name, f"{value:12,.0f}  {value / rate['one core']:6.2f}x one core")
+    # Runs in this process start at once, so they can take many turns, which evens out any drift.
+    for ways, turns in [(here, 1)] if quick else [(here | shaped, 11), (apart, 3)]:
+        # A run leaves out its own first updates.
+        rate = median_rates({"one core": timed} | ways, turns, warm_up=False)
+        for name, value in rate.items():
+            show(name, f"{value:12,.0f}  {value / rate['one core']:6.2f}x one core")
 
 
 def main() -> None:
@@ -80,8 +82,7 @@ def main() -> None:
     if arguments.only in (None, "start") and not arguments.quick:
         show("the README's example, from a cold cache", f"{engine.cold_seconds():.0f} s")
     if arguments.only in (None, "cores"):
-        updates, repeats = (1, 1) if arguments.quick else (20, 3)
-        measure_training(updates, repeats, arguments.cores, arguments.quick)
+        measure_training(arguments.cores, arguments.quick)
 
 
 if __name__ == "__main__":

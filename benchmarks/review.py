@@ -1,81 +1,76 @@
-"""Whether `tp.review` is right: the moves that it prices are played out to the game's end.
+"""Whether `tp.review` is right: the mistakes that it lists are played out.
 
-Run it as `python -m benchmarks.review`. In each one-round game, `expert` throws one joker away.
+Run it as `python -m benchmarks.review`. Seat 0 makes ordinary mistakes against the adviser: it is
+`greedy` or `novice`, and now and then discards at random.
 """
 
 import argparse
-import itertools
+import math
 import time
-from collections.abc import Iterator
 from statistics import fmean
+
+import numpy as np
 
 import tenpennies_env as tp
 from benchmarks.playing_out import chances_after
+from tenpennies_env.evaluation.move_costs import Decision
 
-THROW = tp.action_id("discard JK")
-
-
-def games_with_a_thrown_joker(first_seed: int) -> Iterator[tuple[tp.Record, int]]:
-    """Each with the index of that move, which is seat 0's."""
-    expert = tp.load_agent("expert", seed=0)
-    for seed in itertools.count(first_seed):
-        game = tp.Game(tp.Options(2, rounds=[1 + seed % 7]), seed)
-        moves: list[int] = []
-        thrown = None
-        while not game.over:
-            move = expert.act(game.observe())
-            is_discarding = game.actor == 0 and tp.action_name(move).startswith("discard")
-            if thrown is None and is_discarding and move != THROW and THROW in game.legal_actions():
-                thrown, move = len(moves), THROW
-            moves.append(move)
-            game.step(move)
-        if thrown is not None:
-            yield tp.Record(game.options, seed, moves), thrown
+CARELESSNESS = 0.1
+LISTED = 10
 
 
-def real_cost(record: tp.Record, move: int, worlds: int) -> float:
-    """The legend plays every seat to the end, after its own move and after the played one."""
-    obs, legend = record.game(move).observe(), tp.load_agent("legend", deterministic=True)
-    batch = tp.sample_worlds(obs, worlds, seed=move, likely=True)
-    own, played = legend.act(obs), record.moves[move]
-    return fmean(chances_after(own, batch, legend) - chances_after(played, batch, legend))
-
-
-def seconds_for_a_seat(agent: str, seed: int) -> float:
-    """Of a whole heads-up game against the legend."""
-    game, moves = tp.Game(tp.Options(2), seed), []
-    seats = [tp.load_agent(name, seed=seed) for name in (agent, "legend")]
+def game_with_mistakes(options: tp.Options, seed: int) -> tp.Record:
+    game, moves, random = tp.Game(options, seed), [], np.random.default_rng(seed)
+    player, adviser = (tp.load_agent(n, seed) for n in (("greedy", "novice")[seed % 2], "adviser"))
     while not game.over:
-        moves.append(seats[game.actor].act(game.observe()))
-        game.step(moves[-1])
-    start = time.perf_counter()
-    tp.review(tp.Record(game.options, seed, moves), [0], progress=False)
-    return time.perf_counter() - start
+        move = (adviser if game.actor else player).act(game.observe())
+        discards = [a for a in game.legal_actions() if tp.action_name(a).startswith("discard")]
+        if game.actor == 0 and move in discards and random.random() < CARELESSNESS:
+            move = int(random.choice(discards))
+        moves.append(move)
+        game.step(move)
+    return tp.Record(options, seed, moves)
+
+
+def real_cost(record: tp.Record, mistake: Decision, worlds: int) -> tuple[float, float]:
+    """With its standard error. The adviser plays every seat to the round's end, after each move."""
+    obs, adviser = record.game(mistake.move).observe(), tp.load_agent("adviser")
+    batch = tp.sample_worlds(obs, worlds, seed=mistake.move, likely=True)
+    best, played = (tp.action_id(name) for name in (mistake.best, mistake.played))
+    losses = chances_after(best, batch, adviser) - chances_after(played, batch, adviser)
+    return float(losses.mean()), float(losses.std()) / math.sqrt(worlds)
+
+
+def measure(title: str, games: list[tp.Record], worlds: int) -> None:
+    stated, real, seconds = [], [], 0.0
+    for record in games:
+        start = time.process_time()
+        mistakes = tp.review(record, [0], progress=False).mistakes[:LISTED]
+        seconds += time.process_time() - start
+        stated += [each.cost for each in mistakes]
+        real += [real_cost(record, each, worlds) for each in mistakes]
+    confirmed = sum(cost > 0 for cost, _ in real)
+    clear = sum(cost > 2 * error for cost, error in real)
+    print(
+        f"{title}: {len(real)} mistakes were listed. Played out, {confirmed} cost something, and "
+        f"{clear} more than two standard errors. They were said to cost {fmean(stated):.1%}, and "
+        f"cost {fmean(cost for cost, _ in real):.1%}. A review took {seconds / len(games):.1f} s.",
+        flush=True,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.review", description=__doc__)
-    parser.add_argument("--games", type=int, default=20)
+    parser.add_argument(
+        "--games", type=int, default=21, help="of one round; a seventh as many whole"
+    )
     parser.add_argument("--worlds", type=int, default=1000, help="that each move is played out in")
     parser.add_argument("--seed", type=int, default=2026)
-    arguments = parser.parse_args()
-    stated, worst, jokers, firsts = [], [], [], 0
-    for record, thrown in itertools.islice(
-        games_with_a_thrown_joker(arguments.seed), arguments.games
-    ):
-        first = max(tp.review(record, [0], progress=False).decisions, key=lambda each: each.cost)
-        costs = {move: real_cost(record, move, arguments.worlds) for move in {first.move, thrown}}
-        stated.append(first.cost)
-        worst.append(costs[first.move])
-        jokers.append(costs[thrown])
-        firsts += first.move == thrown
-    said, real, joker = fmean(stated), fmean(worst), fmean(jokers)
-    print(f"The thrown joker costs {joker:.1%}, and comes first in {firsts} games.")
-    print(f"The move called worst costs {real:.1%}: {real / joker:.2f} of that.")
-    print(f"Its stated cost is {said:.1%}: {said / real:.2f} of the real one.")
-    for agent in ("random", "greedy", "expert", "champion"):
-        seconds = max(seconds_for_a_seat(agent, arguments.seed + game) for game in range(3))
-        print(f"One seat of {agent}'s takes {seconds:.1f} s, in the slowest of three games.")
+    flags = parser.parse_args()
+    seeds = range(flags.seed, flags.seed + flags.games)
+    short = [game_with_mistakes(tp.Options(2, rounds=[1 + seed % 7]), seed) for seed in seeds]
+    measure("One round", short, flags.worlds)
+    measure("Whole games", [game_with_mistakes(tp.Options(2), s) for s in seeds[::7]], flags.worlds)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,15 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from tenpennies_env.agents.by_name.importing import importable_name
-from tenpennies_env.agents.by_name.names import EXPERT, GREEDY, TRAINED, BuiltIn, looks_importable
+from tenpennies_env.agents.by_name.names import (
+    ADVISER,
+    EXPERT,
+    GREEDY,
+    MOST_ROUNDS_OF_A_SHORT_GAME,
+    TRAINED,
+    BuiltIn,
+    looks_importable,
+)
 from tenpennies_env.agents.network.loading import allowed_code
 from tenpennies_env.agents.network.storage import StoredModel, read_model
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
@@ -188,6 +196,13 @@ def _complete(values: Values) -> Settings:
     if settings.tables < len(tables):
         raise BadValueError(
             f"tables must be at least the number of table sizes or variants, {len(tables)}"
+        )
+    is_long = any(len(table.rounds) > MOST_ROUNDS_OF_A_SHORT_GAME for table in tables)
+    if is_long and str(settings.init).lower() == ADVISER:
+        raise BadValueError(
+            f"as init, {ADVISER!r} is its network for games of up to "
+            f"{MOST_ROUNDS_OF_A_SHORT_GAME} rounds. It plays longer ones as the legend does, so "
+            "start from 'legend'"
         )
     if settings.assess and (reason := why_no_win_chances(values, True)):
         raise BadValueError(f"with these settings it could not assess, because {reason}")

@@ -22,11 +22,13 @@ class BuiltInAgent(ABC):
         name: In results.
         history: If it is not 0, `_choose` takes histories of that length too.
         gains_from_batches: False if many rows at once are no quicker than one by one.
+        play_may_change: Its name does not fix its play, so results record its checksum.
     """
 
     name: str
     history = 0
     gains_from_batches = True
+    play_may_change = False
 
     def __init_subclass__(cls) -> None:
         cls.name = vars(cls).get("name", cls.__name__)

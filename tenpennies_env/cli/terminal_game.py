@@ -32,7 +32,7 @@ Cards left score 5 (3-9), 10 (10-K), 20 (aces, twos) or 50 (jokers).
   meld 7c 7h        lay just these, and let wilds fill the set up
   lay 7s, l 7s      lay a card off on anyone's set, once you are down
   discard 10h       end your turn; also d 10h
-  hint, moves       the legend's choice; every legal move
+  hint, moves       the adviser's choice; every legal move
   table, scores     show the table again; the score sheet
   rules             how the game is played
   quit              save and leave"""
@@ -151,7 +151,7 @@ class TerminalGame:
         return True
 
     def _hint(self) -> str:
-        return "The legend would: " + ", ".join(
+        return "The adviser would: " + ", ".join(
             f"{self._style.phrase(move_phrase(action))} {chance:.0%}"
             for action, chance in likeliest_moves(self._game.observe())
         )

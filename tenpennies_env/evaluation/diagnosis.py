@@ -1,11 +1,12 @@
 """`diagnose`: where an agent loses, found by letting a better player take over part of its game."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tenpennies_env.agents.by_name.names import EXPERT, MASTER
 from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resolve
+from tenpennies_env.agents.seats.entrants import checksums_of
 from tenpennies_env.agents.seats.takeover import KINDS, taken_over
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.matches import other_seats
@@ -13,6 +14,7 @@ from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.evaluation.reports.csv_report import rows_as_csv
 from tenpennies_env.evaluation.reports.text_report import (
+    checksum_notes,
     conditions,
     replaced_note,
     span,
@@ -67,6 +69,7 @@ class Diagnosis(Figures):
     illegal_moves: int
     seed: int
     options: Options
+    checksums: dict[str, str] | None = field(default=None, kw_only=True, repr=False, hash=False)
 
     def __str__(self) -> str:
         head = [f"{self.reference} takes over", "win rate", "gain", "95% interval"]
@@ -83,7 +86,7 @@ class Diagnosis(Figures):
         if self.illegal_moves:
             verdict += f" {replaced_note(self.illegal_moves, self.moves)}"
         title = printable(f"{self.agent} against {self.against}: {conditions(self)}")
-        return "\n\n".join([title, text_table(rows), verdict])
+        return "\n\n".join([title, text_table(rows), verdict, *checksum_notes(self.checksums)])
 
     def to_csv(self) -> str:
         """A header and a row for each takeover, with versions, options and seed."""
@@ -162,6 +165,7 @@ def diagnose(
         illegal_moves=sum(int(sheets.illegal[..., 0].sum()) for sheets in played),
         seed=schedule.seed,
         options=schedule.options,
+        checksums=checksums_of([entrant, reference_player, *others.entrants]),
     )
 
 

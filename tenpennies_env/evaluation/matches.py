@@ -9,7 +9,12 @@ import numpy as np
 
 from tenpennies_env.agents.by_name.names import GREEDY
 from tenpennies_env.agents.by_name.resolver import Opponents, resolve_all
-from tenpennies_env.agents.seats.entrants import Entrant, one_for_each_seat, with_unique_names
+from tenpennies_env.agents.seats.entrants import (
+    Entrant,
+    checksums_of,
+    one_for_each_seat,
+    with_unique_names,
+)
 from tenpennies_env.core.rules.state import Floats
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.evaluation.methods import Method, MethodSource, method_of
@@ -147,6 +152,7 @@ def _evaluation(
         agents=agents if has_seeds else None,
         win_rates=tuple(float(sheets.wins.mean()) for sheets in played) if has_seeds else None,
         opponents=opponent_figures([method.name, *opponents], played) if others.is_mixed else None,
+        checksums=checksums_of([*method.entrants, *others.entrants]),
         games_from_records=games_from_records,
     )
     by_agent = zip(agents, played, strict=True)

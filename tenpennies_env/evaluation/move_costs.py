@@ -1,12 +1,14 @@
 """`review`: what each decision of a recorded game cost its seat."""
 
+import math
 import reprlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from tenpennies_env.agents.by_name.names import PERSON
+from tenpennies_env.agents.by_name.names import ADVISER, PERSON
+from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.agents.network.choices import choices_of_actions
 from tenpennies_env.agents.search.advice import Cost, adviser, chances_after, cost_between
 from tenpennies_env.core.observation.layout import Observation
@@ -24,13 +26,15 @@ _SHOWN = 10
 
 @dataclass(frozen=True)
 class Decision:
-    """One move beside the legend's.
+    """One move beside the adviser's.
 
     Attributes:
         move: Its index in `record.moves`.
-        played, best: Names of moves. `best` is the legend's, unless the played one did as well.
+        played, best: Names of moves. `best` is the adviser's, unless the played one did as well.
         cost: The chance of winning that was given up, from 0 to 1.
         error: The standard error of that, from the guesses at the hidden cards.
+        chance: That of winning after `best`, from the same measurement as the cost. So the played
+            move left `chance - cost`.
         is_unasked: The browser table passed for the person.
         offer: The card on offer, if the move was to buy it or not.
     """
@@ -44,6 +48,7 @@ class Decision:
     error: float
     is_unasked: bool = False
     offer: str = ""
+    chance: float = math.nan
 
     @property
     def is_mistake(self) -> bool:
@@ -53,9 +58,20 @@ class Decision:
 
 @dataclass(frozen=True)
 class Review:
-    """The `decisions` in the order of play. `str()` lists the costliest mistakes."""
+    """The `decisions` in the order of play. `str()` lists the costliest mistakes.
+
+    Attributes:
+        adviser, checksum: The name of the agent that judged them, and that of its weights.
+    """
 
     decisions: tuple[Decision, ...]
+    # A stored review that lacks these was the legend's.
+    adviser: str = "legend"
+    checksum: str = ""
+
+    @classmethod
+    def _of(cls, decisions: Iterable[Decision]) -> "Review":
+        return cls(tuple(decisions), str(ADVISER), resolve(adviser()).version)
 
     @property
     def mistakes(self) -> list[Decision]:
@@ -72,36 +88,34 @@ class Review:
 
     def __str__(self) -> str:
         own = sum(not each.is_unasked for each in self.decisions)
-        parts = [f"None of {own} decisions was clearly worse than the legend's."]
+        parts = [f"None of {own} decisions was clearly worse than the {self.adviser}'s."]
         if mistakes := self.mistakes:
             parts = [
-                f"{len(mistakes)} of {own} decisions were clearly worse than the legend's. A cost "
-                "is the chance of winning that was given up.",
-                _table(mistakes),
+                f"{len(mistakes)} of {own} decisions were clearly worse than the {self.adviser}'s. "
+                "A cost is the chance of winning that was given up.",
+                self._table(mistakes),
             ]
         if passes := self.costly_passes:
-            parts += ["Passes that the table made for you:", _table(passes)]
+            parts += ["Passes that the table made for you:", self._table(passes)]
         return "\n\n".join(parts)
 
-
-def _table(decisions: list[Decision]) -> str:
-    rows = [["played", "the legend's move", "seat", "round", "move", "cost", "error"]]
-    for each in decisions[:_SHOWN]:
-        where = (str(number) for number in (each.seat, each.round, each.move + 1))
-        moves = (
-            f"{name} ({each.offer})" if each.offer else name for name in (each.played, each.best)
-        )
-        rows.append([*moves, *where, f"{each.cost:.1%}", f"{each.error:.1%}"])
-    return text_table(rows, text_columns=2)
+    def _table(self, decisions: list[Decision]) -> str:
+        rows = [["played", f"the {self.adviser}'s move", "seat", "round", "move", "cost", "error"]]
+        for each in decisions[:_SHOWN]:
+            where = (str(number) for number in (each.seat, each.round, each.move + 1))
+            card = f" ({each.offer})" if each.offer else ""
+            figures = f"{each.cost:.1%}", f"{each.error:.1%}"
+            rows.append([each.played + card, each.best + card, *where, *figures])
+        return text_table(rows, text_columns=2)
 
 
 def review(
     record: GameRecord, seats: Iterable[int] | None = None, seed: int = 0, *, progress: bool = True
 ) -> Review:
-    """Measure each move against the legend's, from what its seat had seen, with no hindsight.
+    """Measure each move against the adviser's, from what its seat had seen, with no hindsight.
 
-    Both are tried in the same guesses at the hidden cards. The legend plays on for a few turns in
-    every seat, and then judges the chance of winning.
+    Both are tried in the same guesses at the hidden cards. The adviser plays on for a few turns in
+    every seat, and then judges the chance of winning. Near the game's end it plays to the result.
 
     Args:
         record: A game, finished or not.
@@ -122,9 +136,8 @@ def review(
         whole_number("a seat", s, 0, last) for s in (range(last + 1) if seats is None else seats)
     }
     decisions = judged(record, chosen, whole_number("seed", seed, 0))
-    return Review(
-        tuple(with_progress(decisions, len(record.moves), true_or_false("progress", progress)))
-    )
+    show = true_or_false("progress", progress)
+    return Review._of(with_progress(decisions, len(record.moves), show))
 
 
 def seats_of_interest(record: GameRecord) -> list[int]:
@@ -147,27 +160,31 @@ def judged(
     for move, played in enumerate(record.moves):
         number = int(game.states[0]["round"])
         if game.actor in seats and (rounds is None or number in rounds):
-            best, cost = _beside_the_legend(
-                game.observe(), played, np.random.default_rng([seed, move])
-            )
+            random = np.random.default_rng([seed, move])
+            best, cost, chance = _beside_the_adviser(game.observe(), played, random)
             names = action_name(played), action_name(best)
             offer = game.position()["discards"][-1] if played <= BUY else ""
-            yield Decision(move, game.actor, number, *names, *cost, move in record.unasked, offer)
+            is_unasked = move in record.unasked
+            yield Decision(move, game.actor, number, *names, *cost, is_unasked, offer, chance)
         game.step(played)
 
 
-def _beside_the_legend(
+def _beside_the_adviser(
     obs: Observation, played: int, random: np.random.Generator
-) -> tuple[int, Cost]:
+) -> tuple[int, Cost, float]:
+    """The better of the two moves, what the played one cost, and the better one's chance."""
     advised = int(adviser().probabilities(obs).argmax())
     (choices,) = choices_of_actions(obs["observation"][None], obs["action_mask"][None])
     if choices[played] == choices[advised]:
-        return played, Cost(0.0, 0.0)
+        (chances,) = chances_after(obs, [played], _WORLDS[0], int(random.integers(2**63)))
+        return played, Cost(0.0, 0.0), float(chances.mean())
     # Use fresh samples at each stage, to avoid selection bias.
     for worlds in _WORLDS:
-        seed = int(random.integers(2**63))
-        cost = cost_between(*chances_after(obs, [advised, played], worlds, seed))
+        better, worse = chances_after(obs, [advised, played], worlds, int(random.integers(2**63)))
+        cost = cost_between(better, worse)
         is_clear = worlds > _WORLDS[0] and cost.mean > _ERRORS_ENOUGH * cost.error
         if is_clear or cost.mean + cost.error < _WORTH_ANOTHER_LOOK:
             break
-    return (advised, cost) if cost.mean > 0 else (played, Cost(0.0, cost.error))
+    if cost.mean > 0:
+        return advised, cost, float(better.mean())
+    return played, Cost(0.0, cost.error), float(worse.mean())

@@ -10,7 +10,7 @@ import numpy as np
 from tenpennies_env.agents.by_name.names import GREEDY
 from tenpennies_env.agents.by_name.resolver import AgentSource, is_several, resolve
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
-from tenpennies_env.agents.seats.entrants import Entrant, with_unique_names
+from tenpennies_env.agents.seats.entrants import Entrant, checksums_of, with_unique_names
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.evaluation.methods import MAX_AGENTS
 from tenpennies_env.evaluation.playing.kept import KeptMatches
@@ -76,7 +76,10 @@ def tournament(
         ),
         anchor=names[anchor],
         matches=tuple(
-            summarise(names[a], names[b], [by_pair[a, b]], schedule)
+            replace(
+                summarise(names[a], names[b], [by_pair[a, b]], schedule),
+                checksums=checksums_of([entrants[a], entrants[b]]),
+            )
             for a, b in itertools.permutations(ranking, 2)
         ),
         games_played=sum(sheets.wins.size for sheets in played),

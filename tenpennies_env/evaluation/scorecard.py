@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from tenpennies_env.agents.by_name.names import BuiltIn
 from tenpennies_env.agents.by_name.resolver import resolve
+from tenpennies_env.agents.seats.entrants import checksums_of
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.evaluation.methods import MethodSource, method_of
@@ -17,6 +18,7 @@ from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
 from tenpennies_env.evaluation.reports.csv_report import flat, rows_as_csv
 from tenpennies_env.evaluation.reports.text_report import (
+    checksum_notes,
     markdown_table,
     markdown_text,
     options_in_words,
@@ -116,6 +118,7 @@ class Scorecard(_Table):
     games: int
     seed: int
     rows: tuple[ScorecardRow, ...]
+    checksums: dict[str, str] | None = field(default=None, kw_only=True, repr=False, hash=False)
 
     def to_csv(self) -> str:
         """A header and a row for each test, with versions, options and seed."""
@@ -135,7 +138,7 @@ class Scorecard(_Table):
             )
         if illegal := sum(row.illegal_moves for row in self.rows):
             captions.append(replaced_note(illegal, sum(row.moves for row in self.rows)))
-        return captions
+        return captions + checksum_notes(self.checksums)
 
     def _cells(self) -> list[list[str]]:
         head = ["against", "seats", "options", "win rate", "95% interval", "x fair share"]
@@ -175,6 +178,7 @@ class Scorecards(_Table):
             for number, row in enumerate(card["rows"]):
                 rows[number] |= {key: row.pop(key) for key in ("against", "options", "games")}
                 del row["players"]
+                row |= {key: card[key] for key in card.keys() & {"checksums"}}
                 rows[number] |= {f"{key}:{name}": cell for key, cell in flat(row).items()}
         return rows_as_csv(data | {"rows": list(rows.values())}, "rows")
 
@@ -187,6 +191,7 @@ class Scorecards(_Table):
             if illegal := sum(row.illegal_moves for row in card.rows):
                 note = replaced_note(illegal, sum(row.moves for row in card.rows))
                 captions.append(f"{name}. {note}")
+            captions += checksum_notes(card.checksums)
         return captions
 
     def _cells(self) -> list[list[str]]:
@@ -251,6 +256,7 @@ def scorecard(  # type: ignore[misc]
             games=int(games),
             seed=int(seed),
             rows=tuple(rows[name]),
+            checksums=checksums_of(method.entrants),
         )
         for name, method in methods.items()
     }

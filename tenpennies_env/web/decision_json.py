@@ -58,19 +58,18 @@ def decision_json(view: View) -> Json | None:
 
 
 def hint_json(view: View) -> Json:
-    """The adviser's few likeliest moves, with what each costs beside its first."""
+    """The adviser's few likeliest moves, with the first one's chance, and each one's cost."""
     if not view.moves:
         raise BadValueError("a hint is for your own decisions")
-    _, (win_chance,) = adviser().assess([view.obs["observation"]], [view.obs["action_mask"]])
     moves = [move for move, _ in likeliest_moves(view.obs, least=0)]
     chances = chances_after(view.obs, moves, _WORLDS_FOR_A_HINT, seed=0)
     costs = [cost_between(chances[0], each) for each in chances]
     return {
         "moves": [
-            _move(move, view) | {"cost": round(cost.mean, 3) if cost.is_clear else 0}
+            _move(move, view) | {"cost": cost.mean if cost.is_clear else 0}
             for move, cost in zip(moves, costs, strict=True)
         ],
-        "winChance": float(win_chance),
+        "winChance": float(chances[0].mean()),
     }
 
 

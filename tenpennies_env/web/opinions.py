@@ -31,14 +31,11 @@ def opinions(
         return {}
     observations = np.array([view.obs["observation"] for view in views.values()])
     masks = np.array([view.obs["action_mask"] for view in views.values()])
-    advised, win_chances = adviser().assess(observations, masks)
+    advised, _ = adviser().assess(observations, masks)
     chances = np.stack([*(_chances(each, record, views) for each in entrants), advised], axis=1)
     kinds = choices_of_actions(observations, masks)
     return {
-        number: {
-            "rows": _rows(view, record.moves[number], kinds[row], chances[row]),
-            "winChance": float(win_chances[row]),
-        }
+        number: {"rows": _rows(view, record.moves[number], kinds[row], chances[row])}
         for row, (number, view) in enumerate(views.items())
     }
 

@@ -69,7 +69,7 @@ class ReviewJob:
     def result(self) -> Review:
         while self.advance() < 1:
             pass
-        return Review(tuple(self._decisions))
+        return Review._of(self._decisions)
 
 
 def review_page(
@@ -151,6 +151,7 @@ def _add_what_others_saw(
 def _verdict_json(decision: Decision, view: View) -> Json:
     return {
         "best": decision.best != decision.played and move_json(view, action_id(decision.best)),
+        "chance": decision.chance,
         "cost": decision.cost,
         "error": decision.error,
         "isMistake": decision.is_mistake,

@@ -84,11 +84,11 @@ def test_the_rules_are_those_of_this_game(run):
     assert tp.rules_text(tp.Options(players=2, pennies=4)) in screen
 
 
-def test_the_default_opponent_and_the_hint_are_the_legend(run):
+def test_the_default_opponent_and_the_hint_are_the_adviser(run):
     screen = run("play", "--seed", "7", typed=["hint"])
     record = tp.load_record("tenpennies-1.json")
-    assert record.names == ("you", "legend")
-    chances = tp.load_agent("legend").probabilities(record.game().observe())
+    assert record.names == ("you", "adviser")
+    chances = tp.load_agent("adviser").probabilities(record.game().observe())
     assert f"would: {tp.action_name(chances.argmax())} {chances.max():.0%}" in screen
 
 

@@ -101,23 +101,20 @@ def test_a_tournament_goes_on_from_its_finished_matches(run):
     command = f"tournament random some_bots:Counted greedy some_bots:Fragile {QUICK} --json"
     code, _, errors = run(command)
     assert (code, "--resume" in errors, len(Path("games.log").read_text())) == (2, True, 4)
+    assert len(list(Path("tournament-matches").iterdir())) == 1  # of random and greedy
     Path("mended").touch()
     code, resumed, _ = run(f"{command} --resume")
-    assert (code, len(Path("games.log").read_text())) == (0, 12)
+    # The user's own code plays all of its three matches again.
+    assert (code, len(Path("games.log").read_text())) == (0, 4 + 12)
     assert not Path("tournament-matches").exists()
     assert json.loads(resumed) == json.loads(run(command)[1])
 
 
-def test_a_kept_match_is_not_used_for_other_settings_or_changed_code(run):
-    command = f"tournament some_bots:Counted random some_bots:Fragile {QUICK} --resume"
-    for change in (
-        lambda: "",
-        lambda: " --seed 1",
-        lambda: Path("some_bots.py").write_text(BOTS + "#") * "",
-    ):
-        Path("games.log").write_text("")
-        assert run(command + change())[0] == 2
-        assert len(Path("games.log").read_text()) >= 4
+def test_a_kept_match_is_not_used_for_other_settings(run):
+    command = f"tournament random greedy some_bots:Fragile {QUICK} --resume"
+    for change, kept in (("", 1), ("", 1), ("--seed 1", 2), ("--pennies 3", 3)):
+        assert run(f"{command} {change}")[0] == 2
+        assert len(list(Path("tournament-matches").iterdir())) == kept
 
 
 def test_an_internal_error_is_not_the_users_mistake(run, monkeypatch):

@@ -96,8 +96,9 @@ def test_seeding_a_used_environment_repeats_its_games_and_keeps_its_options():
     options = {"players": 3, "rounds": (2, 6), "pennies": 4, "decks": 3, "reshuffles": 1}
     used, fresh = started(1, **options), started(7, **options)
     play_out(used, Wanderer(0))
-    with pytest.warns(UserWarning, match="no effect"):
+    with pytest.raises(ValueError, match="no effect"):
         used.reset(seed=7, options={"players": 5})
+    used.reset(seed=7)
     assert play_out(used, Wanderer(1)) == play_out(fresh, Wanderer(1))
     assert np.array_equal(used.state(), fresh.state())
 

@@ -2,14 +2,20 @@
 
 import dataclasses
 
+import numpy as np
 import pytest
 from played_games import played
+from scenes import Scene
 
 import tenpennies_env as tp
+from tenpennies_env.agents.scripted.guessed_games import worlds_of
+from tenpennies_env.agents.search.lookahead import play_on
 from tenpennies_env.cli import main
 from tenpennies_env.evaluation.move_costs import Decision
 
 GREEDY, THROW = tp.load_agent("greedy"), tp.action_id("discard JK")
+
+DOWN = [(0, "5C 5D 5H"), (0, "6C 6D 6H")]
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +34,7 @@ def test_a_thrown_joker_is_the_costliest_move(record, tmp_path, capsys):
     assert record.moves[worst.move] == THROW != tp.action_id(worst.best)
     assert 3 * worst.error < worst.cost < 1
     assert all(d.cost >= 0 and (d.cost > 0) == (d.best != d.played) for d in review.decisions)
+    assert all(0 <= d.cost <= d.chance <= 1 for d in review.decisions)
     record.save(tmp_path / "game.json")
     assert main(["review", str(tmp_path / "game.json")]) == 0
     assert str(review) in capsys.readouterr().out
@@ -52,9 +59,9 @@ def test_a_cost_knows_neither_later_moves_nor_hidden_cards(record):
     assert (ours.cost, ours.error) == (theirs.cost, theirs.error)
 
 
-def test_the_legend_makes_no_mistakes_and_noise_is_not_called_one():
-    legend = tp.load_agent("legend", deterministic=True)
-    own = played(tp.Options(3, rounds=[1]), own_move=lambda game: legend.act(game.observe()))
+def test_the_adviser_makes_no_mistakes_and_noise_is_not_called_one():
+    adviser = tp.load_agent("adviser", deterministic=True)
+    own = played(tp.Options(3, rounds=[1]), own_move=lambda game: adviser.act(game.observe()))
     review = tp.review(own, [0])
     assert {decision.cost for decision in review.decisions} == {0}
     assert str(review).startswith("None of ")
@@ -82,3 +89,20 @@ def test_the_tables_passes_are_listed_apart_from_the_persons_moves():
     assert (review.mistakes, review.costly_passes) == ([own], [unasked])
     assert str(review).startswith("1 of 1 decisions")
     assert "pass (7H)  buy (7H)" in str(review).partition("Passes that the table made")[2]
+
+
+@pytest.mark.parametrize(
+    ("rounds", "sets", "is_played_out"),
+    [([1], DOWN, True), ([1, 2], DOWN, False), ([1], [], False)],
+    ids=["down in the last round", "in an earlier round", "nobody is down"],
+)
+def test_only_near_the_games_end_is_a_line_played_to_its_result(rounds, sets, is_played_out):
+    def with_a_useless_critic(observations, masks):
+        return np.eye(304)[GREEDY.act_batch(observations, masks)], np.full(len(masks), 0.25)
+
+    hands = "3C 4D 9S TS JH QD KS", "3D 4H 9C TC JD QH KD"
+    scene = Scene(*hands, sets=sets, rounds=rounds, pennies=0)
+    worlds = worlds_of(scene.env.last()[0], 16, seed=0, likely=False)
+    moves = np.array([tp.action_id("discard KS")])
+    chances = play_on(with_a_useless_critic, worlds, moves, turns=1, turns_to_finish=1000)
+    assert ((chances != 0.25).mean() > 0.5) == is_played_out

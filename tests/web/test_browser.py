@@ -94,7 +94,7 @@ def test_keys_hints_refusals_a_second_tab_and_a_restart(serve, page):
     wait_until_asked(page, served)
     page.keyboard.press("h")
     expect(page.locator("#message")).to_contain_text(
-        re.compile(r"legend gives you \d+%.*its choice")
+        re.compile(r"adviser gives you \d+%.*its choice")
     )
     # In a stock Firefox, Playwright's double click is two single ones.
     is_firefox = page.context.browser.browser_type.name == "firefox"

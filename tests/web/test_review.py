@@ -43,7 +43,7 @@ def test_a_whole_game_is_small_and_needs_no_network(tmp_path):
     )
 
 
-def test_each_move_has_each_agents_chance_and_the_legends_view(record):
+def test_each_move_has_each_agents_chance(record):
     legend, seen = tp.load_agent("legend"), []
 
     class Watcher:
@@ -54,6 +54,9 @@ def test_each_move_has_each_agents_chance_and_the_legends_view(record):
     data = data_of(record.html(["legend", "greedy", Watcher]))
     assert data["agents"] == ["legend", "greedy", "Watcher"]
     assert seen == record.arrays()["seats"].tolist()
+    shown = [frame["verdict"] for frame in data["frames"] if "verdict" in frame]
+    measured = tp.review(record, [0], progress=False).decisions
+    assert [(v["chance"], v["cost"]) for v in shown] == [(d.chance, d.cost) for d in measured]
     for frame in data["frames"][:-1:5]:
         obs, action = record.game(frame["moves"]).observe(), record.moves[frame["moves"]]
         by_legend, by_greedy, _ = played_row(frame)["chances"]
@@ -61,8 +64,6 @@ def test_each_move_has_each_agents_chance_and_the_legends_view(record):
         assert by_legend >= legend.probabilities(obs)[action] - 0.001
         totals = np.sum([row["chances"] for row in frame["opinion"]["rows"]], axis=0)
         assert (totals < 1.01).all()
-        _, (win,) = legend.assess([obs["observation"]], [obs["action_mask"]])
-        assert frame["opinion"]["winChance"] == pytest.approx(win, abs=0.001)
 
 
 def test_one_seats_page_holds_what_the_open_page_shows_of_that_seat(record):

@@ -32,7 +32,7 @@ class TensorBoardLog(TensorBoardOutputFormat):
     """Drops what a run logged after the checkpoint that it resumes from, and survives deletion."""
 
     def __init__(self, folder: Path, steps_done: int) -> None:
-        self._folder, self._is_closed = folder, False
+        self._folder, self._is_closed = folder, False  # the base class reads the second
         self._first_step = steps_done + 1 if folder.exists() else None
         self._files: list[Path] = []
         with _or_else_warn("TensorBoard's log"):

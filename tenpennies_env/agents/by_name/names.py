@@ -27,7 +27,8 @@ TRAINED = {
     "strong": "A network trained in a league, between novice and champion.",
     "champion": "A network trained in a league at 2 to 8 seats, on the standard options.",
     "master": "A network trained by self-play at 2 to 8 seats and on many options.",
-    "legend": "The strongest network: the master, trained further against itself.",
+    "legend": "The master, trained further against itself, for whole games.",
+    "adviser": "The legend in long games, and its own network in short ones. Its play may improve.",
 }
 LOOKING_AHEAD = {"grandmaster": "The master, looking ahead in guessed worlds."}
 BUILT_IN = SCRIPTED | TRAINED | LOOKING_AHEAD
@@ -48,7 +49,9 @@ class BuiltIn(str):
 
 GREEDY, EXPERT, MASTER = BuiltIn("greedy"), BuiltIn("expert"), BuiltIn("master")
 # It gives the hints and the reviews, and is a person's opponent unless they name another.
-ADVISER = BuiltIn("legend")
+ADVISER = BuiltIn("adviser")
+# With ten pennies for so few rounds, buying is nearly free, and the adviser has another network.
+MOST_ROUNDS_OF_A_SHORT_GAME = 3
 # In training, the learner itself and its earlier checkpoints.
 SELF, PAST = "self", "past"
 # In a saved game, the name of the seat that a person plays.

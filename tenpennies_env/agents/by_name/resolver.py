@@ -13,6 +13,7 @@ from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.by_name import names
 from tenpennies_env.agents.by_name.importing import ALLOW_CODE, import_named
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
+from tenpennies_env.agents.network.adviser import Adviser
 from tenpennies_env.agents.network.loading import load_network_agent
 from tenpennies_env.agents.protocol import (
     Agent,
@@ -114,7 +115,7 @@ def load_agent(
 @functools.cache
 def shipped_network(name: str) -> BuiltInAgent:
     """One copy for all who only ask its opinion. A user's folder of that name is not meant."""
-    return load_agent(names.Shipped(name).path)
+    return load_agent(names.BuiltIn(name))
 
 
 def resolve(
@@ -160,6 +161,10 @@ def resolve(
         case names.Archive(path):
             agent = load_archive(path, deterministic, allow_code)
             return Entrant(trained_name, agent, reload=reload)
+        case names.Shipped(names.ADVISER) if network is None:
+            adviser = Adviser(deterministic)
+            adviser.name = trained_name.lower()
+            return Entrant(adviser.name, adviser)
         case meaning:
             policy = load_network_agent(meaning.path, deterministic, allow_code, network)
             is_shipped = isinstance(meaning, names.Shipped)

@@ -1,4 +1,4 @@
-"""The legend's opinion, for hints and reviews."""
+"""The adviser's opinion, for hints and reviews."""
 
 import math
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ def chances_after(obs: Observation, moves: Sequence[int], worlds: int, seed: int
     """`[moves, worlds]`: of winning after each move, in the same guesses at the hidden cards."""
     guesses = worlds_of(obs, worlds, seed, likely=True)
     turns = max(_LEAST_TURNS, _SEAT_TURNS // (1 + int(guesses["players"][0])))
-    return play_on(adviser().assess, guesses, np.array(moves), turns)
+    return play_on(adviser().assess, guesses, np.array(moves), turns, turns_to_finish=turns)
 
 
 def cost_between(better: Floats, worse: Floats) -> Cost:

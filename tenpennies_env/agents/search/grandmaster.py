@@ -51,6 +51,7 @@ class Grandmaster(BuiltInAgent):
             )
         self._network: Any = entrant.agent
         self._network_version = entrant.version
+        self.play_may_change = entrant.play_may_change
         # A network that cannot assess says so now, and not in the middle of a job.
         self._assess(*(part[None] for part in Game(seed=0).observe().values()))
 

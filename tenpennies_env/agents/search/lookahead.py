@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tenpennies_env.core.kernels import WAIT
+from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import BUY, DISCARD, MELD
 from tenpennies_env.core.rules.scoring import WIN, share_behind
 from tenpennies_env.core.rules.state import STATE, Bytes, Floats, Integers, States
@@ -16,11 +18,13 @@ def play_on(
     worlds: States,
     moves: Integers,
     turns: int,
+    turns_to_finish: int = 0,
 ) -> Floats:
     """Seat 0's chance of winning after each move in each world, as `[moves, worlds]`.
 
     Everyone plays their likeliest move until seat 0 has taken its cards in `turns` more turns.
     The critic's errors differ through a turn, so all lines are judged at that one point.
+    A line gets up to `turns_to_finish` more while the game's end is near, as a result is exact.
     """
     lines = Tables(np.tile(worlds.view(np.int8), len(moves)).view(STATE), WIN, restart=False)
     actions = moves.repeat(len(worlds))
@@ -34,6 +38,21 @@ def play_on(
             masks = step.action_mask[going]
             chances, wins[going] = assess(step.observation[going], masks)
             is_laying = (actions[going] >= MELD) & (actions[going] < DISCARD)
-            turns_left[going] -= (step.seat[going] == 0) & (masks[:, BUY] == 0) & ~is_laying
-            actions[going] = np.where(turns_left[going], chances.argmax(axis=1), WAIT)
+            has_drawn = (step.seat[going] == 0) & (masks[:, BUY] == 0) & ~is_laying
+            turns_left[going] -= has_drawn
+            goes_on = turns_left[going] > 0
+            if turns_to_finish:
+                is_judged = has_drawn & (turns_left[going] <= 0)
+                has_turns = turns_left[going] > -turns_to_finish
+                goes_on = ~is_judged | (has_turns & _is_near_the_end(step.observation[going]))
+            actions[going] = np.where(goes_on, chances.argmax(axis=1), WAIT)
     return wins.reshape(len(moves), len(worlds))
+
+
+def _is_near_the_end(observations: Bytes) -> NDArray[np.bool_]:
+    """In the last round, once someone is down or the stock cannot be remade."""
+    seen = by_block(observations)
+    is_last = seen["round"][:, ::-1].argmax(axis=1) == seen["plays_round"][:, ::-1].argmax(axis=1)
+    may_block = seen["reshuffles_used"] == seen["reshuffle_limit"]
+    is_near: NDArray[np.bool_] = is_last & (seen["down"].any(axis=1) | may_block)
+    return is_near

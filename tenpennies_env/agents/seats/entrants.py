@@ -9,7 +9,7 @@ import copy
 import functools
 import hashlib
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
@@ -69,6 +69,10 @@ class Entrant:
         for part in self.agent._what_decides():
             digest.update(np.asarray(part).tobytes())
         return digest.hexdigest()[:16]
+
+    @property
+    def play_may_change(self) -> bool:
+        return isinstance(self.agent, BuiltInAgent) and self.agent.play_may_change
 
     def require_seats(self, count: int) -> None:
         """Refuse before any game begins, if it may be needed in more seats than it can fill."""
@@ -160,3 +164,8 @@ def with_unique_names(entrants: Sequence[Entrant]) -> list[Entrant]:
         name = next(each for each in itertools.chain([entrant.name], numbered) if each not in named)
         named[name] = replace(entrant, name=name)
     return list(named.values())
+
+
+def checksums_of(entrants: Iterable[Entrant]) -> dict[str, str] | None:
+    """For a result: the name and the checksum of each whose name does not fix its play, if any."""
+    return {each.name: each.version for each in entrants if each.play_may_change} or None

@@ -24,11 +24,12 @@ def as_csv(result: Figures) -> str:
     elif isinstance(result, ComparisonFigures):
         first, second = data.pop("first"), data.pop("second")
         matches = [first | data, second]
-        if first.keys() != second.keys():  # only a method has its seeds' figures
-            matches = [dict.fromkeys(first | second) | match for match in matches]
     else:
         matches = [data]
-    return table_as_csv(head | flat(match) | shared for match in matches)
+    rows = [head | flat(match) for match in matches]
+    # Only some matches have the columns of a method's seeds, or of a checksum.
+    blank = dict.fromkeys(key for row in rows for key in row)
+    return table_as_csv(blank | row | shared for row in rows)
 
 
 def rows_as_csv(data: Row, key: str) -> str:
@@ -68,6 +69,8 @@ def flat(match: Row) -> Row:
             for figures in value:
                 prefix = f"{key.removesuffix('s')}_{figures['round']}"
                 by_round |= {f"{prefix}_{k}": v for k, v in figures.items() if k != "round"}
+        elif key == "checksums":
+            row[key] = " ".join(f"{name}={checksum}" for name, checksum in value.items())
         elif key == "illegal":
             row |= {f"illegal_{name}": count for name, count in value.items()}
         elif key == "opponents":

@@ -60,7 +60,7 @@ def as_html(result: TournamentFigures[EvaluationFigures]) -> str:
         caption=text.cross_table_caption(result),
         lead_note=text.lead_note(result),
         sweep_note=text.sweep_note(result),
-        illegal_notes=text.illegal_notes(result).splitlines(),
+        match_notes=text.match_notes(result).splitlines(),
         versions=versions(),
     )
 

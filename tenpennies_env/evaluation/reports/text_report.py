@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from tenpennies_env.core.rules.contracts import contract_name
@@ -116,6 +116,11 @@ def replaced_note(illegal_moves: int, decisions: int) -> str:
     )
 
 
+def checksum_notes(*results: Mapping[str, str] | None) -> list[str]:
+    merged = {name: value for checksums in results for name, value in (checksums or {}).items()}
+    return [printable(f"{name} had the checksum {value}.") for name, value in merged.items()]
+
+
 def illegal_note(match: EvaluationFigures) -> str:
     if match.illegal is None:
         return ""
@@ -171,6 +176,7 @@ def _evaluation(match: EvaluationFigures) -> list[str]:
         _everyone(match),
         "\n".join(notes),
         illegal_note(match),
+        *checksum_notes(match.checksums),
         printable(f"By round, {match.agent} / {others}:") + "\n" + text_table(by_round),
     ]
 
@@ -215,6 +221,7 @@ def _comparison(result: ComparisonFigures[EvaluationFigures]) -> list[str]:
         printable(_verdict(result)),
         "\n".join(filter(None, map(_seeds_note, (first, second)))),
         *map(illegal_note, (first, second)),
+        *checksum_notes(first.checksums, second.checksums),
     ]
 
 
@@ -233,7 +240,7 @@ def _tournament(result: TournamentFigures[EvaluationFigures]) -> list[str]:
         f"{cross_table_caption(result)}\n{text_table(cross, text_columns=2)}",
         lead_note(result),
         sweep_note(result),
-        illegal_notes(result),
+        match_notes(result),
     ]
 
 
@@ -270,9 +277,10 @@ def _sign(match: EvaluationFigures, even: float) -> int:
     return (low > even) - (high < even)
 
 
-def illegal_notes(result: TournamentFigures[EvaluationFigures]) -> str:
+def match_notes(result: TournamentFigures[EvaluationFigures]) -> str:
     faulty = [match for match in result.matches if match.illegal and match.illegal.moves]
-    return "\n".join(map(illegal_note, faulty))
+    checksums = checksum_notes(*(match.checksums for match in result.matches))
+    return "\n".join([*map(illegal_note, faulty), *checksums])
 
 
 def cross_table_caption(result: TournamentFigures[EvaluationFigures]) -> str:

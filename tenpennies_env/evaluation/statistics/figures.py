@@ -122,6 +122,7 @@ class EvaluationFigures(Figures):
             The other figures are their means, and the intervals cover the seeds too.
         opponents: Each one's figures, if several were named.
         illegal: With `on_illegal="random"`, how often that was needed.
+        checksums: By name, that of `adviser` if it played, since its play may improve.
         games_from_records: With `resume`, how many of the games had been played before.
     """
 
@@ -150,6 +151,7 @@ class EvaluationFigures(Figures):
     win_rates: tuple[float, ...] | None = field(default=None, kw_only=True, repr=False)
     opponents: tuple[OpponentFigures, ...] | None = field(default=None, kw_only=True, repr=False)
     illegal: IllegalMoves | None = field(default=None, kw_only=True, repr=False)
+    checksums: dict[str, str] | None = field(default=None, kw_only=True, repr=False, hash=False)
     games_from_records: int | None = field(default=None, kw_only=True, repr=False, compare=False)
 
 

@@ -164,7 +164,7 @@ async function hint() {
   const verdict = ({ cost }, place) =>
     cost ? `costs ${points(cost)}` : place ? "about as good" : "its choice";
   const button = (move, place) => moveButton(move, "hinted", make("b", {}, verdict(move, place)));
-  const chance = `The legend gives you ${percent(winChance)} to win.`;
+  const chance = `The adviser gives you ${percent(winChance)} to win.`;
   say(make("span.note", {}, chance), moves.map(button));
 }
 

@@ -100,9 +100,14 @@ function verdictOf({ verdict, isUnasked }) {
   const passed = isUnasked && "The table passed for you. ";
   if (!verdict) return passed;
   const { best, cost, error, isMistake } = verdict;
-  if (!isMistake) return make("p", {}, passed, "No clear cost beside the legend's move.");
+  if (!isMistake) return make("p", {}, passed, "No clear cost beside the adviser's move.");
   const lost = make("b.cost", {}, `This cost ${points(cost)} ± ${points(error)}. `);
-  return make("p", {}, passed, lost, "The legend would ", phrase(best));
+  return make("p", {}, passed, lost, "The adviser would ", phrase(best));
+}
+
+function chanceOf({ chance, cost, isMistake }) {
+  const said = `From this seat, the adviser sees a ${percent(chance)} chance of winning`;
+  return isMistake ? `${said} with its move, and ${percent(chance - cost)} with this.` : `${said}.`;
 }
 
 function drawMove(frame) {
@@ -113,13 +118,12 @@ function drawMove(frame) {
   if (!frame.opinion || !isViewed(frame.mover)) {
     return fill(byId("move"), heading, make("p", {}, "Played: ", phrase(frame.played)));
   }
-  const chance = `From this seat, the legend sees a ${percent(frame.opinion.winChance)} chance of winning.`;
   fill(
     byId("move"),
     heading,
     verdictOf(frame),
     opinionTable(frame.opinion),
-    make("p.note", {}, chance),
+    frame.verdict && make("p.note", {}, chanceOf(frame.verdict)),
   );
 }
 
@@ -180,10 +184,10 @@ function run(isOn) {
 
 const across = (at) => at / Math.max(1, game.frames.length - 1);
 
-/** Each of the viewer's decisions, with its place. */
+/** Each of the viewer's decisions that was measured, with its place. */
 function judged() {
-  const all = game.frames.map((frame, at) => ({ ...frame.opinion, frame, at }));
-  return all.filter(({ frame }) => frame.opinion && isViewed(frame.mover));
+  const all = game.frames.map((frame, at) => ({ ...frame.verdict, frame, at }));
+  return all.filter(({ frame }) => frame.verdict && isViewed(frame.mover));
 }
 
 /** The costliest of the players' own moves, or of the passes that the table made. */
@@ -201,17 +205,25 @@ function shape(tag, attributes) {
 }
 
 function drawGraph() {
-  const seats = names.map((_, seat) => seat).filter(isViewed);
+  const seats = game.judged.filter(isViewed);
   const decisions = judged();
   const line = (seat) => {
-    const own = decisions.filter(({ frame }) => frame.mover === seat);
+    // The line falls by a mistake's cost as soon as it has been played.
+    const beforeAndAfter = ({ at, chance, cost, isMistake }) =>
+      isMistake
+        ? [
+            { at, chance },
+            { at: at + 1, chance: chance - cost },
+          ]
+        : { at, chance };
+    const own = decisions.filter(({ frame }) => frame.mover === seat).flatMap(beforeAndAfter);
     const { isOver, seats: all } = game.frames.at(-1);
     const winners = all.filter(({ badges }) => badges.includes("winner"));
-    const winChance = winners.includes(all[seat]) / winners.length;
-    if (isOver) own.push({ at: game.frames.length - 1, winChance });
+    const chance = winners.includes(all[seat]) / winners.length;
+    if (isOver) own.push({ at: game.frames.length - 1, chance });
     return shape("polyline", {
       stroke: COLOURS[seat],
-      points: own.map(({ at, winChance }) => `${across(at)},${1 - winChance}`).join(" "),
+      points: own.map(({ at, chance }) => `${across(at)},${1 - chance}`).join(" "),
     });
   };
   const rounds = game.frames.flatMap(({ round }, at) =>
@@ -219,8 +231,8 @@ function drawGraph() {
       ? []
       : make("span.era", { style: `--at:${across(at)}` }, `${round}`),
   );
-  const marks = doubts().map(({ at, winChance }) =>
-    make("span.mark", { style: `--at:${across(at)};--chance:${winChance}` }),
+  const marks = doubts().map(({ at, chance }) =>
+    make("span.mark", { style: `--at:${across(at)};--chance:${chance}` }),
   );
   const plot = fill(
     shape("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }),
@@ -245,7 +257,7 @@ function drawDoubts() {
       show(at, true);
       byId("move").scrollIntoView({ block: "nearest" });
     };
-    const place = `Round ${frame.round}, move ${frame.moves + 1}. The legend would `;
+    const place = `Round ${frame.round}, move ${frame.moves + 1}. The adviser would `;
     const where = make("span.note", {}, place, phrase(frame.verdict.best));
     return make(
       "li",
@@ -261,7 +273,7 @@ function drawDoubts() {
   };
   const items = doubts().map(item);
   const none = game.judged.some(isViewed)
-    ? "No move was clearly worse than the legend's."
+    ? "No move was clearly worse than the adviser's."
     : "This seat's moves were not measured.";
   fill(byId("doubts"), items.length ? items : make("li", {}, none));
   fill(byId("passes"), doubts(true).map(item));
