@@ -21,6 +21,8 @@ from tenpennies_env.records.game_record import GameRecord
 
 # A move is measured again, in more worlds, while it may cost this much and its error is large.
 _WORLDS, _WORTH_ANOTHER_LOOK, _ERRORS_ENOUGH = (32, 192, 640), 0.01, 4
+# For the chance beside a move that costs nothing. Only in the last round do worlds differ much.
+_WORLDS_BEFORE_THE_LAST_ROUND = 8
 _SHOWN = 10
 
 
@@ -157,27 +159,34 @@ def judged(
     record: GameRecord, seats: Collection[int], seed: int = 0, rounds: Collection[int] | None = None
 ) -> Iterator[Decision]:
     game = record.game(0)
+    chances_left: dict[tuple[int, int], float] = {}
     for move, played in enumerate(record.moves):
-        number = int(game.states[0]["round"])
-        if game.actor in seats and (rounds is None or number in rounds):
-            random = np.random.default_rng([seed, move])
-            best, cost, chance = _beside_the_adviser(game.observe(), played, random)
+        seat, number = game.actor, int(game.states[0]["round"])
+        if seat in seats and (rounds is None or number in rounds):
+            obs, random = game.observe(), np.random.default_rng([seed, move])
+            best, cost = int(adviser().probabilities(obs).argmax()), Cost(0.0, 0.0)
+            (choices,) = choices_of_actions(obs["observation"][None], obs["action_mask"][None])
+            if choices[played] != choices[best]:
+                best, cost, chance = _beside_the_advised(obs, played, best, random)
+            elif played < BUY and (seat, number) in chances_left:
+                # Most decisions rightly decline an offer, and measuring them would take too long.
+                best, chance = played, chances_left[seat, number]
+            else:
+                is_last = number == record.options.rounds[-1]
+                worlds = _WORLDS[0] if is_last else _WORLDS_BEFORE_THE_LAST_ROUND
+                chances = chances_after(obs, [played], worlds, int(random.integers(2**63)))
+                best, chance = played, float(chances.mean())
+            chances_left[seat, number] = max(0.0, chance - cost.mean)
             names = action_name(played), action_name(best)
             offer = game.position()["discards"][-1] if played <= BUY else ""
-            is_unasked = move in record.unasked
-            yield Decision(move, game.actor, number, *names, *cost, is_unasked, offer, chance)
+            yield Decision(move, seat, number, *names, *cost, move in record.unasked, offer, chance)
         game.step(played)
 
 
-def _beside_the_adviser(
-    obs: Observation, played: int, random: np.random.Generator
+def _beside_the_advised(
+    obs: Observation, played: int, advised: int, random: np.random.Generator
 ) -> tuple[int, Cost, float]:
     """The better of the two moves, what the played one cost, and the better one's chance."""
-    advised = int(adviser().probabilities(obs).argmax())
-    (choices,) = choices_of_actions(obs["observation"][None], obs["action_mask"][None])
-    if choices[played] == choices[advised]:
-        (chances,) = chances_after(obs, [played], _WORLDS[0], int(random.integers(2**63)))
-        return played, Cost(0.0, 0.0), float(chances.mean())
     # Use fresh samples at each stage, to avoid selection bias.
     for worlds in _WORLDS:
         better, worse = chances_after(obs, [advised, played], worlds, int(random.integers(2**63)))

@@ -12,12 +12,13 @@ from tenpennies_env.agents.by_name.names import model_path
 from tenpennies_env.evaluation import scorecard
 
 SHORT = {"rounds": [2], "reshuffles": 0, "games": 2}
+FOR_SHORT = model_path("adviser")
+FOR_LONG = FOR_SHORT.with_stem("adviser-long")
 
 
 @pytest.mark.parametrize("deterministic", [False, True])
-def test_it_plays_long_games_as_the_legend_and_short_ones_as_its_own_network(deterministic):
-    own = model_path("adviser")
-    for rounds, name in (([1, 2, 3, 4], "legend"), ([5, 6, 7], own), ([1], own)):
+def test_the_number_of_rounds_decides_which_network_plays(deterministic):
+    for rounds, name in (([1, 2, 3, 4], FOR_LONG), ([5, 6, 7], FOR_SHORT), ([1], FOR_SHORT)):
         ours, theirs = (
             tp.evaluate(tp.load_agent(each, deterministic=deterministic), games=2, rounds=rounds)
             for each in ("adviser", name)
@@ -25,16 +26,24 @@ def test_it_plays_long_games_as_the_legend_and_short_ones_as_its_own_network(det
         assert ours.rounds == theirs.rounds
 
 
+def test_it_beats_the_legend_in_one_round_and_agrees_with_it_in_whole_games():
+    assert tp.evaluate("adviser", "legend", rounds=[1], games=60).win_rate > 0.75
+    ours, theirs = (
+        tp.load_agent(name, deterministic=True).act_batch(*decisions(steps=200))
+        for name in ("adviser", "legend")
+    )
+    assert np.mean(ours == theirs) > 0.97
+
+
 def test_a_batch_may_mix_long_and_short_games():
     rows, masks = map(
         np.concatenate, zip(decisions(steps=4), decisions(steps=4, rounds=[1]), strict=True)
     )
     half = len(rows) // 2
-    adviser, legend, own = (
-        tp.load_agent(name, deterministic=True)
-        for name in ("adviser", "legend", model_path("adviser"))
+    adviser, long, short = (
+        tp.load_agent(name, deterministic=True) for name in ("adviser", FOR_LONG, FOR_SHORT)
     )
-    parts = (legend, slice(half)), (own, slice(half, None))
+    parts = (long, slice(half)), (short, slice(half, None))
     actions, (_, wins) = adviser.act_batch(rows, masks), adviser.assess(rows, masks)
     for network, part in parts:
         assert (actions[part] == network.act_batch(rows[part], masks[part])).all()

@@ -35,6 +35,8 @@ def test_a_thrown_joker_is_the_costliest_move(record, tmp_path, capsys):
     assert 3 * worst.error < worst.cost < 1
     assert all(d.cost >= 0 and (d.cost > 0) == (d.best != d.played) for d in review.decisions)
     assert all(0 <= d.cost <= d.chance <= 1 for d in review.decisions)
+    after = review.decisions[review.decisions.index(worst) + 1]
+    assert after.chance < worst.chance - worst.cost / 2
     record.save(tmp_path / "game.json")
     assert main(["review", str(tmp_path / "game.json")]) == 0
     assert str(review) in capsys.readouterr().out

@@ -28,7 +28,19 @@ def likeliest(agent):
     return agent.act_batch(*decisions(steps=20)).tolist()
 
 
-@pytest.mark.parametrize("name", TRAINED)
+def test_one_of_the_advisers_networks_never_passes_for_the_whole():
+    with pytest.raises(ValueError, match="two networks") as refusal:
+        load_network("Adviser")
+    assert isinstance(load_network(str(refusal.value).split("'")[-2]), RankNetwork)
+    with pytest.raises(ValueError, match="network= is for"):
+        tp.load_agent("adviser", network=RankNetwork)
+    with pytest.raises(ValueError, match="start from 'legend'"):
+        train(Settings(init="adviser", rounds=[1, 2, 3, 4]), "run")
+    one_round = Settings(**SMALL, init="adviser", variants=None, players=2, steps=512)
+    assert train(one_round, "run").num_timesteps == 512
+
+
+@pytest.mark.parametrize("name", [name for name in TRAINED if name != "adviser"])
 def test_a_shipped_network_comes_out_and_goes_back_in(name):
     before = torch.get_rng_state()
     network = load_network(name)

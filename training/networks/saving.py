@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from tenpennies_env.agents.by_name.names import ADVISER, Shipped, meaning_of
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
 from tenpennies_env.agents.network.loading import allowed_code
 from tenpennies_env.agents.network.model import Model, Outputs, Shape, Weights
@@ -46,6 +47,11 @@ def load_network(
     if not isinstance(name, str | os.PathLike):
         raise BadTypeError(f"load_network takes a name or a path, not {type(name).__name__}")
     true_or_false("allow_code", allow_code)
+    if meaning_of(name) == Shipped(ADVISER):
+        raise BadValueError(
+            f"{ADVISER!r} is two networks. For long games load 'legend', and for short ones "
+            f"{str(Shipped(ADVISER).path)!r}."
+        )
     model, holder = read_model(name), repr(os.fspath(name))
     if network is None and isinstance(model, OwnModel):
         network = allowed_code(holder, model.network, allow_code, model.folder)

@@ -102,7 +102,8 @@ def load_agent(
     """
     seed = None if seed is None else whole_number("seed", seed, 0)
     meaning = names.meaning_of(name) if isinstance(name, str | os.PathLike) else None
-    if network is not None and not isinstance(meaning, names.ModelFile | names.Shipped):
+    is_one_network = isinstance(meaning, names.ModelFile | names.Shipped)
+    if network is not None and (not is_one_network or meaning == names.Shipped(names.ADVISER)):
         raise BadValueError("network= is for a model file or a run folder")
     if true_or_false("deterministic", deterministic) and meaning is None:
         raise BadValueError("deterministic= is for an agent that is loaded by its name or path")
@@ -161,7 +162,7 @@ def resolve(
         case names.Archive(path):
             agent = load_archive(path, deterministic, allow_code)
             return Entrant(trained_name, agent, reload=reload)
-        case names.Shipped(names.ADVISER) if network is None:
+        case names.Shipped(names.ADVISER):
             adviser = Adviser(deterministic)
             adviser.name = trained_name.lower()
             return Entrant(adviser.name, adviser)

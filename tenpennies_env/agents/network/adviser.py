@@ -69,10 +69,13 @@ class Adviser(PolicyAgent):
     def _run(
         self, observations: Bytes, masks: Bytes, *histories: Histories, hidden: Bytes | None = None
     ) -> tuple[Logits, Choices, Logits]:
+        shares = [*self._shares(observations)]
+        if len(shares) == 1:
+            return shares[0][0]._run(observations, masks, hidden=hidden)
         shape = len(masks), CHOICES
         logits, choices = np.empty(shape, np.float32), np.empty(shape, np.int16)
         values = np.empty(len(masks), np.float32)
-        for network, rows in self._shares(observations):
+        for network, rows in shares:
             logits[rows], choices[rows], values[rows] = network._run(
                 observations[rows], masks[rows], hidden=None if hidden is None else hidden[rows]
             )

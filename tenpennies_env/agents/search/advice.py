@@ -51,7 +51,7 @@ def chances_after(obs: Observation, moves: Sequence[int], worlds: int, seed: int
     """`[moves, worlds]`: of winning after each move, in the same guesses at the hidden cards."""
     guesses = worlds_of(obs, worlds, seed, likely=True)
     turns = max(_LEAST_TURNS, _SEAT_TURNS // (1 + int(guesses["players"][0])))
-    return play_on(adviser().assess, guesses, np.array(moves), turns, turns_to_finish=turns)
+    return play_on(adviser().assess, guesses, np.array(moves), turns, turns_to_finish=turns - 1)
 
 
 def cost_between(better: Floats, worse: Floats) -> Cost:

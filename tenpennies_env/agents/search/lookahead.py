@@ -31,8 +31,9 @@ def play_on(
     wins, turns_left = np.empty(len(actions)), np.full(len(actions), turns)
     while (actions != WAIT).any():
         step = lines.step(actions, may_wait=True)
-        wins[step.done] = share_behind(step.rewards[step.done, 0], step.rewards.shape[1])
-        actions[step.done] = WAIT
+        if len(ended := step.done.nonzero()[0]):
+            wins[ended] = share_behind(step.rewards[ended, 0], step.rewards.shape[1])
+            actions[ended] = WAIT
         going = np.flatnonzero(actions != WAIT)
         if len(going):
             masks = step.action_mask[going]
@@ -40,12 +41,12 @@ def play_on(
             is_laying = (actions[going] >= MELD) & (actions[going] < DISCARD)
             has_drawn = (step.seat[going] == 0) & (masks[:, BUY] == 0) & ~is_laying
             turns_left[going] -= has_drawn
-            goes_on = turns_left[going] > 0
-            if turns_to_finish:
-                is_judged = has_drawn & (turns_left[going] <= 0)
-                has_turns = turns_left[going] > -turns_to_finish
-                goes_on = ~is_judged | (has_turns & _is_near_the_end(step.observation[going]))
-            actions[going] = np.where(goes_on, chances.argmax(axis=1), WAIT)
+            actions[going] = chances.argmax(axis=1)
+            judged = going[has_drawn & (turns_left[going] <= 0)]
+            if turns_to_finish and len(judged):
+                has_turns = turns_left[judged] > -turns_to_finish
+                judged = judged[~(has_turns & _is_near_the_end(step.observation[judged]))]
+            actions[judged] = WAIT
     return wins.reshape(len(moves), len(worlds))
 
 
