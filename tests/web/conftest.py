@@ -72,7 +72,7 @@ class Served:
     def deal(self, against=("greedy",), **options):
         """Its file is renamed to game.json, game-2.json and so on."""
         name = self.api("games", {"against": list(against), "options": options})["name"]
-        count = len(list(self.folder.iterdir()))
+        count = len(list(self.folder.glob("*.json")))
         short = "game" if count == 1 else f"game-{count}"
         (self.folder / f"{name}.json").rename(self.folder / f"{short}.json")
         return short

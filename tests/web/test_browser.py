@@ -59,7 +59,7 @@ def test_a_whole_game_by_clicks_from_the_start_screen_to_its_review(serve, page)
     page.get_by_label("Reshuffles").fill("3")
     button(page, "Deal").dblclick()
     page.wait_for_url("**/?game=game-*")
-    (name,) = [file.stem for file in served.folder.iterdir()]
+    (name,) = [file.stem for file in served.folder.glob("*.json")]
 
     verbs = set()
     while not page.get_by_role("link", name="Review this game").is_visible():
@@ -276,7 +276,7 @@ def test_older_games_are_listed_with_their_dates(serve, page):
     button(page, "Show older games").click()
     expect(page.locator("#saved li")).to_have_count(14)
     listed = [text.partition(",")[0] for text in page.locator("#saved b").all_inner_texts()]
-    assert sorted(listed) == sorted(file.stem for file in served.folder.iterdir())
+    assert sorted(listed) == sorted(file.stem for file in served.folder.glob("*.json"))
     expect(page.locator("#saved li").last).to_contain_text(re.compile(r"\d{4}, \d+:\d\d"))
     expect(button(page, "Show older games")).to_be_hidden()
     page.evaluate("document.getElementById('deal').disabled = true")
