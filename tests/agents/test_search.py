@@ -6,7 +6,7 @@ from scenes import Scene, Wanderer, moves, play_out, started
 
 import tenpennies_env as tp
 from tenpennies_env.agents.scripted import search
-from tenpennies_env.agents.scripted.playouts import play_out as run_playouts
+from tenpennies_env.agents.scripted.search import play_out as run_playouts
 from tenpennies_env.core.observation.layout import OBS
 
 SHORT = {"players": 2, "rounds": (6,)}

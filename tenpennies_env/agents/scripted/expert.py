@@ -4,11 +4,13 @@ import numpy as np
 
 from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.scripted import expert_weights as weights
-from tenpennies_env.agents.scripted.card_counting import Outlook, chance_held, outlook_of
 from tenpennies_env.agents.scripted.card_values import (
+    Outlook,
     Prospects,
+    chance_held,
     how_many,
     natural_worth,
+    outlook_of,
     prospects_of,
 )
 from tenpennies_env.agents.scripted.laying import NO_ACTION, choose_lay, costliest_wild

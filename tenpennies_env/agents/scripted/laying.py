@@ -1,7 +1,7 @@
 """The expert's laying: what goes down now, and what is held back."""
 
 from tenpennies_env.agents.scripted import expert_weights as weights
-from tenpennies_env.agents.scripted.card_counting import danger_of, loose_wilds, wilds_held
+from tenpennies_env.agents.scripted.card_values import danger_of, loose_wilds, wilds_held
 from tenpennies_env.core.observation.layout import Obs, number
 from tenpennies_env.core.observation.reading import round_of, suits_in
 from tenpennies_env.core.rules.actions import DISCARD, LAY_OFF, MELD, meld_action, meld_parts
