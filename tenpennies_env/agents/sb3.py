@@ -52,9 +52,8 @@ class SB3Agent(BuiltInAgent):
         deterministic: bool = False,
         vec_normalize: Any = None,
     ) -> None:
-        if not hasattr(
-            getattr(getattr(model, "policy", None), "action_dist", None), "apply_masking"
-        ):
+        distribution = getattr(getattr(model, "policy", None), "action_dist", None)
+        if not hasattr(distribution, "apply_masking"):
             raise BadTypeError(f"SB3Agent takes a MaskablePPO model, not {type(model).__name__}")
         space, self.history = parts_of_space(model.observation_space)
         parts = getattr(space, "spaces", {})
@@ -75,7 +74,7 @@ class SB3Agent(BuiltInAgent):
         self._scaling = _scaling_of(model, vec_normalize)
 
     def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
-        import torch
+        from stable_baselines3.common.utils import obs_as_tensor
 
         from tenpennies_env.agents.torch_networks.runner import evaluation_mode
 
@@ -91,12 +90,10 @@ class SB3Agent(BuiltInAgent):
             _, epsilon, limit = cast(Any, self._scaling)
             scaled = (inputs[key] - seen.mean) / np.sqrt(seen.var + epsilon)
             inputs[key] = scaled.clip(-limit, limit).astype(np.float32)
+        given = inputs if len(inputs) > 1 else inputs["observation"]
         with evaluation_mode(self._policy):
-            tensors = {
-                key: torch.as_tensor(inputs[key], device=self._policy.device) for key in inputs
-            }
-            tensor = tensors if len(tensors) > 1 else tensors["observation"]
-            chances = self._policy.get_distribution(tensor, masks != 0).distribution
+            tensors = obs_as_tensor(given, self._policy.device)
+            chances = self._policy.get_distribution(tensors, masks != 0).distribution
             logits = chances.logits.float().cpu().numpy()
         if not self._deterministic:
             logits = logits + self._random.gumbel(size=logits.shape)
@@ -175,15 +172,11 @@ def load_archive(path: Path, deterministic: bool, allow_code: bool) -> SB3Agent:
             model = MaskablePPO.load(path, device="cpu", custom_objects={"seed": None})
     except Exception as error:  # a damaged pickle can raise anything
         raise BadValueError(f"{str(path)!r} is not a saved MaskablePPO model: {error}") from error
-    statistics = _statistics_file(path)
+    # As `CheckpointCallback` names it: `run_5_steps.zip` has `run_vecnormalize_5_steps.pkl`.
+    name = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\g<0>.pkl", path.stem, count=1)
+    statistics = path.with_name(name)
     try:
         normaliser = load_from_pkl(statistics) if statistics.is_file() else None
     except Exception as error:
         raise BadValueError(f"{str(statistics)!r} is not a saved VecNormalize: {error}") from error
     return SB3Agent(model, deterministic=deterministic, vec_normalize=normaliser)
-
-
-def _statistics_file(archive: Path) -> Path:
-    """As `CheckpointCallback` names it: `run_5_steps.zip` has `run_vecnormalize_5_steps.pkl`."""
-    stem = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\g<0>", archive.stem, count=1)
-    return archive.with_name(f"{stem}.pkl")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test
 from scenes import decisions
@@ -12,6 +13,7 @@ from scenes import decisions
 import tenpennies_env as tp
 from tenpennies_env.agents.network.features import TABLE_ROW
 from tenpennies_env.agents.network.rank_features import RANK_ROW
+from tenpennies_env.training import TorchAgent
 
 PAGE = Path(__file__).parents[2] / "docs" / "reference" / "features.md"
 SETS, SIZE, WILD_LIMIT = [2, 1, 2, 1, 2, 1, 1], [3, 4, 4, 5, 5, 6, 7], [1, 1, 1, 2, 2, 2, 3]
@@ -182,6 +184,19 @@ def test_a_networks_spread_probabilities_leave_no_legal_move_out():
     assert all(
         ((agent.probabilities(row, spread=True) > 0) == row["action_mask"]).all() for row in rows
     )
+
+
+def test_a_network_with_a_logit_for_each_action_has_nothing_to_spread():
+    class Plain(torch.nn.Module):
+        inputs = "observation"
+
+        def forward(self, observation):
+            return observation[:, :304], observation[:, 0]
+
+    agent = TorchAgent(Plain())
+    for observation, mask in zip(*decisions(steps=5), strict=True):
+        obs = {"observation": observation, "action_mask": mask}
+        assert (agent.probabilities(obs, spread=True) == agent.probabilities(obs)).all()
 
 
 def test_a_wrapped_solo_env_plays_the_action_behind_each_choice():

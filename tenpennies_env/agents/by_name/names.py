@@ -41,6 +41,10 @@ OTHER_FORMS = {
     "module:factory": "Your class or function that makes an object with act(obs) or choose(view).",
     "FILE.zip": "A saved MaskablePPO model, with --allow-code.",
 }
+IMPORT_HINT = (
+    "name your own code as module:factory, with dots and without '.py': "
+    "bots.mine:make stands for make() in bots/mine.py"
+)
 
 
 class BuiltIn(str):
@@ -102,8 +106,10 @@ def meaning_of(name: PathName) -> Meaning:
             )
         return built_in
     is_path = not isinstance(name, str) or os.path.lexists(text)
-    if not is_path and (importable := _importable(text)):
-        return importable
+    if not is_path and re.fullmatch(r".*\.py:\w+", text):
+        raise BadValueError(IMPORT_HINT)
+    if not is_path and looks_importable(text):
+        return Importable(text)
     path = user_path(text)
     if text and os.path.isdir(path):
         if runs := seed_folders(path):
@@ -204,18 +210,6 @@ def _built_in(text: str) -> Scripted | Shipped | None:
     if not re.fullmatch("[0-9]{1,20}", budget):
         raise BadValueError(f"{text!r} needs a number of {BUDGETS[name]}, as in {name}:500")
     return Scripted(name, int(budget))
-
-
-IMPORT_HINT = (
-    "name your own code as module:factory, with dots and without '.py': "
-    "bots.mine:make stands for make() in bots/mine.py"
-)
-
-
-def _importable(text: str) -> Importable | None:
-    if re.fullmatch(r".*\.py:\w+", text):
-        raise BadValueError(IMPORT_HINT)
-    return Importable(text) if looks_importable(text) else None
 
 
 def looks_importable(text: str) -> bool:

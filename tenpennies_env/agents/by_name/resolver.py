@@ -15,12 +15,7 @@ from tenpennies_env.agents.by_name.importing import ALLOW_CODE, import_named
 from tenpennies_env.agents.errors import AGENT_FAILURES, describe_failure
 from tenpennies_env.agents.network.adviser import Adviser
 from tenpennies_env.agents.network.loading import load_network_agent
-from tenpennies_env.agents.protocol import (
-    Agent,
-    ViewAgent,
-    own_attribute,
-    playing_methods,
-)
+from tenpennies_env.agents.protocol import Agent, ViewAgent, own_attribute, playing_methods
 from tenpennies_env.agents.sb3 import load_archive
 from tenpennies_env.agents.scripted.expert import ExpertAgent
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
@@ -132,9 +127,8 @@ def resolve(
     if isinstance(source, Entrant):
         return source
     if not isinstance(source, str | os.PathLike):
-        if _is_factory(source):
-            return _from_factory(functools.partial(_made_by, source))
-        return _checked(Entrant(name_of(source), _as_agent(source)))
+        factory = functools.partial(_made_by, source) if _is_factory(source) else None
+        return _users_entrant(factory() if factory else _as_agent(source), factory)
 
     if read_from is not None and isinstance(source, str):
         source = names.BuiltIn(source)  # a file spells a folder of such a name as ./name
@@ -155,7 +149,7 @@ def resolve(
                 )
             found = import_named(name, "agent")
             get = functools.partial(_made_by_imported, found, name)
-            entrant = _from_factory(get) if _is_factory(found) else _checked(Entrant(name, get()))
+            entrant = _users_entrant(get(), get if _is_factory(found) else None)
             # A worker's `__main__` is not the user's script.
             is_script = name.startswith("__main__:")
             return replace(entrant, name=name, reload=None if is_script else reload)
@@ -173,14 +167,9 @@ def resolve(
             return Entrant(policy.name, policy, reload=reload)
 
 
-def _from_factory(factory: Callable[[], Agent]) -> Entrant:
-    first = factory()
-    return _checked(Entrant(name_of(first), first, factory, idle=[first]))
-
-
-def _checked(entrant: Entrant) -> Entrant:
-    """Working out its abilities refuses an agent that could not be asked, before any work."""
-    _ = entrant.abilities
+def _users_entrant(agent: Agent, factory: Callable[[], Agent] | None) -> Entrant:
+    entrant = Entrant(name_of(agent), agent, factory, idle=[agent] if factory else [])
+    _ = entrant.abilities  # which refuses an agent that could not be asked, before any work
     return entrant
 
 
@@ -251,11 +240,10 @@ def _as_agent(made: Any) -> Agent:
     if isinstance(made, str | os.PathLike):
         return resolve(made).agent
     if isinstance(made, type) or not _plays(made):
-        hint = " Wrap a MaskablePPO model in SB3Agent." if hasattr(made, "predict") else ""
-        hint = hint or " Wrap a network in training.TorchAgent." * hasattr(made, "forward")
+        hint = " Wrap a network in training.TorchAgent." if hasattr(made, "forward") else ""
+        hint = " Wrap a MaskablePPO model in SB3Agent." if hasattr(made, "predict") else hint
         raise BadTypeError(
             "an agent is a name, as text or a path, or an object with act(obs) or choose(view), "
             f"not {reprlib.repr(made)}.{hint}"
         )
-    agent: Agent = made
-    return agent
+    return cast(Agent, made)

@@ -10,17 +10,19 @@ from numpy.typing import ArrayLike
 from tenpennies_env.agents.built_in import BuiltInAgent
 from tenpennies_env.agents.checked_inputs import checked_histories, checked_row, checked_rows
 from tenpennies_env.agents.network.choices import (
+    CHOICES,
     LIKELIEST,
     UNAVAILABLE,
     Choices,
     Logits,
     chances_of_actions,
+    choices_of_actions,
     sample_choices,
     spread_over_actions,
 )
 from tenpennies_env.agents.network.deciding import Deciding, SingleDecider
 from tenpennies_env.agents.network.fixed_point import ONE
-from tenpennies_env.agents.network.inputs import FEATURES, HIDDEN_FEATURES, Inputs
+from tenpennies_env.agents.network.inputs import HIDDEN_FEATURES
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.packing import pack
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
@@ -35,22 +37,18 @@ from tenpennies_env.exceptions import BadValueError
 
 # Where the critic is told that the left neighbour is the learner, and the learner's share of seats.
 _LEFT_IS_SELF, _SHARE_OF_SELF = 32, 40
+# A block of this many rows keeps its activations in the processor's cache.
+_BLOCK_ROWS = 256
 
 
 class PolicyAgent(BuiltInAgent):
     """Samples from a policy, or with `deterministic` plays its likeliest move."""
 
-    # A block of this many rows keeps its activations in the processor's cache.
-    _BLOCK_ROWS = 256
     _no_win_chances: str | None = "it does not say how it was trained"
 
     def __init__(self, seed: int | None, deterministic: bool) -> None:
         super().__init__(seed)
         self._deterministic = true_or_false("deterministic", deterministic)
-
-    @property
-    def _inputs(self) -> Inputs:
-        return FEATURES
 
     @abstractmethod
     def _run(
@@ -66,11 +64,9 @@ class PolicyAgent(BuiltInAgent):
         observations, masks = _of_games_in_play(*checked_row(obs))
         logits, actions, _ = self._run(observations, masks, *self._history_in(obs))
         chances: Floats = _by_action(logits, actions)[0]
-        if spread:
+        if spread and logits.shape[1] == CHOICES:  # and not one for each action already
             by_choice = np.where(actions == UNAVAILABLE, 0, chances[actions])
-            chances = spread_over_actions(by_choice, self._inputs.choices_of(observations, masks))[
-                0
-            ]
+            (chances,) = spread_over_actions(by_choice, choices_of_actions(observations, masks))
         return chances
 
     def assess(
@@ -92,25 +88,17 @@ class PolicyAgent(BuiltInAgent):
         rows, legal = _of_games_in_play(*checked_rows(observations, masks))
         seen: list[Any] = [rows, legal, *checked_histories(histories, len(rows), self.history)]
         chances, wins = np.empty(legal.shape), np.empty(len(rows))
-        for block in self._blocks(len(rows)):
-            logits, actions, values = self._run(
-                *(part[block] for part in seen), hidden=_self_play_inputs(rows[block])
-            )
-            chances[block], wins[block] = (
-                _by_action(logits, actions),
-                _as_win_chances(values, rows[block]),
-            )
+        for block in _blocks(len(rows)):
+            hidden = _self_play_inputs(rows[block])
+            logits, actions, values = self._run(*(part[block] for part in seen), hidden=hidden)
+            chances[block] = _by_action(logits, actions)
+            wins[block] = _as_win_chances(values, rows[block])
         return chances, wins
 
-    def _blocks(self, rows: int) -> list[slice]:
-        return [
-            slice(start, start + self._BLOCK_ROWS) for start in range(0, rows, self._BLOCK_ROWS)
-        ]
-
     def _choose(self, observations: Bytes, masks: Bytes, *histories: Histories) -> Integers:
-        if len(masks) > self._BLOCK_ROWS:
+        if len(masks) > _BLOCK_ROWS:
             seen: list[Any] = [observations, masks, *histories]
-            blocks = ([part[block] for part in seen] for block in self._blocks(len(masks)))
+            blocks = ([part[block] for part in seen] for block in _blocks(len(masks)))
             return np.concatenate([self._choose(*block) for block in blocks])
         logits, behind, _ = self._run(observations, masks, *histories)
         picks, log_chances = np.empty(len(masks), np.int64), np.empty(len(masks), np.float32)
@@ -119,6 +107,10 @@ class PolicyAgent(BuiltInAgent):
 
     def _uniforms(self, count: int) -> Floats:
         return np.full(count, LIKELIEST) if self._deterministic else self._random.random(count)
+
+
+def _blocks(rows: int) -> list[slice]:
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]
 
 
 def _of_games_in_play(observations: Bytes, masks: Bytes) -> tuple[Bytes, Bytes]:
@@ -152,16 +144,13 @@ class NetworkAgent(PolicyAgent):
     def __init__(self, model: Model, seed: int | None = None, deterministic: bool = False) -> None:
         super().__init__(seed, deterministic)
         self._model = model
+        settings = model.notes.get("settings")
+        self._no_win_chances = why_no_win_chances(settings, is_told_its_opponents=True)
         self._prepare()
-        self._no_win_chances = why_no_win_chances(
-            model.notes.get("settings"), is_told_its_opponents=True
-        )
 
     def _what_decides(self) -> list[Any]:
-        return [
-            self._deterministic,
-            *(self._model.weights[name] for name in sorted(self._model.weights)),
-        ]
+        weights = self._model.weights
+        return [self._deterministic, *(weights[name] for name in sorted(weights))]
 
     def __getstate__(self) -> dict[str, Any]:
         made_anew = ("_packed", "_of_this_thread")
@@ -210,7 +199,7 @@ class NetworkAgent(PolicyAgent):
             single = self._single_decider()
             single.load(observations[0], masks[0])
             return np.array([single.decide(self._uniform())], np.int64)
-        if count > self._BLOCK_ROWS:
+        if count > _BLOCK_ROWS:
             return super()._choose(observations, masks)
         rows, uniforms = np.arange(count), self._uniforms(count)
         return Deciding(self._packed, observations, masks, rows, uniforms).work().actions

@@ -94,11 +94,6 @@ def _pennies(obs: Obs, seat: int) -> int:
     return _UNLIMITED_AS if obs.unlimited_pennies else number(obs.pennies[seat])
 
 
-@pasted
-def _sets_owed(obs: Obs) -> int:
-    return int(max(0, CONTRACT_SETS[round_of(obs)] - number(obs.sets_owned[0])))
-
-
 _GAME = figures(
     "round:7 to_come:7 later_rounds is_offer own_turn turns_to_wait heads_up players decks stock "
     "stock_is_low reshuffles_left reshuffled near_blocking discards wild_places"
@@ -142,7 +137,8 @@ def _describe_own_seat(obs: Obs, drawable: Bytes, pool: int, out: NamedFigures) 
     round_number, pennies = round_of(obs), _pennies(obs, 0)
     cards = number(obs.hand_size[0])
     wilds = wilds_in(obs.hand, round_number)
-    short = contract_shortfall(obs.hand, round_number, _sets_owed(obs))
+    sets_owed = int(max(0, CONTRACT_SETS[round_number] - number(obs.sets_owned[0])))
+    short = contract_shortfall(obs.hand, round_number, sets_owed)
     loose = loose_cards(obs.hand, round_number, obs.open_places)
     layable_draws = 0
     for card in range(JOKER):

@@ -2,6 +2,7 @@
 
 import reprlib
 from abc import ABC, abstractmethod
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,38 +28,48 @@ from tenpennies_env.exceptions import BadValueError
 # The figures on other players that the trainer gives to a critic that asks for them.
 HIDDEN_FEATURES = 48
 
+_Encoded: TypeAlias = tuple[tuple[Bytes, ...], Choices]
+
 
 class Inputs(ABC):
-    """Inputs are stored as bytes, in one or more parts.
+    """Inputs are stored as bytes, in one or more parts. By default each action is its own choice.
 
     Attributes:
         names, shapes: Of each part, for one row.
-        choices: How many logits a network gives.
         units: For each part, the byte that stands for 1.0.
+        choices: How many logits a network gives.
     """
 
     names: tuple[str, ...]
     shapes: tuple[tuple[int, ...], ...]
-    choices: int
     units: tuple[int, ...]
+    choices = ACTIONS
 
     @abstractmethod
-    def encode(
-        self, observations: Bytes, masks: Bytes, rows: Integers | None = None
-    ) -> tuple[tuple[Bytes, ...], Choices]:
+    def encode(self, observations: Bytes, masks: Bytes, rows: Integers | None = None) -> _Encoded:
         """The parts and the action behind each choice, for checked rows: all, or those given."""
 
-    @abstractmethod
     def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
         """`[rows, 304]`: the choice that stands for each legal action."""
+        return np.where(masks, np.arange(ACTIONS, dtype=np.int16), np.int16(UNAVAILABLE))
 
-    @abstractmethod
     def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
         """The same for one legal action in each of the given rows, which is far quicker."""
+        return actions
 
-    @abstractmethod
     def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
         """For the given rows of the engine's: the action if there is one choice, or UNAVAILABLE."""
+        legal = masks[rows].view(np.bool_)
+        return np.where(legal.sum(axis=1, dtype=np.int16) > 1, UNAVAILABLE, legal.argmax(axis=1))
+
+
+class _Observation(Inputs):
+    names, shapes, units = ("observation",), ((OBSERVATION_SIZE,),), (1,)
+
+    def encode(self, observations: Bytes, masks: Bytes, rows: Integers | None = None) -> _Encoded:
+        if rows is not None:
+            observations, masks = observations[rows], masks[rows]
+        return (observations,), self.choices_of(observations, masks)
 
 
 class _Features(Inputs):
@@ -67,9 +78,7 @@ class _Features(Inputs):
     units: tuple[int, ...] = ONE, ONE
     choices = CHOICES
 
-    def encode(
-        self, observations: Bytes, masks: Bytes, rows: Integers | None = None
-    ) -> tuple[tuple[Bytes, ...], Choices]:
+    def encode(self, observations: Bytes, masks: Bytes, rows: Integers | None = None) -> _Encoded:
         encoded = encode(observations, masks, rows)
         return (encoded.ranks, encoded.table), encoded.choices
 
@@ -95,32 +104,9 @@ class _FeaturesAndObservation(_Features):
     names = (*_Features.names, "observation")
     shapes, units = (*_Features.shapes, (OBSERVATION_SIZE,)), (*_Features.units, 1)
 
-    def encode(
-        self, observations: Bytes, masks: Bytes, rows: Integers | None = None
-    ) -> tuple[tuple[Bytes, ...], Choices]:
+    def encode(self, observations: Bytes, masks: Bytes, rows: Integers | None = None) -> _Encoded:
         parts, choices = super().encode(observations, masks, rows)
         return (*parts, observations if rows is None else observations[rows]), choices
-
-
-class _Observation(Inputs):
-    names, shapes, units, choices = ("observation",), ((OBSERVATION_SIZE,),), (1,), ACTIONS
-
-    def encode(
-        self, observations: Bytes, masks: Bytes, rows: Integers | None = None
-    ) -> tuple[tuple[Bytes, ...], Choices]:
-        if rows is not None:
-            observations, masks = observations[rows], masks[rows]
-        return (observations,), self.choices_of(observations, masks)
-
-    def choices_of(self, observations: Bytes, masks: Bytes) -> Choices:
-        return np.where(masks, np.arange(ACTIONS, dtype=np.int16), np.int16(UNAVAILABLE))
-
-    def choices_behind(self, observations: Bytes, rows: Integers, actions: Integers) -> Integers:
-        return actions
-
-    def forced_moves(self, observations: Bytes, masks: Bytes, rows: Integers) -> Integers:
-        legal = masks[rows].view(np.bool_)
-        return np.where(legal.sum(axis=1, dtype=np.int16) > 1, UNAVAILABLE, legal.argmax(axis=1))
 
 
 def packed_histories(histories: Histories) -> Bytes:

@@ -10,10 +10,9 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from tenpennies_env.agents.protocol import Abilities, abilities_of
-from tenpennies_env.core.observation.layout import Observation
-from tenpennies_env.core.observation.logs import Histories, shortened
+from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.refusals import IllegalActionError
-from tenpennies_env.core.rules.state import Bytes, Integers
+from tenpennies_env.core.rules.state import Bytes
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.view import View
 
@@ -40,22 +39,6 @@ class Decisions(NamedTuple):
     masks: Bytes
     view: Callable[[], View] | None = None
     histories: Histories | None = None
-
-    def rows(self, chosen: Integers) -> "Decisions":
-        histories = None if self.histories is None else self.histories[chosen]
-        return Decisions(self.observations[chosen], self.masks[chosen], self.view, histories)
-
-    def recalling(self, length: int) -> "Decisions":
-        """For an agent with a shorter history, or none."""
-        if self.histories is None or not length:
-            return self._replace(histories=None)
-        return self._replace(histories=shortened(self.histories, length))
-
-    def obs(self, row: int) -> Observation:
-        seen: Observation = {"observation": self.observations[row], "action_mask": self.masks[row]}
-        if self.histories is not None:
-            seen["history"] = self.histories[row]
-        return seen
 
 
 class Seat:
@@ -117,7 +100,10 @@ class Seat:
         if view is None or self.abilities.method == "act_batch":
             return self.agent.act_batch(*rows)
         if self.abilities.method == "act":
-            return [self.agent.act(decisions.obs(0))]
+            obs = {"observation": observations[0], "action_mask": masks[0]}
+            if histories is not None:
+                obs["history"] = histories[0]
+            return [self.agent.act(obs)]
         seen, answer = view(), None
         if histories is not None:
             seen.obs["history"] = histories[0]

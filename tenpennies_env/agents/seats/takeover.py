@@ -12,6 +12,7 @@ from tenpennies_env.agents.protocol import Abilities
 from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.agents.seats.seat import Decisions, Seat
 from tenpennies_env.core.kernels import WAIT
+from tenpennies_env.core.observation.logs import shortened
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS, BUY, DISCARD
 from tenpennies_env.core.rules.state import Integers
@@ -90,12 +91,16 @@ class _SeatForTwo(Seat):
 
 def _asked(seat: Seat, decisions: Decisions, needed: NDArray[np.bool_]) -> Any:
     """One that may remember by `act` is shown every decision, as it would be alone."""
-    decisions = decisions.recalling(seat.abilities.history)
+    observations, masks, view, histories = decisions
+    length = seat.abilities.history  # which may be shorter than the other's
+    histories = shortened(histories, length) if length and histories is not None else None
     if needed.all() or (seat.abilities.remembers and seat.abilities.method == "act"):
-        return seat.answers(decisions)
+        return seat.answers(Decisions(observations, masks, view, histories))
     answers = np.full(len(needed), WAIT)
     if needed.any():
-        answers[needed] = seat.answers(decisions.rows(needed.nonzero()[0]))
+        rows = needed.nonzero()[0]
+        histories = None if histories is None else histories[rows]
+        answers[rows] = seat.answers(Decisions(observations[rows], masks[rows], view, histories))
     return answers
 
 

@@ -7,11 +7,10 @@ from torch import nn
 
 from tenpennies_env.agents.network.agent import PolicyAgent
 from tenpennies_env.agents.network.choices import Choices, Logits
-from tenpennies_env.agents.network.inputs import Inputs
 from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.network.training_notes import why_no_win_chances
 from tenpennies_env.agents.torch_networks.building import NetworkSource, network_with, weights_of
-from tenpennies_env.agents.torch_networks.probes import require_same_play
+from tenpennies_env.agents.torch_networks.probes import outputs_match
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
 from tenpennies_env.core.observation.logs import Histories
 from tenpennies_env.core.rules.state import Bytes
@@ -37,10 +36,6 @@ class TorchAgent(PolicyAgent):
         self.history = self._runner.history
         self.name = type(unwrapped(network)).__name__
 
-    @property
-    def _inputs(self) -> Inputs:
-        return self._runner.inputs
-
     def _runs_users_code(self) -> bool:
         return True
 
@@ -61,13 +56,17 @@ class TorchAgent(PolicyAgent):
 
 def stored_network(source: NetworkSource, model: StoredModel, holder: str) -> nn.Module:
     network = network_with(source, model.weights)
-    require_same_play(network, model, holder)
+    if model.outputs and not outputs_match(network, model.outputs):
+        raise BadValueError(
+            f"{holder} was saved from a network that played otherwise with these weights. Make the "
+            "network as it was then: with the same layers and settings, and the same values in "
+            "whatever it keeps outside its parameters and persistent buffers."
+        )
     return network
 
 
 def stored_agent(network: nn.Module, model: StoredModel, deterministic: bool) -> TorchAgent:
     agent = TorchAgent(network, deterministic=deterministic)
-    agent._no_win_chances = why_no_win_chances(
-        model.notes.get("settings"), agent._runner.takes_hidden
-    )
+    settings = model.notes.get("settings")
+    agent._no_win_chances = why_no_win_chances(settings, agent._runner.takes_hidden)
     return agent

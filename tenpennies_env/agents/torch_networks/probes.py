@@ -13,13 +13,11 @@ from torch import nn
 
 from tenpennies_env.agents.network.choices import UNAVAILABLE, Choices
 from tenpennies_env.agents.network.model import Outputs
-from tenpennies_env.agents.network.storage import StoredModel
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, evaluation_mode, unwrapped
 from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.state import Bytes
-from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.move_log import MoveLog
 
 # Stored models hold their outputs on these, so they never change.
@@ -82,12 +80,3 @@ def outputs_match(network: nn.Module, outputs: Outputs) -> bool:
         and np.allclose(found[name], meant, 0, tolerance * np.abs(found[name]).max() + 1e-7)
         for name, meant in outputs.items()
     )
-
-
-def require_same_play(network: nn.Module, model: StoredModel, holder: str) -> None:
-    if model.outputs and not outputs_match(network, model.outputs):
-        raise BadValueError(
-            f"{holder} was saved from a network that played otherwise with these weights. Make the "
-            "network as it was then: with the same layers and settings, and the same values in "
-            "whatever it keeps outside its parameters and persistent buffers."
-        )
