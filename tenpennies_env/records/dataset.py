@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tenpennies_env.core.game import Game
 from tenpennies_env.core.observation.logs import checked_history
 from tenpennies_env.core.rules.scoring import reward_kind
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName, user_path
-from tenpennies_env.records.game_record import GameRecord, read_record
-from tenpennies_env.records.move_rows import Rows, move_rows
+from tenpennies_env.records.game_record import GameRecord, Rows, move_rows, read_record
 
 if TYPE_CHECKING:
     from torch.utils.data import IterableDataset, get_worker_info
@@ -103,15 +101,12 @@ class Dataset(IterableDataset[Rows]):
         # Change the hash's salt, so that a nested split is independent.
         salt = str(whole_number("seed", seed, 0)).encode() + b"/" * self._splits
         hashes = {file.deal: hashlib.sha256(file.start + salt).digest() for file in self._files}
-        held_out = {
-            deal for deal, value in hashes.items() if int.from_bytes(value) < share * 2**256
-        }
         if len(hashes) < 2:
             raise BadValueError("all of these games have one deal, so they cannot be split")
-        # With few deals, the hashes could leave a side empty.
-        held_out = (held_out | {min(hashes, key=hashes.__getitem__)}) - {
-            max(hashes, key=hashes.__getitem__)
-        }
+        lowest, *middle, _ = sorted(hashes, key=hashes.__getitem__)
+        # With few deals the hashes could leave a side empty, so each side gets one of the extremes.
+        held_out = {deal for deal in middle if int.from_bytes(hashes[deal]) < share * 2**256}
+        held_out.add(lowest)
         rest, part = copy.copy(self), copy.copy(self)
         rest._splits = part._splits = self._splits + 1
         rest._files = [file for file in self._files if file.deal not in held_out]
@@ -143,18 +138,16 @@ class Dataset(IterableDataset[Rows]):
             # What does not fill a batch waits for the next games, if there are any.
             used = held if count == len(files) else held - held % size
             for start in range(0, used, size):
-                yield _taken(
-                    rows, picks[start : start + size] if self._batch_size else picks[start]
-                )
+                batch = picks[start : start + size] if self._batch_size else picks[start]
+                yield _taken(rows, batch)
             waiting, held = [_taken(rows, picks[used:])], held - used
             del rows
 
     def _rows(self, file: _File) -> Rows:
         record = read_record(GameRecord, file.path)
         seats = [seat for seat, name in enumerate(record.names) if self._agent in (None, name)]
-        start = Game(record.options, record.seed, record.position, self._reward)
         not_chosen = record.unasked + record.replaced
-        rows = move_rows(start, record.moves, seats, self._skip_forced, self._history, not_chosen)
+        rows = move_rows(record, self._reward, seats, self._skip_forced, self._history, not_chosen)
         count = len(rows["actions"])
         return rows | {"games": np.full(count, file.game), "deals": np.full(count, file.deal)}
 
@@ -179,13 +172,15 @@ def _record_files(folder: PathName) -> list[Path]:
 
 def _json_files(folder: Path, entered: set[Path]) -> Iterator[Path]:
     """Links are followed, but no folder is read twice."""
-    if folder.resolve() not in entered:
-        entered.add(folder.resolve())
-        # Names that start with a dot are what editors and macOS leave behind.
-        for path in sorted(folder.iterdir()):
-            if not path.name.startswith("."):
-                is_record = path.suffix.lower() == ".json"
-                yield from _json_files(path, entered) if path.is_dir() else [path] * is_record
+    if folder.resolve() in entered:
+        return
+    entered.add(folder.resolve())
+    # Names that start with a dot are what editors and macOS leave behind.
+    for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
+        if path.is_dir():
+            yield from _json_files(path, entered)
+        elif path.suffix.lower() == ".json":
+            yield path
 
 
 def _indexed(paths: Sequence[Path], agent: str | None) -> list[_File]:

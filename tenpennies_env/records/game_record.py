@@ -1,23 +1,25 @@
-"""A game as its start and its moves."""
+"""A game as its start and its moves: checked, as arrays, and as a file."""
 
 import dataclasses
 import json
 import os
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.rules.actions import PASS, action_id, action_name
+from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
+from tenpennies_env.core.observation.reading import by_block
+from tenpennies_env.core.rules.actions import ACTIONS, PASS, action_id, action_name
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import known_keys, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import user_path, write_atomically
 from tenpennies_env.records.move_log import MoveLog
-from tenpennies_env.records.move_rows import move_rows
 from tenpennies_env.records.view import View
 
 # The format that added each field. A record is written in the oldest format that holds all of it.
@@ -29,6 +31,7 @@ MAX_FILE_BYTES = 64 * 2**20
 _MOST_MARKS = {b",": 4_000_000, b":": 100_000, b"{": 100_000, b"[": 100_000}
 
 Kind = TypeVar("Kind", bound="GameRecord")
+Rows: TypeAlias = dict[str, NDArray[Any]]
 
 _FIELDS = ("format", "options", "seed", "names", "position", *_ADDED_IN, "moves")
 
@@ -97,13 +100,59 @@ class GameRecord:
         A return is the undiscounted sum of what the mover was paid from that move to the end of
         the record, under the reward `"win"`, `"score"` or `"money"`.
         """
-        game = Game(self.options, self.seed, self.position, reward)
-        rows = move_rows(game, self.moves, range(self.options.players))
+        rows = move_rows(self, reward, range(self.options.players))
         return {key: rows[key] for key in ("observations", "masks", "actions", "seats", "returns")}
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the record as JSON. A file that is already there is replaced in one step."""
         write_atomically(path, record_json(self))
+
+
+def move_rows(
+    record: GameRecord,
+    reward: str,
+    seats: Collection[int],
+    skip_forced: bool = False,
+    history: int = 0,
+    left_out: Collection[int] = (),
+) -> Rows:
+    """A row for each move of some seats, but for the indices in `left_out`.
+
+    A move's reward is all that its seat is paid until its next move that is kept.
+    """
+    game, moves = Game(record.options, record.seed, record.position, reward), record.moves
+    observations = np.empty((len(moves), OBSERVATION_SIZE), np.int8)
+    masks = np.empty((len(moves), ACTIONS), np.int8)
+    movers = np.empty(len(moves), np.int64)
+    paid = np.zeros((len(moves), game.options.players))
+    histories, move_log = np.empty((len(moves), history, 4), np.int16), MoveLog(game)
+    for row, action in enumerate(moves):
+        seen = game.observe()
+        observations[row], masks[row] = seen["observation"], seen["action_mask"]
+        movers[row] = game.actor
+        if history:
+            histories[row] = move_log.history(game.actor, history)
+            move_log.moves.append(action)
+        if rewards := game.step(action):
+            paid[row] = rewards
+    is_kept = np.isin(movers, list(seats)) & (masks.sum(axis=1) > int(skip_forced))
+    is_kept[list(left_out)] = False
+    until_next, is_last = np.zeros(len(moves)), np.zeros(len(moves), np.bool_)
+    for seat in seats:
+        if len(own := np.flatnonzero(is_kept & (movers == seat))):
+            until_next[own], is_last[own[-1]] = np.add.reduceat(paid[:, seat], own), game.over
+    rows = {
+        "observations": observations,
+        "masks": masks,
+        "actions": np.array(moves, np.int64),
+        "seats": movers,
+        "returns": paid[::-1].cumsum(axis=0)[::-1][np.arange(len(moves)), movers],
+        "rewards": until_next,
+        "dones": is_last,
+        "rounds": by_block(observations)["round"].argmax(axis=1) + 1,
+        **({"histories": histories} if history else {}),
+    }
+    return {key: column[is_kept] for key, column in rows.items()}
 
 
 def record_json(record: GameRecord) -> bytes:
