@@ -2,7 +2,6 @@
 
 import errno
 import hashlib
-import itertools
 import os
 import stat
 import time
@@ -99,23 +98,20 @@ def write_new(path: PathName, content: bytes) -> Path:
     """Write a file that replaces none: at `path`, or else numbered beside it. Returns where."""
     wanted = user_path(path)
     with _draft(wanted.parent, content) as draft:
-        target = next(name for name in _numbered(wanted) if _claim(name))
+        target = _claim_a_name(wanted)
         _replace(draft, target)
     return target
 
 
-def _numbered(path: Path) -> Iterator[Path]:
-    yield path
-    for number in itertools.count(2):
-        yield path.with_stem(f"{path.stem}-{number}")
-
-
-def _claim(path: Path) -> bool:
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True
+def _claim_a_name(wanted: Path) -> Path:
+    """Make an empty file, under a name that no other has."""
+    path, number = wanted, 1
+    while True:
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return path
+        number += 1
+        path = wanted.with_stem(f"{wanted.stem}-{number}")
 
 
 @contextmanager

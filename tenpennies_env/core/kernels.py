@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from tenpennies_env.core.observation.events import (
     MOST_ROWS_AT_ONCE,
-    apply_and_tell,
+    apply_and_log,
     begin_logs,
-    forfeit_and_tell,
+    forfeit_and_log,
 )
 from tenpennies_env.core.observation.layout import ObsRows
 from tenpennies_env.core.observation.logs import Logs
@@ -70,9 +70,9 @@ def retell(games: States, moves: Integers, logs: Logs, observed: ObsRows) -> int
     while played < len(moves) and logs[-1, -1] + MOST_ROWS_AT_ONCE < logs.shape[1]:
         action = moves[played]
         if action == FORFEIT:
-            forfeit_and_tell(game, logs)
+            forfeit_and_log(game, logs)
         elif 0 <= action < ACTIONS and game.legal[action]:
-            apply_and_tell(game, action, logs)
+            apply_and_log(game, action, logs)
         else:
             return ILLEGAL
         played += 1
@@ -135,7 +135,7 @@ def step_many(
         elif logs is None:
             ended_round = apply(game, actions[table])
         else:
-            ended_round = apply_and_tell(game, actions[table], logs[table, : game.players])
+            ended_round = apply_and_log(game, actions[table], logs[table, : game.players])
         if ended_round:
             pay_rewards(game, ended_round, reward_kind, rewards[table])
             if game.phase == OVER:

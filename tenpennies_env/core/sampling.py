@@ -20,15 +20,16 @@ from tenpennies_env.core.rules.cards import (
     cards_of,
     counted_cards,
     counted_names,
+    counts_of,
 )
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
     IS_WILD_RANK,
     SMALLEST_SET,
-    WILD_KINDS,
     WILD_LIMIT,
-    WILD_ORDER,
+    is_wild_in,
+    wild_kinds,
 )
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.core.rules.position import POSITION_FORMAT, Position
@@ -57,17 +58,14 @@ def sample_world(obs: Mapping[str, Any] | ArrayLike, seed: int | None = None) ->
     seen = observation_blocks(vector)
     try:
         game = Game(_options(seen), seed, _position(seen, random))
+        game.set_totals(seen["paid"], seen["scores"])
+        if not np.array_equal(rebuilt := game.observe(0)["observation"], vector):
+            blocks = observation_blocks(rebuilt)
+            name = next(name for name in seen if not np.array_equal(seen[name], blocks[name]))
+            raise BadValueError(f"{name!r} contradicts the other blocks")
     except ValueError as error:
         reason = str(error).removeprefix("bad position: ")
         raise BadValueError(f"no game gives this observation: {reason}") from None
-    game.set_totals(seen["paid"], seen["scores"])
-    rebuilt = game.observe(0)["observation"]
-    if not np.array_equal(rebuilt, vector):
-        blocks = observation_blocks(rebuilt)
-        name = next(name for name in seen if not np.array_equal(seen[name], blocks[name]))
-        raise BadValueError(
-            f"no game gives this observation: {name!r} contradicts the other blocks"
-        )
     return game
 
 
@@ -100,7 +98,7 @@ def _position(seen: Blocks, random: np.random.Generator) -> Position:
     players, round_number = int(seen["players"]), int(seen["round"].argmax()) + 1
     hands, stock = _deal_hidden_cards(seen, round_number, random)
     # The others saw the same reshuffle, and know their own draws from it.
-    recycled = np.maximum(seen["recycled"] - hands, np.minimum(seen["recycled"], _counted(stock)))
+    recycled = np.maximum(seen["recycled"] - hands, np.minimum(seen["recycled"], counts_of(stock)))
     recycled[0] = seen["recycled"]
     discarded = seen["discarded"][:players, :, None] >> np.arange(SUITS) & 1
     return {
@@ -124,18 +122,14 @@ def _position(seen: Blocks, random: np.random.Generator) -> Position:
     }
 
 
-def _counted(cards: list[int]) -> Integers:
-    return np.bincount(np.array(cards, np.int64), minlength=CARDS)
-
-
 def _discard_pile(seen: Blocks) -> list[int]:
     """Only the top two cards can be bought, so the order of the rest means nothing."""
     rank_plus_one, suit = seen["second_discard"].tolist()
     on_top = [SUITS * (rank_plus_one - 1) + suit] if rank_plus_one else []
     on_top += counted_cards(seen["top_discard"])
-    if max(on_top, default=0) >= CARDS or (_counted(on_top) > seen["discards"]).any():
+    if max(on_top, default=0) >= CARDS or (counts_of(on_top) > seen["discards"]).any():
         raise BadValueError("the top discards are not in the discard pile")
-    return counted_cards(seen["discards"] - _counted(on_top)) + on_top
+    return counted_cards(seen["discards"] - counts_of(on_top)) + on_top
 
 
 def _deal_hidden_cards(
@@ -147,11 +141,8 @@ def _deal_hidden_cards(
     hands[0] = seen["hand"]
     unseen = seen["decks"] * COPIES_IN_DECK - hands.sum(axis=0) - seen["discards"] - seen["laid"]
     hidden = seen["hand_size"][:players] - hands.sum(axis=1)
-    if (
-        min(unseen.min(), hidden.min()) < 0
-        or hidden[0]
-        or unseen.sum() != hidden.sum() + stock_size
-    ):
+    adds_up = hidden[0] == 0 and unseen.sum() == hidden.sum() + stock_size
+    if not adds_up or min(unseen.min(), hidden.min()) < 0:
         raise BadValueError("its cards do not add up to the pack")
 
     is_laying = turn in range(1, players) and seen["phase"][PLAY]
@@ -165,9 +156,9 @@ def _deal_hidden_cards(
     recycled = np.minimum(seen["recycled"], unseen)
     may_be_in_stock = recycled if recycled.sum() >= stock_size else unseen
     stock: list[int] = random.permutation(counted_cards(may_be_in_stock))[:stock_size].tolist()
-    held = random.permutation(counted_cards(unseen - _counted(stock)))
+    held = random.permutation(counted_cards(unseen - counts_of(stock)))
     for hand, cards in zip(hands, np.split(held, hidden.cumsum()[:-1]), strict=True):
-        hand += _counted(cards.tolist())
+        hand += counts_of(cards)
     return hands, stock
 
 
@@ -175,19 +166,20 @@ def _rest_of_contract(
     seen: Blocks, round_number: int, unseen: Integers, room: int, random: np.random.Generator
 ) -> Integers:
     """A player who has laid half a contract holds its other set: the hidden cards of one."""
-    known, wild_kinds = seen["known"][seen["turn"]], WILD_ORDER[: WILD_KINDS[round_number]]
+    known, kinds = seen["known"][seen["turn"]], wild_kinds(round_number)
     recycled = np.minimum(seen["recycled"], unseen)
     wilds: list[int] = []
     for counts in (unseen - recycled, recycled):  # first those that cannot be in the stock
-        wilds += random.permutation(np.repeat(wild_kinds, counts[wild_kinds])).tolist()
+        wilds += random.permutation(np.repeat(kinds, counts[kinds])).tolist()
+    known_wilds = known[kinds].sum()
     choices = []
     for rank in np.flatnonzero(~IS_WILD_RANK[round_number]).tolist():
         for suits in range(1, ALL_SUITS + 1):
             wilds_needed = CONTRACT_SIZE[round_number] - suits.bit_count()
-            hidden_wilds = max(0, wilds_needed - known[wild_kinds].sum())
+            hidden_wilds = max(0, wilds_needed - known_wilds)
             if 0 <= wilds_needed <= WILD_LIMIT[round_number] and hidden_wilds <= len(wilds):
                 naturals = [card for card in cards_of(rank, suits) if not known[card]]
-                cards = _counted(naturals + wilds[:hidden_wilds])
+                cards = counts_of(naturals + wilds[:hidden_wilds])
                 if cards.sum() <= room and (cards <= unseen).all():
                     choices.append(cards)
     if not choices:
@@ -216,9 +208,7 @@ class _Set:
 def _rebuild_sets(seen: Blocks, round_number: int) -> list[_Set]:
     """Valid sets with the observed counts. Any such sets allow exactly the same play."""
     sets = _empty_sets(seen, round_number)
-    wilds = [
-        card for card in counted_cards(seen["laid"]) if IS_WILD_RANK[round_number, card // SUITS]
-    ]
+    wilds = [card for card in counted_cards(seen["laid"]) if is_wild_in(round_number, card)]
     for rank in sorted({laid.rank for laid in sets}):
         of_rank = [laid for laid in sets if laid.rank == rank]
         for card in cards_of(rank, ALL_SUITS):

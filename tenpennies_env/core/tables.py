@@ -8,14 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tenpennies_env.core import kernels
 from tenpennies_env.core.observation.layout import HIDDEN, OBS, OBSERVATION_SIZE
-from tenpennies_env.core.observation.logs import (
-    Histories,
-    Logs,
-    bytes_of_history,
-    histories_of,
-    new_logs,
-    widened,
-)
+from tenpennies_env.core.observation.logs import Histories, Logs, histories_of, new_logs, widened
 from tenpennies_env.core.observation.reading import by_block
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.options import MAX_PLAYERS
@@ -110,7 +103,8 @@ class Tables:
         """At least so many rows. A game that is under way has them only from now on."""
         if length <= self.history_kept:
             return
-        needed = 2 * len(self.games) * bytes_of_history(length, self._seats)
+        # A table's logs, and one history that is read from them. There may be a copy of each.
+        needed = 2 * len(self.games) * (new_logs((self._seats,), length).nbytes + 8 * length)
         require_memory(needed, f"a history of {length:,} at {len(self.games):,} tables", "use less")
         with self.lock:
             if self._logs is None:

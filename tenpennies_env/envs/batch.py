@@ -117,12 +117,8 @@ class BatchEnv:
     @classmethod
     def _starting_from(cls, starts: States, options: Options, reward: str) -> "BatchEnv":
         batch = object.__new__(cls)
-        batch.tables, batch.options, batch._starts, batch._started = (
-            len(starts),
-            options,
-            starts,
-            True,
-        )
+        batch.tables, batch.options = len(starts), options
+        batch._starts, batch._started = starts, True
         batch._tables = Tables(_as_bytes(starts).copy().view(STATE), reward_kind(reward))
         return batch
 

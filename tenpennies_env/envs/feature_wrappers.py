@@ -13,12 +13,13 @@ from pettingzoo.utils import BaseWrapper
 from tenpennies_env.agents.checked_inputs import checked_rows, parts_of_space
 from tenpennies_env.agents.network.choices import CHOICES, UNAVAILABLE, Choices
 from tenpennies_env.agents.network.inputs import FEATURES
+from tenpennies_env.core.observation.layout import OBSERVATION_SIZE
 from tenpennies_env.core.rules.actions import ACTIONS
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.envs.aec import TenPenniesEnv
 from tenpennies_env.envs.solo import SoloEnv
-from tenpennies_env.envs.spaces import mask_space, vector_space
+from tenpennies_env.envs.spaces import mask_space
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 
 
@@ -30,11 +31,10 @@ def with_features(env: Any) -> Any:
     A `history` stays beside `action_mask`.
     """
     inner = getattr(env, "unwrapped", None)
-    if (
-        isinstance(inner, SoloEnv)
-        and parts_of_space(env.observation_space)[0].shape == vector_space().shape
-    ):
-        return _SoloFeatures(env)
+    if isinstance(inner, SoloEnv):
+        vector, _ = parts_of_space(env.observation_space)
+        if vector.shape == (OBSERVATION_SIZE,):
+            return _SoloFeatures(env)
     if isinstance(inner, TenPenniesEnv) and env.action_space("player_0").n == ACTIONS:
         return _AECFeatures(env)
     raise BadTypeError(f"with_features takes a plain SoloEnv or tp.env, not {type(env).__name__}")
@@ -107,16 +107,13 @@ class _AECFeatures(BaseWrapper):  # type: ignore[misc]
     def __init__(self, env: AECEnv) -> None:
         super().__init__(env)
         self.action_spaces = {name: spaces.Discrete(CHOICES) for name in env.possible_agents}
-        self.observation_spaces = {
-            name: spaces.Dict(
-                env.observation_space(name).spaces
-                | {
-                    "observation": spaces.Dict(_feature_spaces()),
-                    "action_mask": mask_space(CHOICES),
-                }
-            )
-            for name in env.possible_agents
-        }
+        self.observation_spaces = {}
+        for name in env.possible_agents:
+            own = {
+                "observation": spaces.Dict(_feature_spaces()),
+                "action_mask": mask_space(CHOICES),
+            }
+            self.observation_spaces[name] = spaces.Dict(env.observation_space(name).spaces | own)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]

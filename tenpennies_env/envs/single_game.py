@@ -1,6 +1,5 @@
 """What the two single-table environments share: a game, its illegal moves and its rendering."""
 
-import difflib
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +12,7 @@ from tenpennies_env.core.kernels import FORFEIT
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.rules.scoring import reward_kind
-from tenpennies_env.core.runtime.checks import one_of, whole_number
+from tenpennies_env.core.runtime.checks import misspelling_of, one_of, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.older_releases import Upgradable
 from tenpennies_env.records.move_log import MoveLog
@@ -114,7 +113,7 @@ def position_option(options: Mapping[str, Any] | None) -> Any:
 
 def is_like_an_argument(name: str) -> bool:
     """Whether it is one of the environments' arguments, perhaps misspelt."""
-    return bool(difflib.get_close_matches(name[:100].lower(), _ARGUMENTS, cutoff=0.8))
+    return misspelling_of(name, _ARGUMENTS) is not None
 
 
 def ignored_option(key: object) -> str:

@@ -136,7 +136,7 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
             self._step(action)
         except IllegalActionError as error:
             raise with_maskable_hint(error) from None
-        self._play_opponents()
+        self._play_opponents(self._driver)
         reward, self._unreported_reward = self._unreported_reward, 0.0
         observation, info = self._shown()
         if self.render_mode == "human":
@@ -188,11 +188,10 @@ class SoloEnv(Upgradable, gymnasium.Env[Any, Any]):
         self.close()
         self._driver = Driver(self._single.game, move_logs={0: self._single.move_log})
         self._driver.seat({seat: self._pool[pick] for seat, pick in by_seat.items()}, seeds)
-        self._play_opponents()
+        self._play_opponents(self._driver)
 
-    def _play_opponents(self) -> None:
-        if self._driver is not None:
-            self._driver.play(self._single.game, self._step)
+    def _play_opponents(self, driver: Driver) -> None:
+        driver.play(self._single.game, self._step)
         if self._single.game.over:
             self.close()
 

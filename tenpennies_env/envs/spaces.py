@@ -34,7 +34,7 @@ def mask_space(size: int = ACTIONS) -> spaces.Box:
     return spaces.Box(0, 1, (size,), dtype=np.int8)
 
 
-def history_space(length: int, dtype: type[Any] = np.int16) -> dict[str, spaces.Space[Any]]:
+def _history_space(length: int, dtype: type[Any] = np.int16) -> dict[str, spaces.Space[Any]]:
     """To add to a dict of spaces. Empty for no history."""
     limits = np.tile(np.array(COLUMN_LIMITS, dtype), (length, 1))
     return {"history": spaces.Box(0, limits, dtype=dtype)} if length else {}
@@ -42,10 +42,8 @@ def history_space(length: int, dtype: type[Any] = np.int16) -> dict[str, spaces.
 
 def one_seat_space(dtype: np.dtype[Any], history: int) -> spaces.Space[Any]:
     """In float32 the history is floats too, so that all of it is safe to scale."""
-    vector, past = (
-        vector_space(dtype),
-        history_space(history, np.int16 if dtype == INT8 else dtype.type),
-    )
+    vector = vector_space(dtype)
+    past = _history_space(history, np.int16 if dtype == INT8 else dtype.type)
     return spaces.Dict({"observation": vector, **past}) if history else vector
 
 
@@ -59,7 +57,7 @@ def one_seat_observation(space: Any, vector: Bytes, history: Histories | None) -
 
 def masked_vector_space(dtype: np.dtype[Any], history: int) -> spaces.Dict:
     parts = {"observation": vector_space(dtype), "action_mask": mask_space()}
-    return spaces.Dict(parts | history_space(history))
+    return spaces.Dict(parts | _history_space(history))
 
 
 def state_space(dtype: np.dtype[Any]) -> spaces.Box:

@@ -34,7 +34,7 @@ def scene_picture(scene: Scene) -> Image.Image:
     image = _empty_table(len(scene.seats)).copy()
     for index, (seat, box) in enumerate(zip(scene.seats, table.seats, strict=True)):
         points = scene.sheet[scene.round][index] if scene.round in scene.sheet else None
-        _draw_seat(image, scene.round, seat, points, box, faces_down=box.y < table.centre.y)
+        _draw_seat(image, scene.round, seat, points, box, is_at_top=box.y < table.centre.y)
     _draw_contract(image, scene, table.centre)
     _draw_piles(image, scene, table.centre)
     _draw_news(image, scene, table.centre)
@@ -78,7 +78,7 @@ def _within(sprite: Image.Image, width: int) -> Image.Image:
 
 
 def _draw_seat(
-    image: Image.Image, number: int, seat: ShownSeat, points: int | None, box: Box, faces_down: bool
+    image: Image.Image, number: int, seat: ShownSeat, points: int | None, box: Box, is_at_top: bool
 ) -> None:
     """From the table's edge inwards: the name and figures, the hand, the sets."""
     if seat.is_active:
@@ -87,12 +87,12 @@ def _draw_seat(
     sets_height = box.height - _HEADING - 2 * _PADDING - hand_height
 
     def strip(from_edge: int, height: int) -> Box:
-        y = box.y + (from_edge if faces_down else box.height - from_edge - height)
+        y = box.y + (from_edge if is_at_top else box.height - from_edge - height)
         return Box(box.x + _PADDING, y, box.width - 2 * _PADDING, height)
 
     _draw_heading(image, seat, points, strip(3, _HEADING))
     _draw_sets(image, number, seat, strip(_HEADING + hand_height + _PADDING + 3, sets_height))
-    _draw_hand(image, number, seat, strip(_HEADING + (6 if faces_down else 3), hand_height))
+    _draw_hand(image, number, seat, strip(_HEADING + (6 if is_at_top else 3), hand_height))
 
 
 def _draw_sets(image: Image.Image, number: int, seat: ShownSeat, room: Box) -> None:

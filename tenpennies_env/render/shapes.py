@@ -32,38 +32,35 @@ def _around(count: int) -> list[float]:
     return [2 * math.pi * step / count for step in range(count)]
 
 
+def _mirrored(right_half: list[Point]) -> list[Point]:
+    return right_half + [(-x, y) for x, y in reversed(right_half)]
+
+
+def _circle(x: float, y: float, radius: float) -> list[Point]:
+    return [(x + radius * math.cos(t), y + radius * math.sin(t)) for t in _around(32)]
+
+
 def _heart() -> list[Point]:
     """Two round lobes that meet in a point."""
     lobe = [(0.47 + 0.47 * math.cos(t), -0.45 + 0.5 * math.sin(t)) for t in _around(48)[24:]]
     side = [(0.94, -0.45), (0.91, -0.24), (0.8, -0.02), (0.52, 0.33), (0.22, 0.68), (0, 1)]
-    return lobe + side + [(-x, y) for x, y in reversed(lobe + side)]
+    return _mirrored(lobe + side)
 
 
-_STEM: list[Point] = [(0, 0), (0.07, 0.55), (0.17, 0.82), (0.36, 1)]
-_STEM += [(-x, y) for x, y in reversed(_STEM)]
+def _star() -> list[Point]:
+    corners = zip(_around(10), [1.1, 0.48] * 5, strict=True)
+    return [(radius * math.sin(t), 0.1 - radius * math.cos(t)) for t, radius in corners]
+
+
+_STEM = _mirrored([(0, 0), (0.07, 0.55), (0.17, 0.82), (0.36, 1)])
+_LEAVES = [_circle(0, -0.56, 0.44), _circle(-0.53, 0.2, 0.44), _circle(0.53, 0.2, 0.44)]
 # Each sign is a few polygons in the square from -1 to 1, with y downwards.
 _SIGNS: dict[int, list[list[Point]]] = {
-    CLUBS: [
-        *(
-            [(x + radius * math.cos(t), y + radius * math.sin(t)) for t in _around(32)]
-            for x, y, radius in (
-                (0, -0.56, 0.44),
-                (-0.53, 0.2, 0.44),
-                (0.53, 0.2, 0.44),
-                (0, 0, 0.22),
-            )
-        ),
-        _STEM,
-    ],
+    CLUBS: [*_LEAVES, _circle(0, 0, 0.22), _STEM],
     DIAMONDS: [[(0, -1.05), (0.82, 0), (0, 1.05), (-0.82, 0)]],
     HEARTS: [_heart()],
     SPADES: [[(0.95 * x, -0.19 - 0.85 * y) for x, y in _heart()], _STEM],
-    STAR: [
-        [
-            (radius * math.sin(t), 0.1 - radius * math.cos(t))
-            for t, radius in zip(_around(10), [1.1, 0.48] * 5, strict=True)
-        ]
-    ],
+    STAR: [_star()],
 }
 
 

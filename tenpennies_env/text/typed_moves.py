@@ -26,9 +26,10 @@ from tenpennies_env.core.rules.cards import (
     RANK_NAMES,
     SUITS,
     card_id,
+    card_names,
     cards_of,
 )
-from tenpennies_env.core.rules.contracts import WILD_KINDS, WILD_ORDER, is_wild_in
+from tenpennies_env.core.rules.contracts import is_wild_in, wild_kinds
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.core.view.fields import ViewFields, wilds_of_meld
 from tenpennies_env.exceptions import BadValueError
@@ -164,7 +165,7 @@ def _readings(text: str, view: ViewFields) -> list[int]:
         raise BadValueError(f"name one card, as in '{verb} 10h'{more * (verb == 'lay')}")
     cards = _held(_RANKS[words[0]], view) if words[0] in _RANKS else [card_id(words[0])]
     if len(cards) > 1:
-        raise BadValueError(f"say which: {' or '.join(CARD_NAMES[card] for card in cards)}")
+        raise BadValueError(f"say which: {' or '.join(card_names(cards))}")
     return [(LAY_OFF if verb == "lay" else DISCARD) + cards[0]]
 
 
@@ -228,7 +229,7 @@ class _Part(NamedTuple):
 
 
 def _parts(words: list[str], round_number: int) -> Iterator[_Part]:
-    wilds = WILD_ORDER[: WILD_KINDS[round_number]].tolist()
+    wilds = wild_kinds(round_number)
     many = {word: cards_of(rank, ALL_SUITS) for word, rank in _PLURALS.items()}
     many |= {"jokers": [JOKER], "wilds": wilds}
     one = {word: _cards_named(word) for word in (*_RANKS, "joker", "jk")} | {"wild": wilds}
@@ -253,14 +254,12 @@ def _meld(naturals: list[_Part], wilds: list[_Part], view: ViewFields) -> int:
         if count not in (None, stated):
             raise BadValueError(f"that names both {stated} and {count} natural cards")
         count = stated
-    others = (
-        [] if count == len(named) else [card for card in _held(rank, view) if card not in named]
-    )
-    if len(named + others) < (count or 0):
+    cards = named
+    if count != len(named):
+        cards = named + [card for card in _held(rank, view) if card not in named]
+    if len(cards) < (count or 0):
         raise BadValueError(f"your hand has no {count} different suits of {RANK_LABELS[rank]}")
-    plainest = action_id(
-        " ".join(["meld", *(CARD_NAMES[card] for card in (named + others)[:count])])
-    )
+    plainest = action_id(" ".join(["meld", *card_names(cards[:count])]))
     legal = [action_id(move) for move in view.moves if move.startswith(f"meld {RANK_NAMES[rank]}")]
     melds = [
         a for a in legal if count in (None, len(meld_cards(a))) and {*named} <= {*meld_cards(a)}
@@ -268,7 +267,7 @@ def _meld(naturals: list[_Part], wilds: list[_Part], view: ViewFields) -> int:
     melds.sort(key=lambda action: -len(meld_cards(action)))
     fitting = [action for action in melds if _are_among(wilds, wilds_of_meld(view, action))]
     if melds and not fitting:
-        used = " ".join(CARD_NAMES[card] for card in wilds_of_meld(view, melds[0])) or "no wild"
+        used = " ".join(card_names(wilds_of_meld(view, melds[0]))) or "no wild"
         raise BadValueError(
             f"'{action_name(melds[0])}' takes {used}, and not the wilds that you name: a new set "
             "has no card to spare, and the costliest wilds fill it up"

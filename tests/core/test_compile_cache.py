@@ -12,7 +12,7 @@ import pytest
 
 from tenpennies_env.core import kernels
 from tenpennies_env.core.runtime import cache, compiling
-from tenpennies_env.core.runtime.first_run import Announcer
+from tenpennies_env.core.runtime.compiling import Announcer
 
 SOURCE = """
 import pathlib

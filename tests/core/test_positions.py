@@ -85,8 +85,9 @@ def test_a_bad_position_is_refused_and_the_game_goes_on(position, cause):
     assert env.position() == untouched.position()
 
 
-def test_memories_are_optional_and_unknown_keys_are_ignored():
-    given_position = GOOD | {"note": "an endgame"}
+@pytest.mark.parametrize("key", ["note", "author", "action"])
+def test_memories_are_optional_and_unknown_keys_are_ignored(key):
+    given_position = GOOD | {key: "an endgame"}
     before = copy.deepcopy(given_position)
     loaded = tp.Game(tp.Options(**OPTIONS), position=given_position).position()
     assert comparable(loaded) == comparable(GOOD)

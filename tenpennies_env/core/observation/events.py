@@ -31,62 +31,62 @@ MOST_ROWS_AT_ONCE = MAX_CARDS + 16
 def begin_logs(game: State, logs: Logs) -> None:
     for observer in range(len(logs)):
         logs[observer, -1] = 0
-    _tell_opening(game, logs)
+    _log_opening(game, logs)
 
 
 @compiled
-def apply_and_tell(game: State, action: int, logs: Logs) -> int:
+def apply_and_log(game: State, action: int, logs: Logs) -> int:
     """As `apply`."""
     ended = 0
-    if not _play_and_tell(game, action, logs):
+    if not _play_and_log(game, action, logs):
         ended = game.round
         score_round(game)
-        _tell_scores(game, logs)
+        _log_scores(game, logs)
         move_on(game)
         if game.phase != OVER:
-            _tell_opening(game, logs)
+            _log_opening(game, logs)
     list_legal(game)
     return ended
 
 
 @pasted
-def forfeit_and_tell(game: State, logs: Logs) -> None:
-    _tell(game, logs, _FORFEIT | BEGINS_EVENT, game.actor, NO_CARD, 0)
+def forfeit_and_log(game: State, logs: Logs) -> None:
+    _log(game, logs, _FORFEIT | BEGINS_EVENT, game.actor, NO_CARD, 0)
     game.phase = OVER
     clear(game.legal)
 
 
 @pasted
-def _play_and_tell(game: State, action: int, logs: Logs) -> bool:
+def _play_and_log(game: State, action: int, logs: Logs) -> bool:
     actor, reshuffles, stock = game.actor, game.reshuffles_used, game.stock_size
     drawer = left_of(game, game.turn) if action >= DISCARD else game.turn
     actor_held, drawer_held = game.hand_size[actor], game.hand_size[drawer]
     # A move draws three cards at most, and a reshuffle would write over them.
     tops = _in_stock(game, stock - 1), _in_stock(game, stock - 2), _in_stock(game, stock - 3)
     if action < BUY:
-        _tell(game, logs, _PASS | BEGINS_EVENT, actor, NO_CARD, 0)
+        _log(game, logs, _PASS | BEGINS_EVENT, actor, NO_CARD, 0)
     elif action == BUY:
-        _tell(game, logs, _BUY | BEGINS_EVENT, actor, game.discards[game.discards_size - 1], 0)
+        _log(game, logs, _BUY | BEGINS_EVENT, actor, game.discards[game.discards_size - 1], 0)
     elif action >= DISCARD:
-        _tell(game, logs, _DISCARD | BEGINS_EVENT, actor, action - DISCARD, 0)
+        _log(game, logs, _DISCARD | BEGINS_EVENT, actor, action - DISCARD, 0)
     elif action >= LAY_OFF:
         card = action - LAY_OFF
-        _tell(game, logs, _LAY_OFF | BEGINS_EVENT, actor, card, set_for(game, card))
+        _log(game, logs, _LAY_OFF | BEGINS_EVENT, actor, card, set_for(game, card))
     goes_on = play_in_round(game, action)
     if BUY < action < LAY_OFF:
-        _tell_newest_set(game, logs)
+        _log_newest_set(game, logs)
     bought = game.hand_size[actor] - actor_held - 1 if action == BUY else 0
     has_drawn = game.hand_size[drawer] > drawer_held and not (action == BUY and actor == drawer)
     draws = bought + has_drawn
     if bought:
         one = _drawn(game, tops, stock, draws, 0)
         other = _drawn(game, tops, stock, draws, bought - 1)
-        _tell_drawn(game, logs, _DRAW, actor, min(one, other), max(one, other), bought)
+        _log_drawn(game, logs, _DRAW, actor, min(one, other), max(one, other), bought)
     if game.reshuffles_used > reshuffles:
-        _tell(game, logs, _RESHUFFLE | BEGINS_EVENT, NOBODY, NO_CARD, 0)
+        _log(game, logs, _RESHUFFLE | BEGINS_EVENT, NOBODY, NO_CARD, 0)
     if has_drawn:
         card = _drawn(game, tops, stock, draws, bought)
-        _tell_drawn(game, logs, _DRAW | BEGINS_EVENT, drawer, card, card, 1)
+        _log_drawn(game, logs, _DRAW | BEGINS_EVENT, drawer, card, card, 1)
     return goes_on
 
 
@@ -111,7 +111,7 @@ def _write(
 
 
 @inlined
-def _tell(game: State, logs: Logs, kind: int, seat: int, card: int, number: int) -> None:
+def _log(game: State, logs: Logs, kind: int, seat: int, card: int, number: int) -> None:
     for observer in range(len(logs)):
         _write(game, logs, observer, kind, seat, card, number)
 
@@ -122,7 +122,7 @@ def _sees_hand(game: State, observer: int, seat: int) -> bool:
 
 
 @inlined
-def _tell_drawn(
+def _log_drawn(
     game: State, logs: Logs, kind: int, seat: int, lower: int, higher: int, count: int
 ) -> None:
     for observer in range(len(logs)):
@@ -134,40 +134,40 @@ def _tell_drawn(
 
 
 @pasted
-def _tell_newest_set(game: State, logs: Logs) -> None:
+def _log_newest_set(game: State, logs: Logs) -> None:
     index, mark = game.set_count - 1, BEGINS_EVENT
     for card in range(CARDS):
         copies = game.set_suits[index] >> card % SUITS & (card // SUITS == game.set_rank[index])
         for place in range(game.set_wild_count[index]):
             copies += game.set_wilds[index, place] == card
         for _ in range(copies):
-            _tell(game, logs, _MELD | mark, game.turn, card, index)
+            _log(game, logs, _MELD | mark, game.turn, card, index)
             mark = 0
 
 
 @pasted
-def _tell_scores(game: State, logs: Logs) -> None:
+def _log_scores(game: State, logs: Logs) -> None:
     is_out = game.hand_size[game.turn] == 0
     kind, seat = (_OUT, game.turn) if is_out else (_BLOCKED, NOBODY)
-    _tell(game, logs, kind | BEGINS_EVENT, seat, NO_CARD, game.round)
+    _log(game, logs, kind | BEGINS_EVENT, seat, NO_CARD, game.round)
     for seat in range(game.players):
         points = game.round_points[game.round - 1, seat]
-        _tell(game, logs, _SCORE | BEGINS_EVENT, seat, NO_CARD, points)
+        _log(game, logs, _SCORE | BEGINS_EVENT, seat, NO_CARD, points)
 
 
 @compiled
-def _tell_opening(game: State, logs: Logs) -> None:
+def _log_opening(game: State, logs: Logs) -> None:
     """A position may have any pile, and known cards."""
     for place in range(max(1, game.discards_size)):
         card = game.discards[place] if game.discards_size else NO_CARD
-        _tell(game, logs, _ROUND | BEGINS_EVENT * (place == 0), game.dealer, card, game.round)
+        _log(game, logs, _ROUND | BEGINS_EVENT * (place == 0), game.dealer, card, game.round)
     for seat in range(game.players):
         mark, unknown = BEGINS_EVENT, game.hand_size[seat]
         if not unknown:
-            _tell(game, logs, _DEAL | mark, seat, NO_CARD, 0)
+            _log(game, logs, _DEAL | mark, seat, NO_CARD, 0)
         for card in range(CARDS):
             for _ in range(game.known[seat, card]):
-                _tell(game, logs, _DEAL | mark, seat, card, 0)
+                _log(game, logs, _DEAL | mark, seat, card, 0)
                 mark, unknown = 0, unknown - 1
         for observer in range(len(logs)):
             if _sees_hand(game, observer, seat):

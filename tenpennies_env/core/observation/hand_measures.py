@@ -1,7 +1,7 @@
 """Rough measures of a hand, given as copies of each card. Networks take them as inputs."""
 
 from tenpennies_env.core.observation.reading import suits_in
-from tenpennies_env.core.rules.cards import JOKER, RANKS, SUIT_COUNT, SUITS
+from tenpennies_env.core.rules.cards import RANKS, SUIT_COUNT, SUITS
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SIZE,
     IS_WILD_RANK,
@@ -48,7 +48,7 @@ def contract_shortfall(hand: Bytes, round_number: int, sets_owed: int) -> int:
 def loose_cards(hand: Bytes, round_number: int, open_places: Bytes) -> int:
     """Natural cards that would be left after laying off, and laying each set that needs no wild."""
     loose = 0
-    for rank in range(JOKER // SUITS):
+    for rank in range(RANKS):
         if not IS_WILD_RANK[round_number, rank]:
             own_place = SUIT_COUNT[suits_in(hand, rank)] >= SMALLEST_SET
             for card in range(SUITS * rank, SUITS * (rank + 1)):

@@ -48,11 +48,6 @@ def widened(logs: Logs, rows: int) -> Logs:
     return logs
 
 
-def bytes_of_history(rows: int, seats: int) -> int:
-    """A table's logs, and one history that is read from them."""
-    return int(rows and new_logs((seats,), rows).nbytes + 8 * rows)
-
-
 @python_or_compiled
 def row_of(kind: int, seat: int, card: int, number: int, observer: int, players: int) -> int:
     place = 0 if seat == NOBODY else 1 + seat - observer + players * (seat < observer)

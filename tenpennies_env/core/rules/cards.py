@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
@@ -44,6 +44,11 @@ def card_name(card: int) -> str:
 
 def card_names(cards: Iterable[int]) -> list[str]:
     return [CARD_NAMES[card] for card in cards]
+
+
+def counts_of(cards: ArrayLike) -> NDArray[np.int64]:
+    """How many copies of each card there are."""
+    return np.bincount(np.asarray(cards, np.int64), minlength=CARDS)
 
 
 def counted_cards(counts: ArrayLike) -> list[int]:

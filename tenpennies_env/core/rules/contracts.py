@@ -43,10 +43,14 @@ def wilds_rule(round_number: int) -> str:
     return f"{wilds} wild, at most {WILD_LIMIT[round_number]} a set"
 
 
+def wild_kinds(round_number: int) -> list[int]:
+    """A round's wild cards, in the order in which they fill a set."""
+    kinds: list[int] = WILD_ORDER[: WILD_KINDS[round_number]].tolist()
+    return kinds
+
+
 def wilds_to_spend(hand: Sequence[int], round_number: int) -> list[int]:
-    """In the order in which they fill a set."""
-    kinds = WILD_ORDER[: WILD_KINDS[round_number]].tolist()
-    return [card for kind in kinds for card in hand if card == kind]
+    return [card for kind in wild_kinds(round_number) for card in hand if card == kind]
 
 
 def is_wild_in(round_number: int, card: int) -> bool:

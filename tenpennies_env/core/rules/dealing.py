@@ -47,7 +47,7 @@ def cut_for_dealer(game: State) -> None:
 
 
 @pasted
-def clear_table(game: State) -> None:
+def _clear_table(game: State) -> None:
     """Gather the cards, and forget all that was seen of them."""
     game.stock_size = game.discards_size = game.set_count = game.wild_places = 0
     clear(game.hands)
@@ -69,7 +69,7 @@ def clear_table(game: State) -> None:
 @pasted
 def deal(game: State) -> None:
     """Deal `game.round`: eleven cards each, one at a time from the dealer's left, and an upcard."""
-    clear_table(game)
+    _clear_table(game)
     game.reshuffles_used = 0
     open_stream(game)
     _shuffle_pack(game)

@@ -1,6 +1,5 @@
 """Positions: a game as plain JSON data, written out and checked on the way back in."""
 
-import difflib
 import reprlib
 from collections import Counter
 from collections.abc import Mapping
@@ -10,7 +9,6 @@ import numpy as np
 
 from tenpennies_env.core.rules.cards import (
     CARD_NAMES,
-    CARDS,
     COPIES_IN_DECK,
     RANKS,
     SUITS,
@@ -18,14 +16,15 @@ from tenpennies_env.core.rules.cards import (
     card_names,
     cards_of,
     counted_names,
+    counts_of,
 )
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
-    IS_WILD_RANK,
     ROUNDS,
     SMALLEST_SET,
     WILD_LIMIT,
+    is_wild_in,
 )
 from tenpennies_env.core.rules.legal import list_legal
 from tenpennies_env.core.rules.moves import may_buy
@@ -42,7 +41,7 @@ from tenpennies_env.core.rules.state import (
     States,
     blank_states,
 )
-from tenpennies_env.core.runtime.checks import one_of, whole_number
+from tenpennies_env.core.runtime.checks import misspelling_of, one_of, whole_number
 from tenpennies_env.core.runtime.compiling import kernel
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 
@@ -105,7 +104,7 @@ def _read(position: Mapping[str, Any], options: Options) -> States:
         raise BadValueError(f"it has format {position['format']}; this release reads format 1")
     # The format allows keys of the user's own, such as a note.
     for key in position.keys() - _KEYS:
-        for meant in difflib.get_close_matches(str(key)[:100].lower(), _KEYS, 1, cutoff=0.7):
+        if meant := misspelling_of(str(key), _KEYS):
             raise BadValueError(
                 f"{reprlib.repr(key)} is no key of a position. Did you mean {meant!r}? If it is "
                 "your own, rename it."
@@ -205,7 +204,7 @@ def _read_sets(game: State, entries: Any) -> list[tuple[int, int, list[int]]]:
             raise BadValueError(f"{name} must be a dict with 'owner' and 'cards'")
         owner = whole_number(f"the owner of {name}", entry["owner"], 0, game["players"] - 1)
         cards = _cards(name, entry["cards"])
-        naturals = [card for card in cards if not IS_WILD_RANK[number, card // SUITS]]
+        naturals = [card for card in cards if not is_wild_in(number, card)]
         in_contract = owned[owner] < CONTRACT_SETS[number]
         size = CONTRACT_SIZE[number] if in_contract else SMALLEST_SET
         if len({card // SUITS for card in naturals}) != 1:
@@ -225,7 +224,7 @@ def _read_sets(game: State, entries: Any) -> list[tuple[int, int, list[int]]]:
 
 
 def _check_pack(options: Options, places: list[list[int]]) -> None:
-    found = Counter(card for place in places for card in place)
+    found = counts_of([card for place in places for card in place])
     for card, copies in enumerate(COPIES_IN_DECK * options.deck_count):
         if found[card] != copies:
             raise BadValueError(
@@ -238,7 +237,7 @@ def _read_memories(game: State, position: Mapping[str, Any]) -> None:
     """The optional keys: what the players have seen."""
     players = int(game["players"])
     for seat, cards in enumerate(_cards_by_seat(position, "known", players)):
-        counts = np.bincount(cards, minlength=CARDS) if cards else np.zeros(CARDS)
+        counts = counts_of(cards)
         if (counts > game["hands"][seat]).any():
             raise BadValueError(f"known[{seat}] has a card that is not in hands[{seat}]")
         game["known"][seat] = counts
@@ -246,7 +245,7 @@ def _read_memories(game: State, position: Mapping[str, Any]) -> None:
         for card in cards:
             game["discarded"][seat, card // SUITS] |= 1 << card % SUITS
     for seat, cards in enumerate(_cards_by_seat(position, "recycled", players)):
-        counts = np.bincount(cards, minlength=CARDS) if cards else np.zeros(CARDS)
+        counts = counts_of(cards)
         if (counts > COPIES_IN_DECK * game["decks"]).any():
             raise BadValueError(f"recycled[{seat}] has more copies of a card than the game has")
         if cards and game["reshuffles_used"] == 0:

@@ -1,14 +1,14 @@
 """Why an action is illegal, in words. The mask has already decided that it is."""
 
 from tenpennies_env.core.rules.actions import BUY, DISCARD, LAY_OFF, MELD, action_name, meld_cards
-from tenpennies_env.core.rules.cards import CARD_NAMES, SUITS
+from tenpennies_env.core.rules.cards import CARD_NAMES, CARDS
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
-    IS_WILD_RANK,
     SMALLEST_SET,
     WILD_LIMIT,
     contract_name,
+    is_wild_in,
 )
 from tenpennies_env.core.rules.state import OFFER, OVER, State
 from tenpennies_env.exceptions import BadValueError
@@ -40,7 +40,7 @@ def refusal(game: State, action: int) -> str:
     seat, number = game["turn"], game["round"]
     owned = game["sets_owned"][seat]
     owed = max(0, CONTRACT_SETS[number] - owned)
-    cards = meld_cards(action) if action < LAY_OFF else [(action - LAY_OFF) % len(CARD_NAMES)]
+    cards = meld_cards(action) if action < LAY_OFF else [(action - LAY_OFF) % CARDS]
     missing = [CARD_NAMES[card] for card in cards if game["hands"][seat, card] == 0]
     if missing:
         return f"{' '.join(missing)} {'is' if len(missing) == 1 else 'are'} not in the hand"
@@ -57,7 +57,7 @@ def _meld_refusal(game: State, cards: list[int], size: int) -> str:
     number = game["round"]
     wilds = size - len(cards)
     held = game["wilds_held"][game["turn"]]
-    if IS_WILD_RANK[number, cards[0] // SUITS]:
+    if is_wild_in(number, cards[0]):
         return "aces and twos are wild in this round, and form no set of their own"
     if wilds < 0:
         return f"a new set has {size} cards now; lay off the rest afterwards"

@@ -44,6 +44,12 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
 
 
+def misspelling_of(word: str, known: Iterable[str]) -> str | None:
+    """The known word that was surely meant, if any. It is stricter than `suggestion`."""
+    nearest = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=0.8)
+    return nearest[0] if nearest else None
+
+
 def known_keys(what: str, given: Any, known: Collection[str]) -> None:
     """A misspelt key must not pass for a missing one, whose default would mean something else."""
     if not isinstance(given, Mapping):

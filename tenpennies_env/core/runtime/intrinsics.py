@@ -18,6 +18,11 @@ def _memory(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Any, Any
     return array.data, builder.mul(array.nitems, array.itemsize)
 
 
+def _start(context: Any, builder: Any, kind: Any, value: Any, item: Any) -> Any:
+    """The address of a record or a contiguous array, as a pointer to another type of item."""
+    return builder.bitcast(_memory(context, builder, kind, value)[0], item.as_pointer())
+
+
 def _clear(typing_context: Any, target: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         cgutils.memset(builder, *_memory(context, builder, target, arguments[0]), 0)
@@ -42,7 +47,7 @@ def _mark_both(typing_context: Any, marks: Any, first: Any, second: Any, size: A
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.IntType(8), size.literal_value)
         to, *sources = (
-            builder.bitcast(_memory(context, builder, kind, value)[0], vector.as_pointer())
+            _start(context, builder, kind, value, vector)
             for kind, value in zip((marks, first, second), arguments, strict=False)
         )
         held = [builder.icmp_signed(">", builder.load(s, align=1), vector(None)) for s in sources]
@@ -56,9 +61,7 @@ def _prefetch(typing_context: Any, target: Any, size: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = builder.bitcast(
-            _memory(context, builder, target, arguments[0])[0], cgutils.voidptr_t
-        )
+        start = _start(context, builder, target, arguments[0], ir.IntType(8))
         hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # to read, into L2, as data
         form = ir.FunctionType(ir.VoidType(), [start.type, *(hint.type for hint in hints)])
         fetch = cgutils.get_or_insert_function(builder.module, form, "llvm.prefetch.p0")
@@ -75,12 +78,8 @@ def _bits_of(typing_context: Any, marks: Any, blank: Any, size: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         count = size.literal_value
         vector = ir.VectorType(ir.IntType(marks.dtype.bitwidth), count)
-        start = builder.bitcast(
-            _memory(context, builder, marks, arguments[0])[0], vector.as_pointer()
-        )
-        marked = builder.icmp_signed(
-            "!=", builder.load(start, align=1), vector([blank.literal_value] * count)
-        )
+        values = builder.load(_start(context, builder, marks, arguments[0], vector), align=1)
+        marked = builder.icmp_signed("!=", values, vector([blank.literal_value] * count))
         return builder.zext(builder.bitcast(marked, ir.IntType(count)), ir.IntType(64))
 
     return types.int64(marks, blank, size), generate
@@ -89,24 +88,20 @@ def _bits_of(typing_context: Any, marks: Any, blank: Any, size: Any) -> Any:
 def _any_above(typing_context: Any, values: Any, limits: Any, size: Any) -> Any:
     if not isinstance(size, types.IntegerLiteral):
         return None
+    count, line = size.literal_value, ir.VectorType(ir.IntType(8), 64)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        count, line = size.literal_value, ir.VectorType(ir.IntType(8), 64)
-        starts = [
-            _memory(context, builder, *pair)[0]
-            for pair in zip((values, limits), arguments, strict=False)
-        ]
+        def line_of(kind: Any, value: Any, offset: int) -> Any:
+            start = _start(context, builder, kind, value, ir.IntType(8))
+            place = builder.gep(start, [cgutils.int32_t(offset)])
+            return builder.load(builder.bitcast(place, line.as_pointer()), align=1)
+
         above = ir.VectorType(ir.IntType(1), 64)(None)
         # The last line overlaps the one before, so that nothing beyond the end is read.
         for offset in (*range(0, count - 64, 64), count - 64):
-            places = (builder.gep(start, [cgutils.int32_t(offset)]) for start in starts)
-            pair = (
-                builder.load(builder.bitcast(place, line.as_pointer()), align=1) for place in places
-            )
+            pair = line_of(values, arguments[0], offset), line_of(limits, arguments[1], offset)
             above = builder.or_(above, builder.icmp_unsigned(">", *pair))
-        return builder.icmp_unsigned(
-            "!=", builder.bitcast(above, ir.IntType(64)), ir.IntType(64)(0)
-        )
+        return cgutils.is_true(builder, builder.bitcast(above, ir.IntType(64)))
 
     return types.boolean(values, limits, size), generate
 

@@ -5,13 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tenpennies_env.core.observation.logs import (
-    BEGINS_EVENT,
-    FACE_DOWN,
-    KINDS,
-    NOBODY,
-    row_of,
-)
+from tenpennies_env.core.observation.logs import BEGINS_EVENT, FACE_DOWN, KINDS, NOBODY, row_of
 from tenpennies_env.core.rules.cards import CARD_NAMES, NO_CARD, card_id
 from tenpennies_env.core.rules.state import Integers
 
@@ -89,8 +83,9 @@ def rows_of(events: Iterable[Event], observer: int, players: int) -> Integers:
 
 def _parts(event: Event) -> Iterator[tuple[int, int, int]]:
     kind = 1 + KINDS.index(event.kind)
-    for card in [*map(card_id, event.cards)] or [NO_CARD] * (not event.drawn):
-        yield kind, card, event.number or 0
+    if not event.cards and not event.drawn:
+        yield kind, NO_CARD, event.number or 0
+    yield from ((kind, card_id(card), event.number or 0) for card in event.cards)
     taking = FACE_DOWN | (kind if event.kind == "deal" else 1 + KINDS.index("draw"))
     if None in event.drawn:
         yield taking, NO_CARD, len(event.drawn)

@@ -97,7 +97,7 @@ def _shown_to(seat: int | None, is_to_act: bool) -> Bytes:
     mask = np.zeros(1, STATE)
     for name in (*_PUBLIC, *["legal"] * is_to_act):
         mask[name] = -1
-    mask["hands"][0, seat] = -1
+    mask["hands"][0, slice(None) if seat is None else seat] = -1
     return mask.view(np.int8)
 
 
