@@ -65,10 +65,11 @@ _RANKS = {
     for rank, word in enumerate(names)
 }
 _PLURALS = {f"{word}{'e' * (word == 'six')}s": rank for word, rank in _RANKS.items()}
-_COUNTS = {"a": 1, "an": 1, "one": 1, "1": 1} | {
-    w: rank + 2 for w, rank in _RANKS.items() if rank < 6
-}
-_RANK, _SUIT = f"({'|'.join(_RANKS)})", "(?:(club|diamond|heart|spade)s?\\b|([♣♦♥♠♧♢♡♤]))"
+_COUNTS = {"a": 1, "an": 1, "one": 1, "1": 1}
+_COUNTS |= {word: rank + 2 for word, rank in _RANKS.items() if rank < 6}
+# Only ASCII letters match, as Unicode's rules of case would take a dotless i for the one in "six".
+_RANK = f"((?a:{'|'.join(_RANKS)}))"
+_SUIT = "(?:(club|diamond|heart|spade)s?\\b|([♣♦♥♠♧♢♡♤]))"
 # "A heart" and "two hearts" count cards, so these ranks need their "of".
 _SPELT_CARD = re.compile(
     rf"\b(?!(?:a|two|three|four) (?!of)|[234] [cdhs]){_RANK} (?:of )?{_SUIT}", re.I

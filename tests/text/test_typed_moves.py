@@ -144,3 +144,11 @@ def test_an_ace_before_another_card_is_not_taken_for_an_article():
     for two_cards in ("Discard A 4S", "discard a, 4"):
         with pytest.raises(tp.IllegalActionError, match="name one card"):
             view.parse(two_cards)
+
+
+@pytest.mark.parametrize(
+    "typed", ["discard k\u0131ng of diamonds", "DISCARD K\u0130NG OF DIAMONDS"]
+)
+def test_a_rank_with_a_turkish_i_is_refused_like_any_unknown_word(typed):
+    with pytest.raises(tp.IllegalActionError):
+        VIEWS["down"].parse(typed)
