@@ -1,37 +1,40 @@
 """The `tenpennies` command.
 
-Each command is a module with `add_arguments(parser)` and `run(arguments)`. It imports the engine
-inside `run`, so that `--help` loads neither numba nor torch.
+Each command has a function that adds its flags, and one that runs it, whose docstring is its help.
+The engine is imported only when a command runs, so that `--help` loads neither numba nor torch.
 """
 
 import argparse
-import importlib
 import os
 import signal
 import traceback
+from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from tenpennies_env import __version__
-from tenpennies_env.cli.parser import Parser
+from tenpennies_env.cli import agents, measuring, play, records, serve, training
 from tenpennies_env.cli.streams import sturdy_streams
+from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.exceptions import RefusalError
 from tenpennies_env.progress import notice
 from tenpennies_env.stop_signals import terminations_raised
 
-COMMANDS = (
-    "train",
-    "plot",
-    "evaluate",
-    "tournament",
-    "scorecard",
-    "diagnose",
-    "exploit",
-    "play",
-    "serve",
-    "replay",
-    "review",
-    "agents",
-)
+_FUNCTIONS = {
+    "train": (training.add_train_flags, training.run_train),
+    "plot": (training.add_plot_flags, training.run_plot),
+    "evaluate": (measuring.add_evaluate_flags, measuring.run_evaluate),
+    "tournament": (measuring.add_tournament_flags, measuring.run_tournament),
+    "scorecard": (measuring.add_scorecard_flags, measuring.run_scorecard),
+    "diagnose": (measuring.add_diagnose_flags, measuring.run_diagnose),
+    "exploit": (training.add_exploit_flags, training.run_exploit),
+    "play": (play.add_play_flags, play.run_play),
+    "serve": (serve.add_serve_flags, serve.run_serve),
+    "replay": (records.add_replay_flags, records.run_replay),
+    "review": (records.add_review_flags, records.run_review),
+    "agents": (None, agents.run_agents),
+}
+COMMANDS = tuple(_FUNCTIONS)
 # These only show something, so they have lost nothing if their reader goes away.
 _VIEWERS = ("replay", "review", "agents")
 INTERNAL_ERROR, USER_ERROR = 1, 2
@@ -39,17 +42,17 @@ INTERRUPTED, READER_GONE = 128 + signal.SIGINT, 141
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = Parser(prog="tenpennies", description="Train, evaluate and play Ten Pennies agents.")
+    parser = _Parser(prog="tenpennies", description="Train, evaluate and play Ten Pennies agents.")
     parser.add_argument("--version", action="version", version=f"tenpennies-env {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name in COMMANDS:
-        module = importlib.import_module(f"{__name__}.{name}")
+    for name, (add_flags, run) in _FUNCTIONS.items():
         # An abbreviation that worked once would have to work for ever.
         command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+            name, help=run.__doc__, description=run.__doc__, allow_abbrev=False
         )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        if add_flags:
+            add_flags(command)
+        command.set_defaults(run=run)
     return parser
 
 
@@ -59,7 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     with sturdy_streams():
         try:
             with terminations_raised():
-                return int(arguments.run(arguments) or 0)
+                arguments.run(arguments)
+            return 0
         except KeyboardInterrupt as stop:
             notice("\nInterrupted.")
             return int(getattr(stop, "exit_code", INTERRUPTED))
@@ -76,3 +80,42 @@ def main(argv: Sequence[str] | None = None) -> int:
                 "the lines above end in your own code, this is a bug: please report it with them."
             )
             return INTERNAL_ERROR
+
+
+class _Parser(argparse.ArgumentParser):
+    """Drops no flag that is given twice, and names the nearest to an unknown one."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.register("action", None, _Store)
+
+    def parse_known_args(self, *arguments: Any, **options: Any) -> Any:
+        namespace, unknown = super().parse_known_args(*arguments, **options)
+        for flag in (word.partition("=")[0] for word in unknown if word.startswith("--")):
+            self.error(f"there is no flag {flag}.{suggestion(flag, self._option_string_actions)}")
+        return namespace, unknown
+
+
+class _Store(argparse.Action):
+    """Lists grow, a later number overrides with a note, and a second name or path is refused."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        flag: str | None = None,
+    ) -> None:
+        given = vars(namespace).setdefault("times_given", Counter())
+        if self.dest in given:
+            earlier = getattr(namespace, self.dest)
+            if isinstance(values, list):
+                values = earlier + values
+            elif isinstance(values, tuple):
+                values = tuple(sorted({*earlier, *values}))
+            elif values != earlier and self.type is None and self.choices is None:
+                parser.error(f"{flag} takes one value, and was given {earlier!r} and {values!r}")
+            elif values != earlier:
+                notice(f"note: {flag} {values} overrides the earlier {flag} {earlier}")
+        given[self.dest] += 1
+        setattr(namespace, self.dest, values)

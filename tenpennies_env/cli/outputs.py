@@ -26,10 +26,10 @@ def image_format(flag: str, path: str) -> str:
 def check_outputs(paths_by_flag: Mapping[str, str | None], overwrite: bool) -> None:
     flags: dict[Path, str] = {}
     for flag, path in paths_by_flag.items():
-        if (
-            path is not None
-            and (first := flags.setdefault(check_output(path, overwrite), flag)) != flag
-        ):
+        if path is None:
+            continue
+        first = flags.setdefault(check_output(path, overwrite), flag)
+        if first != flag:
             raise BadValueError(f"{first} and {flag} name the same file")
 
 

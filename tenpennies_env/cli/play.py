@@ -1,4 +1,4 @@
-"""Play against agents in the terminal."""
+"""The command `play`: finding or starting a game for the terminal, and seating its agents."""
 
 import argparse
 import dataclasses
@@ -8,21 +8,18 @@ import secrets
 import shlex
 import subprocess
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import tenpennies_env as tp
 from tenpennies_env.agents.by_name.names import ADVISER, PERSON
-from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
+from tenpennies_env.cli.agents import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, given_options, options_for_a_person
 from tenpennies_env.cli.streams import prepare_input, say
+from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import user_path, writable_path, write_new
 
-if TYPE_CHECKING:
-    from tenpennies_env.agents.seats.entrants import Entrant
-    from tenpennies_env.records.game_record import GameRecord
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_play_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         nargs="+",
@@ -47,10 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_agent_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run_play(arguments: argparse.Namespace) -> None:
+    """Play against agents in the terminal."""
     from tenpennies_env.agents.seats.entrants import one_for_each_seat, require_separate_objects
     from tenpennies_env.cli.terminal_game import TerminalGame
-    from tenpennies_env.core.runtime.checks import whole_number
     from tenpennies_env.records.game_record import record_json
 
     source = arguments.save if arguments.resume is True else arguments.resume
@@ -65,7 +62,12 @@ def run(arguments: argparse.Namespace) -> None:
     others = [other for other in range(record.options.players) if other != seat]
     if source and not arguments.against:
         names = [record.names[other] for other in others]
-        agents = [_saved_agent(name, source, arguments) for name in names]
+        try:
+            agents = [entrant(name, arguments, read_from=repr(source)) for name in names]
+        except (ValueError, OSError) as error:
+            raise BadValueError(
+                f"the saved opponent cannot sit down, so name the opponents with --against: {error}"
+            ) from None
     else:
         names = one_for_each_seat(arguments.against or [ADVISER], len(others))
         agents = [entrant(name, arguments) for name in names]
@@ -83,17 +85,13 @@ def run(arguments: argparse.Namespace) -> None:
     say(f"\nSaved. Next: tenpennies {command} {quoted}")
 
 
-def _new_game(arguments: argparse.Namespace) -> "GameRecord":
-    from tenpennies_env.records.game_record import GameRecord
-
+def _new_game(arguments: argparse.Namespace) -> "tp.Record":
     seed = secrets.randbits(32) if arguments.seed is None else arguments.seed
-    return GameRecord(options_for_a_person(arguments), seed)
+    return tp.Record(options_for_a_person(arguments), seed)
 
 
-def _saved_game(source: str, arguments: argparse.Namespace) -> "GameRecord":
-    from tenpennies_env.records.game_record import GameRecord, read_record
-
-    record = read_record(GameRecord, source)
+def _saved_game(source: str, arguments: argparse.Namespace) -> "tp.Record":
+    record = tp.load_record(source)
     saved = dataclasses.asdict(record.options) | {"seed": record.seed}
     seed = {} if arguments.seed is None else {"seed": arguments.seed}
     for name, value in (given_options(arguments) | seed).items():
@@ -118,12 +116,3 @@ def _save_path(save: str | None, source: str | None) -> Path:
 
 def _is_same_file(path: Path, source: str | None) -> bool:
     return source is not None and path.exists() and path.samefile(user_path(source))
-
-
-def _saved_agent(name: str, source: str, arguments: argparse.Namespace) -> "Entrant":
-    try:
-        return entrant(name, arguments, read_from=repr(source))
-    except (ValueError, OSError) as error:
-        raise BadValueError(
-            f"the saved opponent cannot sit down, so name the opponents with --against: {error}"
-        ) from None

@@ -1,4 +1,4 @@
-"""Play against agents in the browser."""
+"""The command `serve`, which starts the browser table's server."""
 
 import argparse
 import contextlib
@@ -11,14 +11,14 @@ from pathlib import Path
 from subprocess import DEVNULL
 
 from tenpennies_env.agents.by_name.names import ADVISER
-from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
+from tenpennies_env.cli.agents import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import add_game_flags, options_for_a_person
 from tenpennies_env.exceptions import MissingPackageError
 from tenpennies_env.files import user_path
 from tenpennies_env.stop_signals import Terminated
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_serve_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         nargs="+",
@@ -44,7 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_agent_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run_serve(arguments: argparse.Namespace) -> None:
+    """Play against agents in the browser."""
     from tenpennies_env.agents.search.advice import likeliest_moves
     from tenpennies_env.core.game import Game
     from tenpennies_env.web.lobby import Lobby

@@ -1,4 +1,4 @@
-"""Step through a recorded game, or make a page or a GIF of it."""
+"""The commands that read a recorded game: `replay` and `review`."""
 
 import argparse
 import itertools
@@ -6,23 +6,24 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+import tenpennies_env as tp
 from tenpennies_env.agents.by_name.names import ADVISER
-from tenpennies_env.cli.agent_flags import add_agent_flags, entrant
+from tenpennies_env.cli.agents import add_agent_flags, entrant
 from tenpennies_env.cli.game_flags import number_list
 from tenpennies_env.cli.outputs import check_output, write_outputs
 from tenpennies_env.cli.streams import prepare_input, say
+from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import user_path
 from tenpennies_env.progress import progress_bar
 
 if TYPE_CHECKING:
-    from tenpennies_env.records.game_record import GameRecord
     from tenpennies_env.render.scene import Moment
 
 _KEYS = "Enter: next, b: back, r: round's end, a number: that move, a: the rest, q: quit"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_replay_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("record", metavar="FILE", help="a record, as `play` or `evaluate` writes")
     parser.add_argument(
         "--seat", "--seats", type=int, help="show only what this one seat saw (default: all)"
@@ -45,14 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_agent_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
-    from tenpennies_env.core.runtime.checks import whole_number
-    from tenpennies_env.records.game_record import GameRecord, read_record
+def run_replay(arguments: argparse.Namespace) -> None:
+    """Step through a recorded game, or make a page or a GIF of it."""
     from tenpennies_env.render.scene import moments
 
     if arguments.html is None and (arguments.agents or arguments.deterministic):
         raise BadValueError("agents are shown only on a page: add --html FILE")
-    record = read_record(GameRecord, arguments.record)
+    record = tp.load_record(arguments.record)
     if arguments.seat is not None:
         whole_number("--seat", arguments.seat, 0, record.options.players - 1)
     first, last = (record.game(moves).position()["round"] for moves in (0, None))
@@ -70,7 +70,28 @@ def run(arguments: argparse.Namespace) -> None:
         _step_through(shown, len(record.moves))
 
 
-def _write_page(record: "GameRecord", arguments: argparse.Namespace) -> None:
+def add_review_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", metavar="FILE", help="a record, as `play` or `evaluate` writes")
+    parser.add_argument(
+        "--seats",
+        "--seat",
+        nargs="+",
+        type=int,
+        metavar="SEAT",
+        help="counted from 0 (default: yours if you played, or else all)",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="decides the guesses at hidden cards")
+
+
+def run_review(arguments: argparse.Namespace) -> None:
+    """List the moves of a recorded game that cost most."""
+    from tenpennies_env.evaluation.move_costs import seats_of_interest
+
+    record = tp.load_record(arguments.record)
+    say(tp.review(record, arguments.seats or seats_of_interest(record), arguments.seed))
+
+
+def _write_page(record: "tp.Record", arguments: argparse.Namespace) -> None:
     from tenpennies_env.web.review import ReviewJob, review_page
 
     if check_output(arguments.html, arguments.overwrite) == user_path(arguments.record).resolve():
@@ -81,7 +102,7 @@ def _write_page(record: "GameRecord", arguments: argparse.Namespace) -> None:
     say(f"{job.result()}\n\nWrote {arguments.html!a}: {len(page) / 1000:,.0f} kB.")
 
 
-def _write_gif(record: "GameRecord", arguments: argparse.Namespace) -> None:
+def _write_gif(record: "tp.Record", arguments: argparse.Namespace) -> None:
     from tenpennies_env.render.gif import animation
     from tenpennies_env.render.scene import check_length, moments
 

@@ -1,4 +1,4 @@
-"""Train a policy with MaskablePPO, and measure it against the baselines."""
+"""The commands that make training runs or draw them: `train`, `exploit` and `plot`."""
 
 import argparse
 import contextlib
@@ -8,13 +8,17 @@ from dataclasses import fields, replace
 from typing import Any
 
 from tenpennies_env.agents.by_name.names import seed_folders
-from tenpennies_env.cli.agent_flags import add_agent_flags
+from tenpennies_env.cli.agents import add_agent_flags
 from tenpennies_env.cli.game_flags import add_game_flags, number_list
+from tenpennies_env.cli.outputs import check_output, image_format, write_outputs
+from tenpennies_env.cli.streams import say
+from tenpennies_env.core.rules.options import OPTION_NAMES
 from tenpennies_env.core.runtime.checks import whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.progress import notice
 from tenpennies_env.training.settings import DEFAULTS, Settings, Values, layered
 
+_EXPLOIT_MINUTES = 20
 # Every setting with a flag of its own, by the task that it serves.
 _GROUPS = {
     "most runs need only these": "minutes opponents init workers",
@@ -31,11 +35,54 @@ _GROUPS = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_flags(parser, report_games=None)
+def add_train_flags(parser: argparse.ArgumentParser) -> None:
+    _add_run_flags(parser, report_games=None)
 
 
-def add_run_flags(
+def run_train(arguments: argparse.Namespace) -> None:
+    """Train a policy with MaskablePPO, and measure it against the baselines."""
+    _train(arguments)
+
+
+def add_exploit_flags(parser: argparse.ArgumentParser) -> None:
+    length = f"It trains for {_EXPLOIT_MINUTES} minutes, unless told otherwise."
+    parser.description = f"{parser.description} {length}"
+    parser.add_argument("agent", metavar="AGENT", help="the agent to put to the test")
+    _add_run_flags(parser, report_games=4000, without={"opponents"})
+
+
+def run_exploit(arguments: argparse.Namespace) -> None:
+    """Estimate how exploitable an agent is, by training a new policy against it alone."""
+    # The question is about one table, so `init` must not bring its own.
+    table = {name: DEFAULTS[name] for name in (*OPTION_NAMES, "variants", "deterministic")}
+    _train(arguments, table | {"minutes": _EXPLOIT_MINUTES}, only_against=arguments.agent)
+    if arguments.games:
+        say("The less it wins, the harder the agent is to exploit. Longer training may win more.")
+
+
+def add_plot_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "runs", nargs="+", metavar="RUN", help="a run folder, or the folder of `train --seeds`"
+    )
+    parser.add_argument(
+        "--out", default="curves.png", metavar="FILE", help="PNG, SVG or PDF (default: curves.png)"
+    )
+    parser.add_argument("--x", choices=("steps", "minutes"), default="steps", help="the axis")
+    parser.add_argument("--overwrite", action="store_true", help="replace the file if it exists")
+
+
+def run_plot(arguments: argparse.Namespace) -> None:
+    """Draw the learning curves of several methods or runs, with a band over each one's seeds."""
+    from tenpennies_env.training.run_folders.plots import plot_runs
+
+    check_output(arguments.out, arguments.overwrite)
+    kind = image_format("--out", arguments.out)
+    image = plot_runs(arguments.runs, x=arguments.x, format=kind)
+    write_outputs({arguments.out: lambda: image}, arguments.overwrite)
+    say(f"Wrote {arguments.out!r}.")
+
+
+def _add_run_flags(
     parser: argparse.ArgumentParser, report_games: int | None, without: Collection[str] = ()
 ) -> None:
     """A flag for each setting. One that is not given leaves no attribute on the arguments."""
@@ -97,11 +144,7 @@ def number(text: str) -> float | str | None:
         return float(text)
 
 
-def run(arguments: argparse.Namespace) -> None:
-    run_training(arguments)
-
-
-def run_training(
+def _train(
     arguments: argparse.Namespace, defaults: Values | None = None, only_against: str | None = None
 ) -> None:
     """Train as the flags say. `defaults` are for a run that takes no stored run's settings."""
