@@ -9,10 +9,10 @@ from tenpennies_env.agents.by_name.resolver import AgentSource, Opponents, resol
 from tenpennies_env.agents.seats.entrants import checksums_of
 from tenpennies_env.agents.seats.takeover import KINDS, taken_over
 from tenpennies_env.core.rules.options import Options
-from tenpennies_env.evaluation.matches import other_seats
+from tenpennies_env.evaluation.methods import other_seats
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
-from tenpennies_env.evaluation.reports.csv_report import rows_as_csv
+from tenpennies_env.evaluation.reports.csv_report import as_csv
 from tenpennies_env.evaluation.reports.text_report import (
     checksum_notes,
     conditions,
@@ -21,7 +21,7 @@ from tenpennies_env.evaluation.reports.text_report import (
     text_table,
 )
 from tenpennies_env.evaluation.statistics import intervals
-from tenpennies_env.evaluation.statistics.figures import Figures
+from tenpennies_env.evaluation.statistics.figures import Figures, plain
 from tenpennies_env.evaluation.statistics.intervals import Interval
 from tenpennies_env.plotting import COLOURS, new_figure
 from tenpennies_env.progress import printable
@@ -72,28 +72,31 @@ class Diagnosis(Figures):
     checksums: dict[str, str] | None = field(default=None, kw_only=True, repr=False, hash=False)
 
     def __str__(self) -> str:
-        head = [f"{self.reference} takes over", "win rate", "gain", "95% interval"]
-        rows = [[*head, "margin gain", "95% interval"], ["nothing", f"{self.win_rate:.1%}"]]
-        rows[-1] += [""] * 4
+        first = f"{self.reference} takes over"
+        rows = [
+            [first, "win rate", "gain", "95% interval", "margin gain", "95% interval"],
+            ["nothing", f"{self.win_rate:.1%}", "", "", "", ""],
+        ]
         for each in (*self.takeovers, self.everything):
-            rows.append([each.decisions, f"{each.win_rate:.1%}", f"{each.gain:+.1%}"])
-            rows[-1] += [span(each.gain_ci, "+.1%"), f"{each.margin_gain:+.1f}"]
-            rows[-1] += [span(each.margin_gain_ci, "+.1f")]
+            gain = f"{each.gain:+.1%}", span(each.gain_ci, "+.1%")
+            margin_gain = f"{each.margin_gain:+.1f}", span(each.margin_gain_ci, "+.1f")
+            rows.append([each.decisions, f"{each.win_rate:.1%}", *gain, *margin_gain])
         best = max(self.takeovers[: len(KINDS)], key=lambda each: each.gain)
         verdict = "These games do not show a gain from any one kind of decision."
         if best.gain_ci[0] > 0:
             verdict = f"Of the kinds of decision, {best.decisions} gains most."
         if self.illegal_moves:
             verdict += f" {replaced_note(self.illegal_moves, self.moves)}"
-        title = printable(f"{self.agent} against {self.against}: {conditions(self)}")
+        played = conditions(self.deals, self.options, self.seed)
+        title = printable(f"{self.agent} against {self.against}: {played}")
         return "\n\n".join([title, text_table(rows), verdict, *checksum_notes(self.checksums)])
 
     def to_csv(self) -> str:
         """A header and a row for each takeover, with versions, options and seed."""
-        data = self.to_dict()
-        data["takeovers"].append(data.pop("everything"))
+        data = plain(self)
+        takeovers = [*data.pop("takeovers"), data.pop("everything")]
         data |= {f"agent_{key}": data.pop(key) for key in ("win_rate", "win_rate_ci")}
-        return rows_as_csv(data, "takeovers")
+        return as_csv(self, [data | takeover for takeover in takeovers])
 
     def to_image(self, kind: str = "png") -> bytes:
         """The gains as a bar chart, in the format `"png"`, `"svg"` or `"pdf"`."""
@@ -140,12 +143,8 @@ def diagnose(
     others = other_seats(against, schedule.options.players)
     parts = [*KINDS, *(f"round {number}" for number in schedule.options.rounds)]
     # The two play alone first, so that a fault of their own is reported under their own name.
-    players_in_turn = [
-        entrant,
-        reference_player,
-        *(taken_over(entrant, reference_player, part) for part in parts),
-    ]
-    matches = [(player, *others.entrants) for player in players_in_turn]
+    hybrids = [taken_over(entrant, reference_player, part) for part in parts]
+    matches = others.lineups([entrant, reference_player, *hybrids])
     alone, *helped = played = schedule.play(matches, is_mixed=others.is_mixed)
     everything, *takeovers = (
         _takeover(part, sheets, alone)

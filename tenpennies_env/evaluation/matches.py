@@ -3,26 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tenpennies_env.agents.by_name.names import GREEDY
-from tenpennies_env.agents.by_name.resolver import Opponents, resolve_all
-from tenpennies_env.agents.seats.entrants import (
-    Entrant,
-    checksums_of,
-    one_for_each_seat,
-    with_unique_names,
-)
+from tenpennies_env.agents.by_name.resolver import Opponents
+from tenpennies_env.agents.seats.entrants import with_unique_names
 from tenpennies_env.core.rules.state import Floats
 from tenpennies_env.core.runtime.checks import true_or_false
-from tenpennies_env.evaluation.methods import Method, MethodSource, method_of
+from tenpennies_env.evaluation.methods import (
+    Method,
+    MethodSource,
+    OtherSeats,
+    method_of,
+    other_seats,
+)
 from tenpennies_env.evaluation.playing.deals import deal_seeds
 from tenpennies_env.evaluation.playing.kept import KeptGames, claimed_for_records
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
-from tenpennies_env.evaluation.results import Comparison, Evaluation, opponent_figures, summarise
+from tenpennies_env.evaluation.results import Comparison, Evaluation, summarise
 from tenpennies_env.evaluation.statistics import intervals
 from tenpennies_env.evaluation.statistics.game_rows import GameLog
 from tenpennies_env.exceptions import BadValueError
@@ -74,7 +75,8 @@ def evaluate(
     method, others = method_of(agent), other_seats(against, schedule.options.players)
     if records is not None:
         return _recorded(method, others, schedule, user_path(records), resume)
-    return _evaluation(method, others, _play(method.entrants, others, schedule), schedule)
+    played = schedule.play(others.lineups(method.entrants), is_mixed=others.is_mixed)
+    return _evaluation(method, others, played, schedule)
 
 
 def compare(
@@ -102,7 +104,7 @@ def compare(
         renamed = [replace(entrant, name=f"{entrant.name} (2)") for entrant in two.entrants]
         two = Method(f"{two.name} (2)", renamed)
     others = other_seats(against, schedule.options.players)
-    played = _play([*one.entrants, *two.entrants], others, schedule)
+    played = schedule.play(others.lineups([*one.entrants, *two.entrants]), is_mixed=others.is_mixed)
     both = played[: len(one.entrants)], played[len(one.entrants) :]
     wins = [np.array([sheets.wins for sheets in side]) for side in both]
     margins = [np.array([sheets.margins for sheets in side]) for side in both]
@@ -121,23 +123,6 @@ def _mean_difference(first: Floats, second: Floats) -> float:
     return float((first.mean(axis=0) - second.mean(axis=0)).mean())
 
 
-class OtherSeats(NamedTuple):
-    entrants: list[Entrant]
-    name: str
-    is_mixed: bool
-
-
-def other_seats(against: Opponents, players: int) -> OtherSeats:
-    named = resolve_all(against)
-    name = ", ".join(entrant.name for entrant in named)
-    return OtherSeats(one_for_each_seat(named, players - 1), name, len(named) > 1)
-
-
-def _play(entrants: Sequence[Entrant], others: OtherSeats, schedule: Schedule) -> list[Sheets]:
-    lineups = [(entrant, *others.entrants) for entrant in entrants]
-    return schedule.play(lineups, is_mixed=others.is_mixed)
-
-
 def _evaluation(
     method: Method,
     others: OtherSeats,
@@ -145,18 +130,12 @@ def _evaluation(
     schedule: Schedule,
     games_from_records: int | None = None,
 ) -> Evaluation:
-    opponents = [entrant.name for entrant in others.entrants]
-    agents, has_seeds = tuple(entrant.name for entrant in method.entrants), len(played) > 1
-    result = replace(
-        summarise(method.name, others.name, played, schedule),
-        agents=agents if has_seeds else None,
-        win_rates=tuple(float(sheets.wins.mean()) for sheets in played) if has_seeds else None,
-        opponents=opponent_figures([method.name, *opponents], played) if others.is_mixed else None,
-        checksums=checksums_of([*method.entrants, *others.entrants]),
-        games_from_records=games_from_records,
-    )
-    by_agent = zip(agents, played, strict=True)
-    result._keep([GameLog([name, *opponents], sheets, schedule.seed) for name, sheets in by_agent])
+    """A summary that also keeps its games."""
+    result = summarise(method, others, played, schedule)
+    result = replace(result, games_from_records=games_from_records)
+    seated = [[entrant.name for entrant in lineup] for lineup in others.lineups(method.entrants)]
+    by_agent = zip(seated, played, strict=True)
+    result._keep([GameLog(names, sheets, schedule.seed) for names, sheets in by_agent])
     return result
 
 
@@ -164,7 +143,7 @@ def _recorded(
     method: Method, others: OtherSeats, schedule: Schedule, folder: Path, resume: bool
 ) -> Evaluation:
     others = _named_apart(method, others)
-    lineups = [(entrant, *others.entrants) for entrant in method.entrants]
+    lineups = others.lineups(method.entrants)
     schedule.require_seats(lineups)
     with claimed_for_records(folder, len(lineups), resume) as folders:
         stores = [
@@ -173,7 +152,7 @@ def _recorded(
         ]
         for store in stores if resume else ():
             seeds = deal_seeds(schedule.seed, schedule.deals)
-            store.adopt_games(seeds, schedule.conditions, others.is_mixed)
+            store.adopt_games(seeds, schedule.replaces_illegal, others.is_mixed)
         played = [
             schedule.play([lineup], store, is_mixed=others.is_mixed)[0]
             for lineup, store in zip(lineups, stores, strict=True)

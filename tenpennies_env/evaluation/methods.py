@@ -1,4 +1,4 @@
-"""A method: one way of making an agent, with an agent for each of its training seeds."""
+"""The two sides of a match: the agent or method that is measured, and those in the other seats."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -6,16 +6,22 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from tenpennies_env.agents.by_name import names
-from tenpennies_env.agents.by_name.resolver import AgentSource, is_several, resolve, resolve_all
+from tenpennies_env.agents.by_name.resolver import (
+    AgentSource,
+    Opponents,
+    is_several,
+    resolve,
+    resolve_all,
+)
 from tenpennies_env.agents.network.storage import read_model
-from tenpennies_env.agents.seats.entrants import Entrant, with_unique_names
+from tenpennies_env.agents.seats.entrants import Entrant, one_for_each_seat, with_unique_names
 from tenpennies_env.exceptions import BadValueError
 
 MAX_AGENTS = 200
 
 
 class Method(NamedTuple):
-    """A single agent is a method too."""
+    """One way of making an agent, with an agent for each training seed. A lone agent is one too."""
 
     name: str
     entrants: Sequence[Entrant]
@@ -28,7 +34,8 @@ def method_of(source: Any, load: Callable[[Any], Entrant] = resolve) -> Method:
     """From an agent, a list of them, or the folder of `train --seeds`."""
     if isinstance(source, Method):
         return source
-    if runs := runs_in(source):
+    is_path = isinstance(source, str | os.PathLike) and not names.is_built_in(source)
+    if is_path and (runs := names.seed_folders(source)):
         # Leaving out the seeds that failed would flatter the method.
         for run in filter(_is_unfinished, runs):
             raise BadValueError(
@@ -51,8 +58,16 @@ def _is_unfinished(run: Path) -> bool:
     return not (model.is_file() and read_model(model).notes.get("finished", True))
 
 
-def runs_in(source: object) -> list[Path]:
-    """The seeds' runs, if it names a folder of them. A built-in agent's name never does."""
-    if not isinstance(source, str | os.PathLike) or names.is_built_in(source):
-        return []
-    return names.seed_folders(source)
+class OtherSeats(NamedTuple):
+    entrants: list[Entrant]
+    name: str
+    is_mixed: bool
+
+    def lineups(self, agents: Sequence[Entrant]) -> list[Sequence[Entrant]]:
+        return [(agent, *self.entrants) for agent in agents]
+
+
+def other_seats(against: Opponents, players: int) -> OtherSeats:
+    named = resolve_all(against)
+    name = ", ".join(entrant.name for entrant in named)
+    return OtherSeats(one_for_each_seat(named, players - 1), name, len(named) > 1)

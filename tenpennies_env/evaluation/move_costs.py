@@ -11,7 +11,7 @@ from tenpennies_env.agents.by_name.names import ADVISER, PERSON
 from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.agents.network.choices import choices_of_actions
 from tenpennies_env.agents.search.advice import Cost, adviser, chances_after, cost_between
-from tenpennies_env.core.observation.layout import Observation
+from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.actions import BUY, action_name
 from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.evaluation.reports.text_report import text_table
@@ -137,9 +137,8 @@ def review(
     chosen = {
         whole_number("a seat", s, 0, last) for s in (range(last + 1) if seats is None else seats)
     }
-    decisions = judged(record, chosen, whole_number("seed", seed, 0))
-    show = true_or_false("progress", progress)
-    return Review._of(with_progress(decisions, len(record.moves), show))
+    seed, show = whole_number("seed", seed, 0), true_or_false("progress", progress)
+    return Review._of(judged(record, chosen, seed, progress=show))
 
 
 def seats_of_interest(record: GameRecord) -> list[int]:
@@ -148,34 +147,23 @@ def seats_of_interest(record: GameRecord) -> list[int]:
     return [seat for seat in seats if record.names[seat] == PERSON] or list(seats)
 
 
-def with_progress(decisions: Iterable[Decision], moves: int, show: bool) -> Iterator[Decision]:
-    with progress_bar(moves, show, desc="Reviewing", unit=" moves", delay=1, leave=False) as bar:
-        for decision in decisions:
-            bar.update(decision.move + 1 - bar.n)
-            yield decision
-
-
 def judged(
-    record: GameRecord, seats: Collection[int], seed: int = 0, rounds: Collection[int] | None = None
+    record: GameRecord,
+    seats: Collection[int],
+    seed: int = 0,
+    rounds: Collection[int] | None = None,
+    progress: bool = False,
 ) -> Iterator[Decision]:
+    """Each decision of those seats in those rounds, as soon as it has been measured."""
     game = record.game(0)
     chances_left: dict[tuple[int, int], float] = {}
-    for move, played in enumerate(record.moves):
+    style = {"desc": "Reviewing", "unit": " moves", "delay": 1, "leave": False}
+    moves = progress_bar(len(record.moves), progress, iterable=record.moves, **style)
+    for move, played in enumerate(moves):
         seat, number = game.actor, int(game.states[0]["round"])
         if seat in seats and (rounds is None or number in rounds):
-            obs, random = game.observe(), np.random.default_rng([seed, move])
-            best, cost = int(adviser().probabilities(obs).argmax()), Cost(0.0, 0.0)
-            (choices,) = choices_of_actions(obs["observation"][None], obs["action_mask"][None])
-            if choices[played] != choices[best]:
-                best, cost, chance = _beside_the_advised(obs, played, best, random)
-            elif played < BUY and (seat, number) in chances_left:
-                # Most decisions rightly decline an offer, and measuring them would take too long.
-                best, chance = played, chances_left[seat, number]
-            else:
-                is_last = number == record.options.rounds[-1]
-                worlds = _WORLDS[0] if is_last else _WORLDS_BEFORE_THE_LAST_ROUND
-                chances = chances_after(obs, [played], worlds, int(random.integers(2**63)))
-                best, chance = played, float(chances.mean())
+            random = np.random.default_rng([seed, move])
+            best, cost, chance = _measured(game, played, chances_left.get((seat, number)), random)
             chances_left[seat, number] = max(0.0, chance - cost.mean)
             names = action_name(played), action_name(best)
             offer = game.position()["discards"][-1] if played <= BUY else ""
@@ -183,10 +171,25 @@ def judged(
         game.step(played)
 
 
-def _beside_the_advised(
-    obs: Observation, played: int, advised: int, random: np.random.Generator
+def _measured(
+    game: Game, played: int, last_chance: float | None, random: np.random.Generator
 ) -> tuple[int, Cost, float]:
-    """The better of the two moves, what the played one cost, and the better one's chance."""
+    """The better of the played move and the adviser's, the played one's cost, and the chance.
+
+    `last_chance` is what the seat's last move in this round left it, if it has made one.
+    """
+    obs = game.observe()
+    advised = int(adviser().probabilities(obs).argmax())
+    (choices,) = choices_of_actions(obs["observation"][None], obs["action_mask"][None])
+    if choices[played] == choices[advised]:
+        if played < BUY and last_chance is not None:
+            # Most decisions rightly decline an offer, and measuring them would take too long.
+            return played, Cost(0.0, 0.0), last_chance
+        is_last_round = game.states[0]["round"] == game.options.rounds[-1]
+        worlds = _WORLDS[0] if is_last_round else _WORLDS_BEFORE_THE_LAST_ROUND
+        chances = chances_after(obs, [played], worlds, int(random.integers(2**63)))
+        return played, Cost(0.0, 0.0), float(chances.mean())
+
     # Use fresh samples at each stage, to avoid selection bias.
     for worlds in _WORLDS:
         better, worse = chances_after(obs, [advised, played], worlds, int(random.integers(2**63)))

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from tenpennies_env.agents.seats.entrants import checksums_of
 from tenpennies_env.core.rules.options import Options
+from tenpennies_env.evaluation.methods import Method, OtherSeats
 from tenpennies_env.evaluation.playing.schedule import Schedule
-from tenpennies_env.evaluation.playing.score_sheets import Sheets
+from tenpennies_env.evaluation.playing.score_sheets import Sheets, joined
 from tenpennies_env.evaluation.reports import csv_report, html_report, text_report
 from tenpennies_env.evaluation.statistics import intervals
 from tenpennies_env.evaluation.statistics.figures import (
@@ -32,7 +34,7 @@ __all__ = ["Comparison", "Evaluation", "Rating", "RoundFigures", "Tournament"]
 class _Shown(Figures):
     def to_csv(self) -> str:
         """A header and a row for each match, with versions, options and seed."""
-        return csv_report.as_csv(self)
+        return csv_report.matches_as_csv(self)
 
     def __str__(self) -> str:
         return text_report.as_text(self)
@@ -81,13 +83,15 @@ class Tournament(_Shown, TournamentFigures[Evaluation]):
         return html_report.as_html(self)
 
 
-def summarise(agent: str, against: str, played: Sequence[Sheets], schedule: Schedule) -> Evaluation:
-    """`played` has the sheets of one agent, or of each of a method's."""
-    sheets = _side_by_side(played)
+def summarise(
+    method: Method, others: OtherSeats, played: Sequence[Sheets], schedule: Schedule
+) -> Evaluation:
+    """`played` has the sheets of each of the method's agents."""
+    sheets, has_seeds = joined(played, axis=1), len(played) > 1
     wins, options = sheets.wins, schedule.options
     return Evaluation(
-        agent=agent,
-        against=against,
+        agent=method.name,
+        against=others.name,
         games=wins.size // len(played),
         deals=len(wins),
         **_headline(played, 0),
@@ -98,24 +102,23 @@ def summarise(agent: str, against: str, played: Sequence[Sheets], schedule: Sche
         opponent_rounds=_by_round(sheets, options, slice(1, None)),
         seed=schedule.seed,
         options=options,
+        agents=tuple(entrant.name for entrant in method.entrants) if has_seeds else None,
+        win_rates=tuple(float(each.wins.mean()) for each in played) if has_seeds else None,
+        opponents=_opponents(others, played) if others.is_mixed else None,
         illegal=_illegal_moves(sheets) if schedule.replaces_illegal else None,
+        checksums=checksums_of([*method.entrants, *others.entrants]),
     )
 
 
-def opponent_figures(names: Sequence[str], played: Sequence[Sheets]) -> tuple[OpponentFigures, ...]:
+def _opponents(others: OtherSeats, played: Sequence[Sheets]) -> tuple[OpponentFigures, ...]:
     return tuple(
         OpponentFigures(
-            names[place],
+            entrant.name,
             **_headline(played, place),
             illegal_moves=sum(int(sheets.illegal[..., place].sum()) for sheets in played),
         )
-        for place in range(1, len(names))
+        for place, entrant in enumerate(others.entrants, start=1)
     )
-
-
-def _side_by_side(played: Sequence[Sheets]) -> Sheets:
-    """As if one agent had played all the games of each deal."""
-    return Sheets(*(np.concatenate(arrays, axis=1) for arrays in zip(*played, strict=True)))
 
 
 def _headline(played: Sequence[Sheets], place: int) -> dict[str, Any]:

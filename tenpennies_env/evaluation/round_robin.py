@@ -1,25 +1,33 @@
 """`tournament`: every agent against every other, on the same deals."""
 
+import contextlib
+import hashlib
 import itertools
+import json
+import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tenpennies_env import __version__
 from tenpennies_env.agents.by_name.names import GREEDY
 from tenpennies_env.agents.by_name.resolver import AgentSource, is_several, resolve
+from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
 from tenpennies_env.agents.scripted.greedy import GreedyAgent
-from tenpennies_env.agents.seats.entrants import Entrant, checksums_of, with_unique_names
+from tenpennies_env.agents.seats.entrants import Entrant, with_unique_names
 from tenpennies_env.core.runtime.checks import true_or_false
-from tenpennies_env.evaluation.methods import MAX_AGENTS
-from tenpennies_env.evaluation.playing.kept import KeptMatches
+from tenpennies_env.evaluation.methods import MAX_AGENTS, Method, OtherSeats
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
-from tenpennies_env.evaluation.results import Tournament, summarise
+from tenpennies_env.evaluation.results import Evaluation, Tournament, summarise
 from tenpennies_env.evaluation.statistics.figures import Rating
 from tenpennies_env.exceptions import BadTypeError, BadValueError
-from tenpennies_env.files import PathName
+from tenpennies_env.files import PathName, user_path
+
+MATCH_FORMAT = 1
 
 
 def tournament(
@@ -60,9 +68,10 @@ def tournament(
     pairs = [(first, second) for first, second in pairing(range(len(entrants)), 2)]
     others = schedule.options.players - 1
     matches = [[entrants[first], *[entrants[second]] * others] for first, second in pairs]
-    played = (
-        schedule.play(matches) if keep_in is None else _play(schedule, matches, keep_in, resume)
-    )
+    if keep_in is None:
+        played = schedule.play(matches)
+    else:
+        played = _play_and_keep(schedule, matches, user_path(keep_in), resume)
     elos, reaches = fit_ratings(pairs, np.array([sheets.wins for sheets in played]), anchor)
 
     by_pair = dict(zip(pairs, played, strict=True))
@@ -70,33 +79,22 @@ def tournament(
         by_pair |= {pair[::-1]: sheets.from_other_side() for pair, sheets in by_pair.items()}
     ranking = sorted(range(len(entrants)), key=lambda number: -elos[number])
     names = [entrant.name for entrant in entrants]
+
+    def cell(row: int, column: int) -> Evaluation:
+        agent = Method(names[row], [entrants[row]])
+        against = OtherSeats([entrants[column]] * others, names[column], is_mixed=False)
+        return summarise(agent, against, [by_pair[row, column]], schedule)
+
     return Tournament(
         ratings=tuple(
             Rating(names[n], elos[n], (elos[n] - reaches[n], elos[n] + reaches[n])) for n in ranking
         ),
         anchor=names[anchor],
-        matches=tuple(
-            replace(
-                summarise(names[a], names[b], [by_pair[a, b]], schedule),
-                checksums=checksums_of([entrants[a], entrants[b]]),
-            )
-            for a, b in itertools.permutations(ranking, 2)
-        ),
+        matches=tuple(cell(*pair) for pair in itertools.permutations(ranking, 2)),
         games_played=sum(sheets.wins.size for sheets in played),
         seed=schedule.seed,
         options=schedule.options,
     )
-
-
-def _play(
-    schedule: Schedule, matches: list[list[Entrant]], folder: PathName, resume: bool
-) -> list[Sheets]:
-    kept = KeptMatches(folder, schedule.conditions, schedule.seed, schedule.deals)
-    found = [kept.read(match) if resume else None for match in matches]
-    left = [match for match, sheets in zip(matches, found, strict=True) if sheets is None]
-    new = iter(schedule.play(left, on_finished=lambda at, sheets: kept.write(left[at], sheets)))
-    kept.forget(matches)
-    return [next(new) if sheets is None else sheets for sheets in found]
 
 
 def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[list[Entrant], int]:
@@ -116,3 +114,53 @@ def _field(agents: Iterable[AgentSource] | Mapping[str, AgentSource]) -> tuple[l
     if len(entrants) < 2:
         raise BadValueError("a tournament needs at least one agent besides greedy")
     return with_unique_names(entrants), anchor
+
+
+def _play_and_keep(
+    schedule: Schedule, matches: list[list[Entrant]], folder: Path, resume: bool
+) -> list[Sheets]:
+    """Keep each match's sheets in a file, until all have been played."""
+    if folder.exists() and not folder.is_dir():
+        raise BadValueError(f"{str(folder)!r} is a file; matches are kept in a folder")
+    # What decides the play of a user's own code is unknown, so its matches are not kept.
+    paths = {
+        number: folder / _file_name(schedule, match)
+        for number, match in enumerate(matches)
+        if not any(entrant.abilities.runs_users_code for entrant in match)
+    }
+    played = {}
+    for number, path in paths.items():
+        if resume and path.exists():
+            try:
+                played[number] = Sheets(**read_tensors(path, "match", MATCH_FORMAT)[0])
+            except ValueError as error:
+                warnings.warn(f"{error}. That match is played again.", stacklevel=1)
+    left = [number for number in range(len(matches)) if number not in played]
+
+    def keep(place: int, sheets: Sheets) -> None:
+        played[left[place]] = sheets
+        if path := paths.get(left[place]):
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                write_tensors(path, sheets._asdict(), {"kind": "match", "format": MATCH_FORMAT})
+            except OSError as error:
+                warnings.warn(f"finished matches cannot be kept: {error}", stacklevel=1)
+
+    schedule.play([matches[number] for number in left], on_finished=keep)
+    with contextlib.suppress(OSError):
+        for path in paths.values():
+            path.unlink(missing_ok=True)
+        folder.rmdir()
+    return [played[number] for number in range(len(matches))]
+
+
+def _file_name(schedule: Schedule, match: list[Entrant]) -> str:
+    """From all that decides the match's result.
+
+    So it is played again if a setting or a model has changed, and tournaments can share a folder.
+    """
+    options = asdict(schedule.options)
+    job = [__version__, options, schedule.seed, schedule.deals, schedule.replaces_illegal]
+    agents = [(entrant.name, entrant.version) for entrant in match]
+    digest = hashlib.sha256(json.dumps([job, agents]).encode())
+    return f"{digest.hexdigest()[:24]}.safetensors"

@@ -1,7 +1,6 @@
 """`scorecard`: one fixed protocol against the frozen opponents, for results that can be cited."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, overload
@@ -16,7 +15,7 @@ from tenpennies_env.core.runtime.checks import true_or_false
 from tenpennies_env.evaluation.methods import MethodSource, method_of
 from tenpennies_env.evaluation.playing.schedule import Schedule
 from tenpennies_env.evaluation.playing.score_sheets import Sheets
-from tenpennies_env.evaluation.reports.csv_report import flat, rows_as_csv
+from tenpennies_env.evaluation.reports.csv_report import as_csv, flat
 from tenpennies_env.evaluation.reports.text_report import (
     checksum_notes,
     markdown_table,
@@ -27,7 +26,7 @@ from tenpennies_env.evaluation.reports.text_report import (
     text_table,
 )
 from tenpennies_env.evaluation.statistics import intervals
-from tenpennies_env.evaluation.statistics.figures import Figures
+from tenpennies_env.evaluation.statistics.figures import Figures, plain
 from tenpennies_env.evaluation.statistics.intervals import Interval
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.progress import printable, progress_bar
@@ -122,8 +121,9 @@ class Scorecard(_Table):
 
     def to_csv(self) -> str:
         """A header and a row for each test, with versions, options and seed."""
-        data = self.to_dict()
-        return rows_as_csv(data | {"agents": ", ".join(self.agents)}, "rows")
+        data = plain(self) | {"agents": ", ".join(self.agents)}
+        rows = data.pop("rows")
+        return as_csv(self, [data | row for row in rows])
 
     def _version(self) -> str:
         changed = f", not standard ({self.games:,} games a row, seed {self.seed})"
@@ -171,16 +171,16 @@ class Scorecards(_Table):
 
     def to_csv(self) -> str:
         """A header and a row for each test. A method's columns end in its name."""
-        data = self.to_dict()
-        cards, rows = data.pop("methods"), defaultdict[int, dict[str, Any]](dict)
-        for name, card in cards.items():
-            data |= {key: card[key] for key in ("protocol", "is_standard", "seed")}
+        lines: dict[int, dict[str, Any]] = {}
+        for name, card in plain(self.methods).items():
             for number, row in enumerate(card["rows"]):
-                rows[number] |= {key: row.pop(key) for key in ("against", "options", "games")}
+                line = lines.setdefault(number, {})
+                line |= {key: card[key] for key in ("protocol", "is_standard", "seed")}
+                line |= {key: row.pop(key) for key in ("against", "options", "games")}
                 del row["players"]
                 row |= {key: card[key] for key in card.keys() & {"checksums"}}
-                rows[number] |= {f"{key}:{name}": cell for key, cell in flat(row).items()}
-        return rows_as_csv(data | {"rows": list(rows.values())}, "rows")
+                line |= {f"{key}:{name}": cell for key, cell in flat(row).items()}
+        return as_csv(self, lines.values())
 
     def _captions(self) -> list[str]:
         cards = self.methods.items()

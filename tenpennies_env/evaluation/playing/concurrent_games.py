@@ -7,10 +7,9 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
-from tenpennies_env.evaluation.playing.chunks import SAVING, Chunk, Job, Played
+from tenpennies_env.evaluation.playing.chunks import SAVING, Chunk, Job, Lineup, Played
 from tenpennies_env.evaluation.playing.deals import DealtGame
-from tenpennies_env.evaluation.playing.games import Lineup
-from tenpennies_env.evaluation.playing.score_sheets import Finished, all_finished
+from tenpennies_env.evaluation.playing.score_sheets import Finished
 
 # Games that wait their turn, for each thread. One long game then holds up no others.
 _BACKLOG = 4
@@ -50,7 +49,7 @@ def _play_match(
     try:
         for chunk in chunks:
             count = len(chunk.seeds) * players
-            yield job.scored(chunk, all_finished(next_finished() for _ in range(count)))
+            yield job.scored(chunk, [next_finished() for _ in range(count)])
     finally:
         with SAVING:
             stop.set()

@@ -9,9 +9,6 @@ import numpy as np
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.core.rules.streams import seed_keys
 
-# For `agent_seed`, in the place of a seat.
-GLOBAL_GENERATORS, STAND_IN = -1, -2
-
 
 class DealtGame(NamedTuple):
     """One of a deal's games. `seating` has each seat's place in the lineup. The agent's is 0."""

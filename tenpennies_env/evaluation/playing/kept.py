@@ -1,33 +1,20 @@
-"""What a job has played so far, on disk, so that `resume` plays only the rest.
-
-An evaluation keeps each game as a record. A tournament has far more games, and keeps each match's
-score sheets. Both know an agent by its name and the checksum of its weights.
-"""
+"""An evaluation's folder of records, from which `resume` takes the games that were played."""
 
 import contextlib
-import dataclasses
-import hashlib
-import json
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from tenpennies_env import __version__
-from tenpennies_env.agents.network.tensor_files import read_tensors, write_tensors
 from tenpennies_env.agents.seats.entrants import Entrant
 from tenpennies_env.core.rules.options import Options
 from tenpennies_env.evaluation.playing.deals import DealtGame, dealt_games
-from tenpennies_env.evaluation.playing.games import Conditions
-from tenpennies_env.evaluation.playing.score_sheets import Finished, Sheets
+from tenpennies_env.evaluation.playing.score_sheets import Finished
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.files import LOCK_FILES, PathName, locked, user_path
+from tenpennies_env.files import LOCK_FILES, locked
 from tenpennies_env.records.game_record import GameRecord, read_record
 
-MATCH_FORMAT = 1
 _RECORD_NAME = re.compile(r"deal-([0-9]+)-seat-([0-7])\.json")
 
 
@@ -45,7 +32,7 @@ class KeptGames:
         self._agents = [(entrant.name, entrant.version) for entrant in lineup]
         self.found: dict[tuple[int, int], Path] = {}
 
-    def adopt_games(self, seeds: Sequence[int], conditions: Conditions, is_mixed: bool) -> None:
+    def adopt_games(self, seeds: Sequence[int], replaces_illegal: bool, is_mixed: bool) -> None:
         """Adopt the folder's games, once each has proved to be one that this job would play."""
         for path in _visible_files(self._folder):
             numbers = _RECORD_NAME.fullmatch(path.name)
@@ -58,11 +45,11 @@ class KeptGames:
             if deal >= len(seeds):
                 raise self._refusal(path, "is of a job with more games")
             dealt = dealt_games(deal, seeds[deal : deal + 1], len(self._agents), is_mixed)[seat]
-            if fault := self._fault_in(record, dealt, conditions):
+            if fault := self._fault_in(record, dealt, replaces_illegal):
                 raise self._refusal(path, fault)
             self.found[deal, seat] = path
 
-    def _fault_in(self, record: GameRecord, dealt: DealtGame, conditions: Conditions) -> str:
+    def _fault_in(self, record: GameRecord, dealt: DealtGame, replaces_illegal: bool) -> str:
         names, checksums = self._seated(dealt)
         if record.seed != dealt.seed or record.position is not None:
             return "was dealt from another seed"
@@ -73,7 +60,7 @@ class KeptGames:
         for name, ours, theirs in zip(names, checksums, record.checksums, strict=True):
             if ours != theirs:
                 return f"was played by {name!r} with other weights or settings"
-        if record.replaced and not conditions.replace_illegal:
+        if record.replaced and not replaces_illegal:
             return "has illegal moves that were replaced, which needs on_illegal='random'"
         return "" if record.game().over else "is not a finished game"
 
@@ -96,18 +83,17 @@ class KeptGames:
             np.bincount(seats, minlength=len(self._agents))[None].astype(np.int32)
             for seats in (movers, movers[list(record.replaced)])
         )
-        return Finished(game.states, decisions, illegal, [], [], "")
+        return Finished(game.states, decisions, illegal)
 
-    def write(self, games: Sequence[DealtGame], finished: Finished) -> None:
-        """Those that the folder lacks."""
-        self._folder.mkdir(exist_ok=True)
-        for dealt, moves, replaced in zip(games, finished.moves, finished.replaced, strict=True):
-            if not self.has(dealt):
-                names, checksums = self._seated(dealt)
-                record = GameRecord(
-                    self._options, dealt.seed, moves, names, replaced=replaced, checksums=checksums
-                )
-                record.save(self._path(dealt))
+    def write(self, dealt: DealtGame, moves: list[int], replaced: list[int]) -> None:
+        """Unless the folder has it. `replaced` has the indices of the stand-in's moves."""
+        if not self.has(dealt):
+            names, checksums = self._seated(dealt)
+            record = GameRecord(
+                self._options, dealt.seed, moves, names, replaced=replaced, checksums=checksums
+            )
+            self._folder.mkdir(exist_ok=True)
+            record.save(self._path(dealt))
 
     def _seated(self, dealt: DealtGame) -> tuple[tuple[str, ...], ...]:
         """The names by seat, and the checksums."""
@@ -150,52 +136,3 @@ def _subfolders(folder: Path, agents: int) -> list[Path]:
 def _visible_files(folder: Path) -> list[Path]:
     """Names that start with a dot are what macOS, editors and a killed job leave behind."""
     return sorted(folder.glob("[!.]*"))
-
-
-class KeptMatches:
-    """A file for each match, named after all that decides its result.
-
-    So a match is played again if a setting or a model has changed, and tournaments can share a
-    folder. What decides the play of a user's own code is unknown, so its matches are not kept.
-    """
-
-    def __init__(self, folder: PathName, conditions: Conditions, seed: int, deals: int) -> None:
-        self._folder = user_path(folder)
-        if self._folder.exists() and not self._folder.is_dir():
-            raise BadValueError(f"{str(self._folder)!r} is a file; matches are kept in a folder")
-        self._job: list[Any] = [__version__, dataclasses.asdict(conditions.options), seed, deals]
-        self._job.append(conditions.replace_illegal)
-
-    def read(self, lineup: Sequence[Entrant]) -> Sheets | None:
-        if _runs_users_code(lineup) or not (path := self._path(lineup)).exists():
-            return None
-        try:
-            return Sheets(**read_tensors(path, "match", MATCH_FORMAT)[0])
-        except ValueError as error:
-            warnings.warn(f"{error}. That match is played again.", stacklevel=1)
-            return None
-
-    def write(self, lineup: Sequence[Entrant], sheets: Sheets) -> None:
-        if _runs_users_code(lineup):
-            return
-        header = {"kind": "match", "format": MATCH_FORMAT}
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            write_tensors(self._path(lineup), sheets._asdict(), header)
-        except OSError as error:
-            warnings.warn(f"finished matches cannot be kept: {error}", stacklevel=1)
-
-    def forget(self, lineups: Sequence[Sequence[Entrant]]) -> None:
-        with contextlib.suppress(OSError):
-            for lineup in lineups:
-                self._path(lineup).unlink(missing_ok=True)
-            self._folder.rmdir()
-
-    def _path(self, lineup: Sequence[Entrant]) -> Path:
-        agents = [(entrant.name, entrant.version) for entrant in lineup]
-        digest = hashlib.sha256(json.dumps([self._job, agents]).encode())
-        return self._folder / f"{digest.hexdigest()[:24]}.safetensors"
-
-
-def _runs_users_code(lineup: Sequence[Entrant]) -> bool:
-    return any(entrant.abilities.runs_users_code for entrant in lineup)

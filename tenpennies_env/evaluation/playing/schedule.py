@@ -7,13 +7,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tenpennies_env.agents.seats.entrants import Entrant, require_separate_objects
+from tenpennies_env.agents.seats.entrants import require_separate_objects
 from tenpennies_env.core.rules.options import OPTION_NAMES, Options
 from tenpennies_env.core.runtime.checks import one_of, suggestion, true_or_false, whole_number
-from tenpennies_env.evaluation.playing.chunks import Job
+from tenpennies_env.evaluation.playing.chunks import Job, Lineup
 from tenpennies_env.evaluation.playing.concurrent_games import play_concurrently
 from tenpennies_env.evaluation.playing.deals import deal_seeds
-from tenpennies_env.evaluation.playing.games import Conditions
 from tenpennies_env.evaluation.playing.kept import KeptGames
 from tenpennies_env.evaluation.playing.score_sheets import Sheets, joined
 from tenpennies_env.evaluation.playing.workers import play_chunks
@@ -49,37 +48,34 @@ class Schedule:
         )
         self._progress = true_or_false("progress", progress)
         self.replaces_illegal = one_of("on_illegal", on_illegal, ("raise", "random")) == "random"
-        self.conditions = Conditions(self.options, replace_illegal=self.replaces_illegal)
         self._concurrent = whole_number("concurrent", concurrent, 1, MAX_CONCURRENT)
         self._has_told_of_illegal = False
         if self._concurrent > 1 and self._workers not in (None, 1):
             raise BadValueError("concurrent games are played in one process, so leave out workers")
 
-    def require_seats(self, matches: Sequence[Sequence[Entrant]]) -> None:
+    def require_seats(self, matches: Sequence[Lineup]) -> None:
         for lineup in matches:
             require_separate_objects(lineup, self._concurrent)
 
     def play(
         self,
-        matches: Sequence[Sequence[Entrant]],
+        matches: Sequence[Lineup],
         records: KeptGames | None = None,
         on_finished: Callable[[int, Sheets], None] | None = None,
         *,
         is_mixed: bool = False,
         bar: "tqdm[Any] | None" = None,
     ) -> list[Sheets]:
-        """The sheets of each match, which is the agent and an opponent for each other seat.
+        """The sheets of each match.
 
         Args:
-            records: For a single match.
+            records, is_mixed: As for `Job`.
             on_finished: Hears of each match by its number, as soon as it has been played.
-            is_mixed: The opponents differ, and so change places between deals.
             bar: Counts the games, in place of a bar for these matches alone.
         """
         players, seeds = self.options.players, deal_seeds(self.seed, self.deals)
         self.require_seats(matches)
-        conditions = self.conditions._replace(keep_moves=records is not None)
-        job = Job(matches, conditions, is_mixed, records)
+        job = Job(matches, self.options, self.replaces_illegal, is_mixed, records)
         job.compile()
         if self._concurrent > 1:
             chunks = job.chunks(seeds, most_games=1)

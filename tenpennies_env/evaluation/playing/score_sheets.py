@@ -1,6 +1,6 @@
 """The score sheets of finished games, as arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,31 +11,16 @@ from tenpennies_env.core.rules.state import STATE, Floats, Integers, States
 
 
 class Finished(NamedTuple):
-    """Games as they ended. The counts are `[game, seat]`, and `moves` is empty unless kept.
+    """Games as they ended. The counts are `[game, seat]`.
 
     Attributes:
-        replaced: For each game, the indices of the random moves that stood in for illegal ones.
         first_fault: Why the first move that was replaced was illegal, if any was.
     """
 
     games: States
     decisions: NDArray[np.int32]
     illegal: NDArray[np.int32]
-    moves: list[list[int]]
-    replaced: list[list[int]]
-    first_fault: str
-
-
-def all_finished(parts: Iterable[Finished]) -> Finished:
-    games, decisions, illegal, moves, replaced, faults = zip(*parts, strict=True)
-    return Finished(
-        np.array([game for some in games for game in some], STATE),
-        np.concatenate(decisions),
-        np.concatenate(illegal),
-        [game for some in moves for game in some],
-        [game for some in replaced for game in some],
-        next(filter(None, faults), ""),
-    )
+    first_fault: str = ""
 
 
 class Sheets(NamedTuple):
@@ -96,10 +81,10 @@ class Sheets(NamedTuple):
         return swapped._replace(blocked=self.blocked[:, ::-1])
 
 
-def read_sheets(finished: Finished, seatings: Integers, options: Options) -> Sheets:
+def read_sheets(finished: Sequence[Finished], seatings: Integers, options: Options) -> Sheets:
     """From games in the order of their `seatings`."""
-    players, games = options.players, finished.games
-    played = np.array(options.rounds) - 1
+    games = np.concatenate([each.games for each in finished], dtype=STATE)
+    players, played = options.players, np.array(options.rounds) - 1
     seats = seatings.argsort(axis=-1)
 
     def by_place(by_seat: NDArray[Any]) -> NDArray[Any]:
@@ -114,10 +99,11 @@ def read_sheets(finished: Finished, seatings: Integers, options: Options) -> She
         blocked=games["round_blocked"][:, played].reshape(-1, players, len(played)),
         paid=by_place(games["paid"]),
         seats=seats.astype(np.int8),
-        decisions=by_place(finished.decisions),
-        illegal=by_place(finished.illegal),
+        decisions=by_place(np.concatenate([each.decisions for each in finished])),
+        illegal=by_place(np.concatenate([each.illegal for each in finished])),
     )
 
 
-def joined(parts: Sequence[Sheets]) -> Sheets:
-    return Sheets(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+def joined(parts: Sequence[Sheets], axis: int = 0) -> Sheets:
+    """Deals after deals. With `axis=1`, as if one agent had played all the games of each deal."""
+    return Sheets(*(np.concatenate(arrays, axis) for arrays in zip(*parts, strict=True)))

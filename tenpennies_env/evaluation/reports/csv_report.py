@@ -6,37 +6,36 @@ from collections.abc import Iterable
 from typing import Any
 
 from tenpennies_env.evaluation.statistics.figures import (
+    FORMAT,
     ComparisonFigures,
     Figures,
     TournamentFigures,
+    plain,
+    versions,
 )
 from tenpennies_env.progress import printable
 
 Row = dict[str, Any]
 
 
-def as_csv(result: Figures) -> str:
-    data = result.to_dict()
-    head, shared = _framing(data)
+def matches_as_csv(result: Figures) -> str:
+    data = plain(result)
     if isinstance(result, TournamentFigures):
         rating_of = {rating["agent"]: rating for rating in data["ratings"]}
-        matches = [match | rating_of[match["agent"]] for match in data["matches"]]
-    elif isinstance(result, ComparisonFigures):
+        return as_csv(result, [match | rating_of[match["agent"]] for match in data["matches"]])
+    if isinstance(result, ComparisonFigures):
         first, second = data.pop("first"), data.pop("second")
-        matches = [first | data, second]
-    else:
-        matches = [data]
-    rows = [head | flat(match) for match in matches]
+        return as_csv(result, [first | data, second])
+    return as_csv(result, [data])
+
+
+def as_csv(result: Figures, parts: Iterable[Row]) -> str:
+    """A row for each part of a result, between its kind and the versions."""
+    rows = [{"format": FORMAT, "kind": result.kind} | flat(part) for part in parts]
     # Only some matches have the columns of a method's seeds, or of a checksum.
     blank = dict.fromkeys(key for row in rows for key in row)
-    return table_as_csv(blank | row | shared for row in rows)
-
-
-def rows_as_csv(data: Row, key: str) -> str:
-    """A row for each item under a key of a result's data, with all its other values."""
-    head, shared = _framing(data)
-    rows = data.pop(key)
-    return table_as_csv(head | flat(data | row) | shared for row in rows)
+    last = {f"{name}_version": version for name, version in versions().items()}
+    return table_as_csv(blank | row | last for row in rows)
 
 
 def table_as_csv(rows: Iterable[Row]) -> str:
@@ -44,15 +43,9 @@ def table_as_csv(rows: Iterable[Row]) -> str:
     for row in rows:
         if writer is None:
             writer = csv.DictWriter(text, list(row), lineterminator="\n")
-            writer.writerow({key: as_text_cell(key) for key in row})
-        writer.writerow({k: as_text_cell(v) if isinstance(v, str) else v for k, v in row.items()})
+            writer.writerow({key: _text_cell(key) for key in row})
+        writer.writerow({k: _text_cell(v) if isinstance(v, str) else v for k, v in row.items()})
     return text.getvalue()
-
-
-def _framing(data: Row) -> tuple[Row, Row]:
-    """Take out the columns that come first and last."""
-    versions = {f"{name}_version": version for name, version in data.pop("versions").items()}
-    return {"format": data.pop("format"), "kind": data.pop("kind")}, versions
 
 
 def flat(match: Row) -> Row:
@@ -81,7 +74,7 @@ def flat(match: Row) -> Row:
     return row | by_round
 
 
-def as_text_cell(name: str) -> str:
+def _text_cell(name: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     name = printable(name)
     return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from statistics import fmean
-from typing import Any
 
 from tenpennies_env.evaluation.reports import text_report as text
 from tenpennies_env.evaluation.statistics.figures import (
@@ -41,6 +40,13 @@ def as_html(result: TournamentFigures[EvaluationFigures]) -> str:
     def along_axis(elo: float) -> float:
         return round(100 * min(1, max(0, (elo - ticks[0]) / (ticks[-1] - ticks[0]))), 2)
 
+    plots = {}
+    try:
+        for key, title in ROUND_PLOTS.items():
+            plots[title] = _round_plot(key, matches_of, colours)
+    except Exception as error:  # the figures matter more than their pictures
+        warnings.warn(f"the report has no plots, as matplotlib failed: {error}", stacklevel=1)
+
     # Every value is escaped, and no name reaches a plot: the legend is HTML.
     jinja = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     jinja.filters.update(printable=printable, span=text.span, style=format)
@@ -54,9 +60,9 @@ def as_html(result: TournamentFigures[EvaluationFigures]) -> str:
         ticks=ticks,
         along_axis=along_axis,
         shade=_shade,
-        plots=_round_plots(matches_of, colours),
+        plots=plots,
         figures=text.FIGURES,
-        conditions=text.conditions(result.matches[0]),
+        conditions=text.conditions_of(result.matches[0]),
         caption=text.cross_table_caption(result),
         lead_note=text.lead_note(result),
         sweep_note=text.sweep_note(result),
@@ -81,41 +87,26 @@ def _shade(match: EvaluationFigures) -> str:
     return f"rgba(213,94,0,{0.5 * (even - match.win_rate) / even:.2f})"
 
 
-def _round_plots(
-    matches_of: Mapping[str, Sequence[EvaluationFigures]], colours: Mapping[str, str]
-) -> dict[str, str]:
-    plots = {}
-    try:
-        for key, title in ROUND_PLOTS.items():
-            with new_figure(4.8, 2.7) as figure:
-                plots[title] = _round_plot(figure, key, matches_of, colours)
-    except Exception as error:  # the figures matter more than their pictures
-        warnings.warn(f"the report has no plots, as matplotlib failed: {error}", stacklevel=1)
-    return plots
-
-
 def _round_plot(
-    figure: Any,
-    key: str,
-    matches_of: Mapping[str, Sequence[EvaluationFigures]],
-    colours: Mapping[str, str],
+    key: str, matches_of: Mapping[str, Sequence[EvaluationFigures]], colours: Mapping[str, str]
 ) -> str:
     """One figure by round, averaged over each agent's opponents, as an image's address."""
-    axes = figure.subplots()
-    for name, colour in reversed(list(colours.items())):
-        by_round = list(zip(*(match.rounds for match in matches_of[name]), strict=True))
-        numbers = [figures[0].round for figures in by_round]
-        means = [fmean(getattr(one, key) for one in figures) for figures in by_round]
-        axes.plot(numbers, means, color=colour, marker="o", markersize=4, clip_on=False)
-    axes.set_xticks(numbers)
-    axes.set_xlabel("round", color="#5d646c", fontsize=9)
-    axes.set_ylim(bottom=0)
-    if key in ("contract_made", "went_out"):
-        axes.set_ylim(top=1)
-        axes.yaxis.set_major_formatter("{x:.0%}")
-    axes.spines[:].set_visible(False)
-    axes.grid(axis="y", color="#e4e2dc")
-    axes.tick_params(length=0, pad=6, labelsize=9, colors="#5d646c")
-    image = io.BytesIO()
-    figure.savefig(image, format="svg", transparent=True, metadata={"Date": None})
+    with new_figure(4.8, 2.7) as figure:
+        axes = figure.subplots()
+        for name, colour in reversed(list(colours.items())):
+            by_round = list(zip(*(match.rounds for match in matches_of[name]), strict=True))
+            numbers = [figures[0].round for figures in by_round]
+            means = [fmean(getattr(one, key) for one in figures) for figures in by_round]
+            axes.plot(numbers, means, color=colour, marker="o", markersize=4, clip_on=False)
+        axes.set_xticks(numbers)
+        axes.set_xlabel("round", color="#5d646c", fontsize=9)
+        axes.set_ylim(bottom=0)
+        if key in ("contract_made", "went_out"):
+            axes.set_ylim(top=1)
+            axes.yaxis.set_major_formatter("{x:.0%}")
+        axes.spines[:].set_visible(False)
+        axes.grid(axis="y", color="#e4e2dc")
+        axes.tick_params(length=0, pad=6, labelsize=9, colors="#5d646c")
+        image = io.BytesIO()
+        figure.savefig(image, format="svg", transparent=True, metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

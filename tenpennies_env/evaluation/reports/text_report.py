@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Protocol
 
 from tenpennies_env.core.rules.contracts import contract_name
 from tenpennies_env.core.rules.options import Options
@@ -31,17 +30,6 @@ def span(interval: Interval, style: str) -> str:
     return f"{low:{style}} to {high:{style}}" if math.isfinite(high) else "unknown"
 
 
-class Match(Protocol):
-    @property
-    def games(self) -> int: ...
-    @property
-    def deals(self) -> int: ...
-    @property
-    def seed(self) -> int: ...
-    @property
-    def options(self) -> Options: ...
-
-
 def changed_options(options: Options) -> list[str]:
     """Those besides the players that are not the standard ones."""
     standard = vars(Options(options.players))
@@ -61,12 +49,15 @@ def options_in_words(options: Options) -> list[str]:
     return [words[change.partition("=")[0]] for change in changed_options(options)]
 
 
-def conditions(match: Match) -> str:
+def conditions(deals: int, options: Options, seed: int) -> str:
     """The games, the seed and every option that is not the standard one."""
-    options, changed = match.options, options_in_words(match.options)
-    deals = f"{match.deals:,} deal{'s' * (match.deals != 1)}"
-    parts = [f"{match.games:,} games on {deals}", f"{options.players} players"]
-    return ", ".join([*parts, *changed, f"seed {match.seed}"])
+    games = f"{deals * options.players:,} games on {deals:,} deal{'s' * (deals != 1)}"
+    parts = [games, f"{options.players} players", *options_in_words(options), f"seed {seed}"]
+    return ", ".join(parts)
+
+
+def conditions_of(match: EvaluationFigures) -> str:
+    return conditions(match.deals, match.options, match.seed)
 
 
 def sweep_note(result: TournamentFigures[EvaluationFigures]) -> str:
@@ -121,7 +112,7 @@ def checksum_notes(*results: Mapping[str, str] | None) -> list[str]:
     return [printable(f"{name} had the checksum {value}.") for name, value in merged.items()]
 
 
-def illegal_note(match: EvaluationFigures) -> str:
+def _illegal_note(match: EvaluationFigures) -> str:
     if match.illegal is None:
         return ""
     illegal = match.illegal
@@ -171,11 +162,11 @@ def _evaluation(match: EvaluationFigures) -> list[str]:
     if match.games_from_records is not None:
         notes.append(f"{match.games_from_records:,} of the games came from the folder of records.")
     return [
-        printable(f"{match.agent} against {match.against}: {conditions(match)}"),
+        printable(f"{match.agent} against {match.against}: {conditions_of(match)}"),
         text_table(headline),
         _everyone(match),
         "\n".join(notes),
-        illegal_note(match),
+        _illegal_note(match),
         *checksum_notes(match.checksums),
         printable(f"By round, {match.agent} / {others}:") + "\n" + text_table(by_round),
     ]
@@ -214,13 +205,15 @@ def _comparison(result: ComparisonFigures[EvaluationFigures]) -> list[str]:
         for figure, form in ((f"win_rate{suffix}", style), (f"score_margin{suffix}", "+.1f")):
             value, interval = getattr(figures, figure), getattr(figures, f"{figure}_ci")
             rows[-1] += [f"{value:{form}}", span(interval, form)]
-    title = f"{first.agent} and {second.agent}, each against {first.against}: {conditions(first)}"
+    title = (
+        f"{first.agent} and {second.agent}, each against {first.against}: {conditions_of(first)}"
+    )
     return [
         printable(title),
         text_table(rows),
         printable(_verdict(result)),
         "\n".join(filter(None, map(_seeds_note, (first, second)))),
-        *map(illegal_note, (first, second)),
+        *map(_illegal_note, (first, second)),
         *checksum_notes(first.checksums, second.checksums),
     ]
 
@@ -235,7 +228,7 @@ def _tournament(result: TournamentFigures[EvaluationFigures]) -> list[str]:
         row = [rates.get((rating.agent, other.agent), "-") for other in result.ratings]
         cross.append([str(place), rating.agent, *row])
     return [
-        f"Round robin. Each match: {conditions(result.matches[0])}",
+        f"Round robin. Each match: {conditions_of(result.matches[0])}",
         text_table(ladder, text_columns=2),
         f"{cross_table_caption(result)}\n{text_table(cross, text_columns=2)}",
         lead_note(result),
@@ -280,7 +273,7 @@ def _sign(match: EvaluationFigures, even: float) -> int:
 def match_notes(result: TournamentFigures[EvaluationFigures]) -> str:
     faulty = [match for match in result.matches if match.illegal and match.illegal.moves]
     checksums = checksum_notes(*(match.checksums for match in result.matches))
-    return "\n".join([*map(illegal_note, faulty), *checksums])
+    return "\n".join([*map(_illegal_note, faulty), *checksums])
 
 
 def cross_table_caption(result: TournamentFigures[EvaluationFigures]) -> str:

@@ -31,21 +31,22 @@ class Figures:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON data, with the versions that produced it. An unbounded end is None."""
-        return {"format": FORMAT, "kind": self.kind, **_plain(self), "versions": versions()}
+        return {"format": FORMAT, "kind": self.kind, **plain(self), "versions": versions()}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """As JSON data."""
     if dataclasses.is_dataclass(value):
         # A part that applies only to some results is left out of the others.
         return {
-            part.name: _plain(found)
+            part.name: plain(found)
             for part in dataclasses.fields(value)
             if (found := getattr(value, part.name)) is not None or not part.kw_only
         }
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
