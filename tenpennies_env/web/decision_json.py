@@ -1,16 +1,11 @@
 """What the page asks of the person who is to act, and the advice that it can give."""
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any
-
 from tenpennies_env.agents.search.advice import (
     adviser,
     chances_after,
     cost_between,
     likeliest_moves,
 )
-from tenpennies_env.core.game import Game
 from tenpennies_env.core.rules.actions import (
     BUY,
     DISCARD,
@@ -22,12 +17,12 @@ from tenpennies_env.core.rules.actions import (
     meld_cards,
 )
 from tenpennies_env.core.rules.cards import CARD_NAMES, RANK_LABELS, SUITS, card_id, card_names
-from tenpennies_env.core.rules.contracts import contract_name, is_wild_in, wilds_to_spend
+from tenpennies_env.core.rules.contracts import contract_name, is_wild_in
 from tenpennies_env.core.view.fields import is_down, new_set_size, sets_that_take, wilds_of_meld
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.view import View
 from tenpennies_env.render.scene import Phrase
-from tenpennies_env.web.selection import cards_laid, plan_for, sets_owed, why_not
+from tenpennies_env.web.selection import sets_owed
 from tenpennies_env.web.table_json import Json, move_json, nearest_sets, phrase_json
 
 # How much an offered card has to do with the hand. The page always asks about the last kind.
@@ -71,48 +66,6 @@ def hint_json(view: View) -> Json:
         ],
         "winChance": float(chances[0].mean()),
     }
-
-
-def plan_json(game: Game, view: View, selected: Any, melds: bool) -> Json:
-    """The moves for some selected cards. With `warnings`, the person must see its `sets` first."""
-    if not isinstance(selected, list) or Counter(map(str, selected)) - Counter(view.hand):
-        raise BadValueError("select cards from your hand")
-    cards = [card_id(name) for name in selected]
-    actions, after = plan_for(game, view, cards, melds)
-    sets = []
-    for place, laid in enumerate(after.sets):
-        old = view.sets[place].cards if place < len(view.sets) else ()
-        if added := [*(Counter(laid.cards) - Counter(old)).elements()]:
-            sets.append({"owner": laid.owner, "old": old, "added": added})
-    warnings = _surprises(view, after, cards, actions)
-    return {
-        "moves": [action_name(action) for action in actions],
-        "sets": sets,
-        "warnings": [phrase_json(warning) for warning in warnings],
-    }
-
-
-def _surprises(view: View, after: View, cards: list[int], actions: list[int]) -> Iterator[Phrase]:
-    """Each way in which a plan is not simply the selected cards, in one new set for each rank."""
-    laid, new_sets = cards_laid(view, after), after.sets[len(view.sets) :]
-    if others := sorted((laid - Counter(cards)).elements()):
-        rule = "A contract goes down whole"
-        if all(is_wild_in(view.round, card) for card in others):
-            rule = "The rules fill a set with your costliest wilds"
-        yield (f"{rule}, so this also lays", *others)
-    if left := sorted((Counter(cards) - laid).elements()):
-        naturals = [card for card in left if not is_wild_in(view.round, card)]
-        reason = f"({why_not(after, left, melds=bool(new_sets) and len(naturals) > 1)})"
-        yield ("Stays in your hand:", *left, reason if naturals or not others else "")
-    ranks = [meld_cards(action)[0] // SUITS for action in actions if action < LAY_OFF]
-    has_spare_wild = len(actions) > len(ranks) > 1 and wilds_to_spend(cards, view.round)
-    if new_sets and after.sets[: len(view.sets)] != view.sets:
-        yield ("Some of these cards go on sets that are already on the table.",)
-    elif len(set(ranks)) < len(ranks) or has_spare_wild:
-        yield ("Check how these cards are shared between the sets.",)
-    # For one lay-off, the page's outline of its set says enough.
-    if not new_sets and len(cards) > 1 and any(len(sets_that_take(view, c)) > 1 for c in cards):
-        yield ("A card goes to the oldest set that takes it.",)
 
 
 def _move(action: int, view: View) -> Json:

@@ -18,8 +18,9 @@ from tenpennies_env.progress import notice
 from tenpennies_env.records.game_record import GameRecord, read_record
 from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
-from tenpennies_env.web.decision_json import decision_json, plan_json
+from tenpennies_env.web.decision_json import decision_json
 from tenpennies_env.web.review import ReviewJob
+from tenpennies_env.web.selection import plan_json
 from tenpennies_env.web.table_json import Json, table_json
 
 # A page that is further behind than this jumps to the present.

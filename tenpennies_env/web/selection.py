@@ -1,13 +1,13 @@
-"""The moves that lay the cards which a person has selected, or the reason why none do."""
+"""A plan of moves that lay the cards which a person has selected, or the reason why none do."""
 
 import itertools
 import operator
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tenpennies_env.core.game import Game
-from tenpennies_env.core.rules.actions import LAY_OFF, meld_action, meld_cards
+from tenpennies_env.core.rules.actions import LAY_OFF, action_name, meld_action, meld_cards
 from tenpennies_env.core.rules.cards import CARD_NAMES, SUITS, card_id
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
@@ -18,8 +18,11 @@ from tenpennies_env.core.rules.contracts import (
 )
 from tenpennies_env.core.rules.refusals import IllegalActionError
 from tenpennies_env.core.view.fields import new_set_size, open_places, sets_that_take
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.records.move_log import MoveLog
 from tenpennies_env.records.view import View
+from tenpennies_env.render.scene import Phrase
+from tenpennies_env.web.table_json import Json, phrase_json
 
 
 class _Melds(NamedTuple):
@@ -49,13 +52,55 @@ def sets_owed(view: View) -> int:
     return max(0, int(CONTRACT_SETS[view.round]) - laid)
 
 
-def plan_for(game: Game, view: View, cards: Sequence[int], melds: bool) -> tuple[list[int], View]:
+def plan_json(game: Game, view: View, selected: Any, melds: bool) -> Json:
+    """The moves for some selected cards. With `warnings`, the person must see its `sets` first."""
+    if not isinstance(selected, list) or Counter(map(str, selected)) - Counter(view.hand):
+        raise BadValueError("select cards from your hand")
+    cards = [card_id(name) for name in selected]
+    actions, after = _plan_for(game, view, cards, melds)
+    sets = []
+    for place, laid in enumerate(after.sets):
+        old = view.sets[place].cards if place < len(view.sets) else ()
+        if added := [*(Counter(laid.cards) - Counter(old)).elements()]:
+            sets.append({"owner": laid.owner, "old": old, "added": added})
+    warnings = _surprises(view, after, cards, actions)
+    return {
+        "moves": [action_name(action) for action in actions],
+        "sets": sets,
+        "warnings": [phrase_json(warning) for warning in warnings],
+    }
+
+
+def _surprises(view: View, after: View, cards: list[int], actions: list[int]) -> Iterator[Phrase]:
+    """Each way in which a plan is not simply the selected cards, in one new set for each rank."""
+    laid, new_sets = _cards_laid(view, after), after.sets[len(view.sets) :]
+    if others := sorted((laid - Counter(cards)).elements()):
+        rule = "A contract goes down whole"
+        if all(is_wild_in(view.round, card) for card in others):
+            rule = "The rules fill a set with your costliest wilds"
+        yield (f"{rule}, so this also lays", *others)
+    if left := sorted((Counter(cards) - laid).elements()):
+        naturals = [card for card in left if not is_wild_in(view.round, card)]
+        reason = f"({_why_not(after, left, melds=bool(new_sets) and len(naturals) > 1)})"
+        yield ("Stays in your hand:", *left, reason if naturals or not others else "")
+    ranks = [meld_cards(action)[0] // SUITS for action in actions if action < LAY_OFF]
+    has_spare_wild = len(actions) > len(ranks) > 1 and wilds_to_spend(cards, view.round)
+    if new_sets and after.sets[: len(view.sets)] != view.sets:
+        yield ("Some of these cards go on sets that are already on the table.",)
+    elif len(set(ranks)) < len(ranks) or has_spare_wild:
+        yield ("Check how these cards are shared between the sets.",)
+    # For one lay-off, the page's outline of its set says enough.
+    if not new_sets and len(cards) > 1 and any(len(sets_that_take(view, c)) > 1 for c in cards):
+        yield ("A card goes to the oldest set that takes it.",)
+
+
+def _plan_for(game: Game, view: View, cards: Sequence[int], melds: bool) -> tuple[list[int], View]:
     """The actions that lay most of the cards, and the view after them. With `melds`, new sets."""
     actions = list(_best_melds(game, view, cards)) if melds else []
     if melds and not actions:
         if not sets_owed(view) and any(sets_that_take(view, card) for card in cards):
             raise IllegalActionError("these make no new set: to add cards to a set, press Lay off")
-        raise IllegalActionError(why_not(view, cards, melds))
+        raise IllegalActionError(_why_not(view, cards, melds))
     game = game.copy()
     game.end_with_this_round()
     for action in actions:
@@ -65,7 +110,7 @@ def plan_for(game: Game, view: View, cards: Sequence[int], melds: bool) -> tuple
         sets = {action: {*meld_cards(action)} for action in game.legal_actions()}
         actions.append(max(sets, key=lambda each: (len(sets[each] & {*cards}), len(sets[each]))))
         game.step(actions[-1])
-    melded = cards_laid(view, MoveLog(game).view(view.seat))
+    melded = _cards_laid(view, MoveLog(game).view(view.seat))
     rest = (Counter(cards) - melded).elements()
     naturals = [card for card in rest if not is_wild_in(view.round, card)]
     # Wilds that the rules took stand in for selected ones, which then stay in the hand.
@@ -75,11 +120,11 @@ def plan_for(game: Game, view: View, cards: Sequence[int], melds: bool) -> tuple
             actions.append(LAY_OFF + card)
             game.step(actions[-1])
     if not actions:
-        raise IllegalActionError(why_not(view, cards, melds))
+        raise IllegalActionError(_why_not(view, cards, melds))
     return actions, MoveLog(game).view(view.seat)
 
 
-def cards_laid(before: View, after: View) -> Counter[int]:
+def _cards_laid(before: View, after: View) -> Counter[int]:
     return Counter(map(card_id, before.hand)) - Counter(map(card_id, after.hand))
 
 
@@ -146,7 +191,7 @@ def _melds_of_rank(view: View, held: Counter[int], open_naturals: Counter[int]) 
     return extended(_Melds(), held)
 
 
-def why_not(view: View, cards: Sequence[int], melds: bool) -> str:
+def _why_not(view: View, cards: Sequence[int], melds: bool) -> str:
     """The rules' reason against the first part of a selection that they refuse."""
     parts = [[card] for card in cards]
     if melds:

@@ -63,7 +63,7 @@ def move_json(view: View, action: int) -> list[str | Json]:
         phrase = (_OFFER_VERBS[action], card_id(view.discards[-1]))
     elif action < LAY_OFF:
         phrase += (*wilds_of_meld(view, action),)
-    elif LAY_OFF <= action < DISCARD:
+    elif action < DISCARD:
         laid = view.sets[sets_that_take(view, action - LAY_OFF)[0]]
         phrase += ("on", *map(card_id, laid.cards))
     return phrase_json(phrase)

@@ -7,7 +7,7 @@ import pytest
 from web_pages import staged
 
 import tenpennies_env as tp
-from tenpennies_env.web.decision_json import plan_json
+from tenpennies_env.web.selection import plan_json
 
 DOWN_IN_5 = [(0, "3C 3D 3H 3S JK"), (0, "5C 5D 5H 5S JK")]
 

@@ -29,7 +29,7 @@ def data_of(page):
 
 
 def played_row(frame):
-    (row,) = [row for row in frame["opinion"]["rows"] if row["wasPlayed"]]
+    (row,) = [row for row in frame["opinion"] if row["wasPlayed"]]
     return row
 
 
@@ -62,7 +62,7 @@ def test_each_move_has_each_agents_chance(record):
         by_legend, by_greedy, _ = played_row(frame)["chances"]
         assert by_greedy == 1
         assert by_legend >= legend.probabilities(obs)[action] - 0.001
-        totals = np.sum([row["chances"] for row in frame["opinion"]["rows"]], axis=0)
+        totals = np.sum([row["chances"] for row in frame["opinion"]], axis=0)
         assert (totals < 1.01).all()
 
 

@@ -71,7 +71,7 @@ function latestNews() {
   return news.slice(-NEWS_SHOWN);
 }
 
-function opinionTable({ rows }) {
+function opinionTable(rows) {
   const cell = (chance) => make("td.chance", { style: `--chance:${chance}` }, percent(chance));
   const row = ({ phrase: parts, chances, wasPlayed }) =>
     make(
