@@ -8,6 +8,7 @@ import json
 import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from importlib import resources
 from typing import Any
 
@@ -57,7 +58,10 @@ class ReviewJob:
             seat = whole_number("seat", seat, 0, record.options.players - 1)
         self.record, self.seat, self.rounds = record, seat, rounds
         self.measured_seats = seats_of_interest(record) if seat is None else [seat]
-        self._coming = judged(record, self.measured_seats, rounds=rounds, progress=progress)
+        self._judged = partial(
+            judged, record, self.measured_seats, rounds=rounds, progress=progress
+        )
+        self._coming = self._judged()
         self._decisions: list[Decision] = []
         self._lock = threading.Lock()
 
@@ -65,10 +69,15 @@ class ReviewJob:
         """Work for a moment, and return the share that is done."""
         with self._lock:
             until = time.monotonic() + _SECONDS_AT_A_TIME
-            for decision in self._coming:
-                self._decisions.append(decision)
-                if time.monotonic() > until:
-                    return decision.move / len(self.record.moves)
+            try:
+                for decision in self._coming:
+                    self._decisions.append(decision)
+                    if time.monotonic() > until:
+                        return decision.move / len(self.record.moves)
+            except BaseException:
+                # Start again next time: a generator that has raised would seem to have finished.
+                self._coming, self._decisions = self._judged(), []
+                raise
         return 1.0
 
     def result(self) -> Review:

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import itertools
 import json
 import re
 from pathlib import Path
@@ -12,6 +13,7 @@ from played_games import played
 
 import tenpennies_env as tp
 from tenpennies_env.cli import main
+from tenpennies_env.evaluation import move_costs
 from tenpennies_env.render import scene
 from tenpennies_env.web import review
 
@@ -114,3 +116,18 @@ def test_bad_input_is_refused(record, tmp_path, capsys, monkeypatch):
         assert "up to 10 moves" in capsys.readouterr().err
     with pytest.raises(ValueError, match="up to 10 moves"):
         record.html()
+
+
+def test_a_review_that_failed_half_way_is_not_passed_off_as_whole(record, monkeypatch):
+    def failing_once(*arguments):
+        if next(calls) == 3:
+            raise MemoryError
+        return usual(*arguments)
+
+    whole = review.ReviewJob(record, seat=0).result()
+    calls, usual = itertools.count(), move_costs.chances_after
+    monkeypatch.setattr(move_costs, "chances_after", failing_once)
+    job = review.ReviewJob(record, seat=0)
+    with pytest.raises(MemoryError):
+        job.result()
+    assert job.result() == whole
