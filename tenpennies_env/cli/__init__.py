@@ -1,10 +1,11 @@
 """The `tenpennies` command.
 
-Each command has a function that adds its flags, and one that runs it, whose docstring is its help.
+A command is two functions: `add_NAME_flags`, and `run_NAME`, whose docstring is its help.
 The engine is imported only when a command runs, so that `--help` loads neither numba nor torch.
 """
 
 import argparse
+import importlib
 import os
 import signal
 import traceback
@@ -13,28 +14,27 @@ from collections.abc import Sequence
 from typing import Any
 
 from tenpennies_env import __version__
-from tenpennies_env.cli import agents, measuring, play, records, serve, training
 from tenpennies_env.cli.streams import sturdy_streams
 from tenpennies_env.core.runtime.checks import suggestion
 from tenpennies_env.exceptions import RefusalError
 from tenpennies_env.progress import notice
 from tenpennies_env.stop_signals import terminations_raised
 
-_FUNCTIONS = {
-    "train": (training.add_train_flags, training.run_train),
-    "plot": (training.add_plot_flags, training.run_plot),
-    "evaluate": (measuring.add_evaluate_flags, measuring.run_evaluate),
-    "tournament": (measuring.add_tournament_flags, measuring.run_tournament),
-    "scorecard": (measuring.add_scorecard_flags, measuring.run_scorecard),
-    "diagnose": (measuring.add_diagnose_flags, measuring.run_diagnose),
-    "exploit": (training.add_exploit_flags, training.run_exploit),
-    "play": (play.add_play_flags, play.run_play),
-    "serve": (serve.add_serve_flags, serve.run_serve),
-    "replay": (records.add_replay_flags, records.run_replay),
-    "review": (records.add_review_flags, records.run_review),
-    "agents": (None, agents.run_agents),
+# Each command, and the module that has it.
+COMMANDS = {
+    "train": "training",
+    "plot": "training",
+    "evaluate": "measuring",
+    "tournament": "measuring",
+    "scorecard": "measuring",
+    "diagnose": "measuring",
+    "exploit": "training",
+    "play": "play",
+    "serve": "serve",
+    "replay": "records",
+    "review": "records",
+    "agents": "agents",
 }
-COMMANDS = tuple(_FUNCTIONS)
 # These only show something, so they have lost nothing if their reader goes away.
 _VIEWERS = ("replay", "review", "agents")
 INTERNAL_ERROR, USER_ERROR = 1, 2
@@ -45,13 +45,14 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="tenpennies", description="Train, evaluate and play Ten Pennies agents.")
     parser.add_argument("--version", action="version", version=f"tenpennies-env {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, (add_flags, run) in _FUNCTIONS.items():
+    for name, module_name in COMMANDS.items():
+        module = importlib.import_module(f"{__name__}.{module_name}")
+        add_flags, run = getattr(module, f"add_{name}_flags"), getattr(module, f"run_{name}")
         # An abbreviation that worked once would have to work for ever.
         command = commands.add_parser(
             name, help=run.__doc__, description=run.__doc__, allow_abbrev=False
         )
-        if add_flags:
-            add_flags(command)
+        add_flags(command)
         command.set_defaults(run=run)
     return parser
 

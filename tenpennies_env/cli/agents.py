@@ -42,6 +42,10 @@ def method(name: str, arguments: argparse.Namespace) -> "Method":
     return method_of(name, lambda each: entrant(each, arguments))
 
 
+def add_agents_flags(parser: argparse.ArgumentParser) -> None:
+    """The command `agents` has none."""
+
+
 def run_agents(arguments: argparse.Namespace) -> None:
     """List the built-in agents, and the ways to name your own."""
     width = max(map(len, BUILT_IN | OTHER_FORMS))
