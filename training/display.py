@@ -1,7 +1,9 @@
 """What a run shows as it goes: its opening lines, a progress bar and its results."""
 
+import os
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
@@ -15,6 +17,9 @@ from tenpennies_env.training.settings import (
     listed,
     table_options,
 )
+
+if TYPE_CHECKING:  # as it needs torch
+    from tenpennies_env.training.plan import Plan
 
 
 class Display:
@@ -45,8 +50,25 @@ class Display:
         return False
 
 
-def game_lines(settings: Settings) -> list[str]:
-    """What is played, against whom, and for which reward."""
+def opening_lines(plan: "Plan", cores: int) -> Iterator[str]:
+    settings, start = plan.settings, plan.start
+    yield f"Game: {_game(settings)}"
+    chances = Counter(plan.run.latest_opponents)
+    opponents = [f"{printable(who)} {each / chances.total():.0%}" for who, each in chances.items()]
+    yield f"Opponents: {', '.join(opponents)}"
+    yield f"Reward: {_reward(settings)}"
+    weights = sum(each.size for each in start.model.weights.values())
+    sizes = listed({name: getattr(settings, name) for name in SHAPE_SETTINGS})
+    began = f"going on from {settings.init!r}" if settings.init else "from the start"
+    if start.progress.steps:
+        began = f"resumed after {start.progress.steps:,} steps"
+    yield f"Network: {printable(settings.network or sizes)}, {weights:,} weights, {began}"
+    yield f"Cores: {cores} of {os.cpu_count()}, with the network on {plan.architecture.device}"
+    yield f"Chosen for you: {listed(_chosen(settings, plan.run.asked)) or 'nothing unusual'}"
+    yield from plan.remarks
+
+
+def _game(settings: Settings) -> str:
     sizes: dict[str, set[int]] = {}
     for table in table_options(vars(settings)):
         options = " ".join(changed_options(table)) or "the standard options"
@@ -55,31 +77,26 @@ def game_lines(settings: Settings) -> list[str]:
     for name in ("late_starts", "varied_options"):
         if share := getattr(settings, name):
             games.append(f"{name.replace('_', ' ')} at {share:.0%} of the tables")
-    weights = Counter(settings.opponents)
-    opponents = [
-        f"{printable(name)} {each / weights.total():.0%}" for name, each in weights.items()
-    ]
-    reward = [settings.reward]
+    return "; ".join(games)
+
+
+def _reward(settings: Settings) -> str:
+    reward = settings.reward
     if settings.final_reward:
-        reward.append(f"giving way to {settings.final_reward}")
+        reward += f", giving way to {settings.final_reward}"
     if settings.shape_reward:
-        reward.append(f"shaped by {printable(settings.shape_reward)}")
+        reward += f", shaped by {printable(settings.shape_reward)}"
     if settings.gamma < 1:
-        reward.append(f"discounted by {settings.gamma}")
-    return [
-        f"Game: {'; '.join(games)}",
-        f"Opponents: {', '.join(opponents)}",
-        f"Reward: {', '.join(reward)}",
-    ]
+        reward += f", discounted by {settings.gamma}"
+    return reward
 
 
-def chosen_line(settings: Settings, asked: Values) -> str:
+def _chosen(settings: Settings, asked: Values) -> Values:
     """What the user left open, if it matters or is not the usual."""
     always = ("minutes", "teacher", "seed")
     shown_above = ("players", "variants", "opponents", "reward", "network", *SHAPE_SETTINGS)
-    chosen = {
+    return {
         name: value
         for name, value in vars(settings).items()
         if name not in (*asked, *shown_above) and (name in always or value != DEFAULTS[name])
     }
-    return f"Chosen for you: {listed(chosen) or 'nothing unusual'}"

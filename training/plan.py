@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import Any
 
 import torch
 
 from tenpennies_env.agents.by_name import names
+from tenpennies_env.agents.by_name.importing import import_folder
 from tenpennies_env.agents.by_name.resolver import resolve
 from tenpennies_env.agents.network.storage import OwnModel, StoredModel, read_model
 from tenpennies_env.agents.seats.entrants import Entrant
@@ -31,6 +31,7 @@ from tenpennies_env.training.resolving import Request, Resolved
 from tenpennies_env.training.run_folders.checkpoint import Checkpoint, Progress
 from tenpennies_env.training.run_folders.folder import RunFolder
 from tenpennies_env.training.run_folders.origins import Origins
+from tenpennies_env.training.run_folders.run_file import RunFile
 from tenpennies_env.training.settings import (
     SHAPE_SETTINGS,
     Settings,
@@ -41,24 +42,27 @@ from tenpennies_env.training.settings import (
 
 @dataclass(frozen=True)
 class Plan:
-    """All that the learner is built from.
+    """All that a run is built from.
 
     Attributes:
+        run: What the folder's `run.json` is to be.
+        copies: Of the model files that it names, for the folder to keep.
         agents: The opponents and the teacher, by name.
         rivals: The opponents in evaluations.
         load_agent: For an opponent that a callback names later.
-        later_opponents: Those that one had set before the run was resumed.
         start: The last checkpoint, or the first weights.
         shape_reward: Turns a step of all the tables into the rewards that are learned.
         remarks: What the user should know of how the run starts.
     """
 
     settings: Settings
+    folder: RunFolder
+    run: RunFile
+    copies: dict[str, bytes]
     architecture: Architecture
     agents: dict[str, Entrant]
     rivals: list[Entrant]
     load_agent: Callable[[str], Entrant]
-    later_opponents: Any
     start: Checkpoint
     shape_reward: ShapeReward | None
     remarks: list[str]
@@ -67,6 +71,7 @@ class Plan:
 def make_plan(request: Request, resolved: Resolved, device: torch.device) -> Plan:
     """Import and load what the settings name, and refuse whatever does not fit together."""
     settings, origins, checkpoint = resolved.settings, resolved.origins, resolved.checkpoint
+    folder = RunFolder(request.out)
     init = resolved.init and first_model(settings, resolved.init)
     first = checkpoint.model if checkpoint else init
     source = network_source(settings, request.objects.get("network", settings.network), first)
@@ -77,7 +82,7 @@ def make_plan(request: Request, resolved: Resolved, device: torch.device) -> Pla
         architecture = replace(architecture, shape=None)
     _require_room(settings, architecture)
     if checkpoint:
-        _require_its_network(RunFolder(request.out), resolved, checkpoint, architecture)
+        _require_its_network(folder, resolved, checkpoint, architecture)
         start, remarks = checkpoint, list[str]()
     else:
         start, remarks = _first_checkpoint(settings, architecture, init)
@@ -95,12 +100,25 @@ def make_plan(request: Request, resolved: Resolved, device: torch.device) -> Pla
     rivals = [load(origins, name) for name in settings.eval_against if is_evaluated(settings)]
     for rival in rivals:
         rival.require_seats(evaluated_tables(settings)[-1].players - 1)
-    # Only a network of the user's has a name, whichever way it came.
-    shape = asdict(architecture.shape) if architecture.shape else {}
-    settings = replace(settings, network=own_name(source), **shape)
-    remarks += origins.remarks
-    later = partial(load, None), resolved.run.later_opponents
-    return Plan(settings, architecture, agents, rivals, *later, start, shape_reward, remarks)
+
+    # Only a network of the user's has a name, whichever way it came, and it has none of our widths.
+    name, shape = own_name(source), asdict(architecture.shape) if architecture.shape else {}
+    settings = replace(settings, network=name, **shape)
+    used = asdict(settings) | dict.fromkeys(SHAPE_SETTINGS) | shape
+    run = replace(resolved.run, settings=used, network_folder=name and import_folder(name))
+    return Plan(
+        settings=settings,
+        folder=folder,
+        run=run,
+        copies=origins.copies,
+        architecture=architecture,
+        agents=agents,
+        rivals=rivals,
+        load_agent=partial(load, None),
+        start=start,
+        shape_reward=shape_reward,
+        remarks=remarks + origins.remarks,
+    )
 
 
 def _load_agent(

@@ -1,10 +1,9 @@
 """A training run, from top to bottom."""
 
-import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, replace
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 import tensorboard  # noqa: F401 - SB3 would hide its absence until the run had begun
@@ -13,9 +12,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from tenpennies_env.agents.by_name import resolver
-from tenpennies_env.agents.by_name.importing import import_folder, importable_name
-from tenpennies_env.agents.by_name.names import PAST, SELF
+from tenpennies_env.agents.by_name.importing import importable_name
+from tenpennies_env.agents.by_name.resolver import AgentSource
 from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.storage import write_model
 from tenpennies_env.agents.torch_networks.building import NetworkSource
@@ -23,21 +21,19 @@ from tenpennies_env.core.runtime.checks import true_or_false, whole_number
 from tenpennies_env.exceptions import BadTypeError, BadValueError
 from tenpennies_env.files import PathName
 from tenpennies_env.older_releases.runs import total_sizes_before_format_4
-from tenpennies_env.progress import printable
 from tenpennies_env.training.compute import hardware
 from tenpennies_env.training.compute.process_group import join_group
-from tenpennies_env.training.display import Display, chosen_line, game_lines
-from tenpennies_env.training.league.yardsticks import PeriodicEvaluation, verdicts
+from tenpennies_env.training.display import Display, opening_lines
+from tenpennies_env.training.evaluating import closing_lines
 from tenpennies_env.training.networks.architecture import is_named, own_name
-from tenpennies_env.training.plan import Plan, make_plan
+from tenpennies_env.training.plan import make_plan
 from tenpennies_env.training.ppo.building import build_learner
 from tenpennies_env.training.ppo.reward_shaping import ShapeReward
 from tenpennies_env.training.resolving import MAX_GAMES, Request, Resolved, resolve
 from tenpennies_env.training.run_folders.folder import RunFolder
 from tenpennies_env.training.run_folders.logs import TensorBoardLog
-from tenpennies_env.training.run_folders.run_file import RunFile
-from tenpennies_env.training.settings import SHAPE_SETTINGS, Settings
-from tenpennies_env.training.supervisor import Leader, Supervisor
+from tenpennies_env.training.settings import Settings
+from tenpennies_env.training.supervisor import Supervisor
 
 _ONE_RUN_AT_A_TIME = threading.RLock()
 
@@ -50,7 +46,7 @@ def train(
     progress: bool = False,
     games: int | None = None,
     callback: BaseCallback | Sequence[BaseCallback] | None = None,
-    load_opponent: Callable[[str], resolver.AgentSource] | None = None,
+    load_opponent: Callable[[str], AgentSource] | None = None,
     network: NetworkSource | None = None,
     shape_reward: ShapeReward | None = None,
     allow_code: bool = False,
@@ -99,44 +95,49 @@ def _naming(settings: Settings, kind: str, code: Any) -> Settings:
 
 def carry_out(request: Request, display: Display) -> MaskablePPO:
     """Resolve the settings, load what they name, and only then take the folder and train."""
-    folder = RunFolder(request.out)
+    if not _ONE_RUN_AT_A_TIME.acquire(blocking=False):
+        raise BadValueError(
+            "another thread of this process is training, and the two runs would draw on torch's "
+            "one random generator. Give each run a process of its own, as `--seeds` does, or "
+            "leave out Optuna's n_jobs."
+        )
     with ExitStack() as stack:
-        stack.enter_context(_alone_in_the_process())
+        stack.callback(_ONE_RUN_AT_A_TIME.release)
         # Only the leader need have the run folder, so the others hear the settings from it.
-        device = hardware.pick_device(_device_asked(request))
-        group = stack.enter_context(join_group(device))
+        group = stack.enter_context(join_group(hardware.pick_device(_device_asked(request))))
         resolved: Resolved = group.from_leader(resolve(request) if group.is_leader else None)  # type: ignore[assignment]
         device = hardware.pick_device(resolved.settings.device)
         workers = hardware.count_threads(resolved.settings.workers)
         threads = max(workers, resolved.settings.threads)
         stack.enter_context(hardware.set_up_for_training(device, threads))
-        stack.enter_context(_as_torch_is_by_default(device))
+        stack.enter_context(torch.enable_grad())
+        # `precision` alone decides. Inside the caller's autocast, a cache would keep old weights.
+        for kind in filter(torch.amp.is_autocast_available, {"cpu", device.type}):
+            stack.enter_context(torch.autocast(kind, enabled=False, cache_enabled=False))
 
         plan = make_plan(request, resolved, device)
-        run = _run_file(resolved, plan)
-        if run.first_format < 4:
-            totals = total_sizes_before_format_4(run.settings, group.size)
+        if plan.run.first_format < 4:
+            totals = total_sizes_before_format_4(plan.run.settings, group.size)
             plan = replace(plan, settings=replace(plan.settings, **totals))
         group.require_shares(plan.settings.tables, plan.settings.batch)
         learner, league = build_learner(plan, group, workers)
-        leader = None
+
+        folder, logger = plan.folder, Logger(None, [])
         if group.is_leader:
             stack.enter_context(folder.taken(resolved.last_written))
-            folder.note(run, resolved.origins.copies)
+            folder.note(plan.run, plan.copies)
             if init := resolved.init:
                 write_model(folder.start, init if isinstance(init, Model) else plan.start.model)
-            cores = f"{workers * group.size} of {os.cpu_count()}"
-            display.say("\n".join(_opening_lines(plan, run, cores)))
-            evaluation = PeriodicEvaluation(plan, folder.start)
-            leader = Leader(folder, run, resolved.origins.copies, evaluation, display)
-            stack.callback(display.close)
-        logs = [TensorBoardLog(folder.logs, plan.start.progress.steps)] if leader else []
-        learner.set_logger(Logger(str(folder.logs) if logs else None, [*logs]))
-        stack.callback(learner.logger.close)
-        Supervisor(plan, learner, league, group, leader).train(request.objects.get("callback", []))
-        if leader and not display.asks_to_stop():
-            display.close()
-            for line in _closing_lines(request, plan, leader):
+            display.say("\n".join(opening_lines(plan, workers * group.size)))
+            logs = TensorBoardLog(folder.logs, plan.start.progress.steps)
+            logger = Logger(str(folder.logs), [logs])
+        learner.set_logger(logger)
+        stack.callback(logger.close)
+        with closing(display):
+            supervisor = Supervisor(plan, learner, league, group, display)
+            supervisor.train(request.objects.get("callback", []))
+        if group.is_leader and not display.asks_to_stop():
+            for line in closing_lines(plan, request.games, request.baselines):
                 display.say(line)
                 if display.asks_to_stop():
                     break
@@ -147,61 +148,3 @@ def _device_asked(request: Request) -> str:
     """Under `torchrun`, every process must know the kind of device before they can talk."""
     stored = RunFolder(request.out).saved().settings if request.resume else {}
     return request.settings.device or str(stored.get("device", "cpu"))
-
-
-@contextmanager
-def _alone_in_the_process() -> Iterator[None]:
-    if not _ONE_RUN_AT_A_TIME.acquire(blocking=False):
-        raise BadValueError(
-            "another thread of this process is training, and the two runs would draw on torch's "
-            "one random generator. Give each run a process of its own, as `--seeds` does, or "
-            "leave out Optuna's n_jobs."
-        )
-    try:
-        yield
-    finally:
-        _ONE_RUN_AT_A_TIME.release()
-
-
-@contextmanager
-def _as_torch_is_by_default(device: torch.device) -> Iterator[None]:
-    """`precision` alone decides. Inside the caller's autocast, a cache would keep old weights."""
-    with ExitStack() as stack:
-        stack.enter_context(torch.enable_grad())
-        for kind in filter(torch.amp.is_autocast_available, {"cpu", device.type}):
-            stack.enter_context(torch.autocast(kind, enabled=False, cache_enabled=False))
-        yield
-
-
-def _run_file(resolved: Resolved, plan: Plan) -> RunFile:
-    # A network of the user's has none of our widths.
-    used = asdict(plan.settings) | dict.fromkeys(() if plan.architecture.shape else SHAPE_SETTINGS)
-    code_folder = import_folder(plan.settings.network) if plan.settings.network else None
-    return replace(resolved.run, settings=used, network_folder=code_folder)
-
-
-def _opening_lines(plan: Plan, run: RunFile, cores: str) -> Iterator[str]:
-    settings, start = plan.settings, plan.start
-    yield from game_lines(replace(settings, opponents=run.later_opponents or settings.opponents))
-    weights = sum(each.size for each in start.model.weights.values())
-    sizes = ", ".join(f"{name}={getattr(settings, name)}" for name in SHAPE_SETTINGS)
-    began = f"going on from {settings.init!r}" if settings.init else "from the start"
-    if start.progress.steps:
-        began = f"resumed after {start.progress.steps:,} steps"
-    yield f"Network: {printable(settings.network or sizes)}, {weights:,} weights, {began}"
-    yield f"Cores: {cores}, with the network on {plan.architecture.device}"
-    yield chosen_line(settings, run.asked)
-    yield from plan.remarks
-
-
-def _closing_lines(request: Request, plan: Plan, leader: Leader) -> Iterator[str]:
-    progress, games = plan.start.progress, request.games
-    yield f"{leader.folder} holds a policy trained for {progress.steps:,} steps."
-    yield from verdicts(progress)
-    if games != 0:
-        met = leader.run.later_opponents or plan.settings.opponents
-        named = [name for name in met if name not in (SELF, PAST) and not name.startswith("<")]
-        own = {name: plan.agents.get(name) or plan.load_agent(name) for name in named}
-        opponents = {name: resolver.resolve(name) for name in request.baselines} | own
-        model = leader.folder.checkpoint().model
-        yield from leader.evaluation.closing_lines(model, [*opponents.values()], games)

@@ -5,9 +5,9 @@ import itertools
 import tempfile
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import cast
 
 from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 from stable_baselines3.common.utils import ConstantSchedule
@@ -18,47 +18,32 @@ from tenpennies_env.progress import printable
 from tenpennies_env.stop_signals import stops_held_back
 from tenpennies_env.training.compute.process_group import ProcessGroup
 from tenpennies_env.training.display import Display
+from tenpennies_env.training.evaluating import play_due_matches
 from tenpennies_env.training.league.opponents import League, LeagueVecEnv
-from tenpennies_env.training.league.yardsticks import PeriodicEvaluation
 from tenpennies_env.training.networks.saving import DivergedError, UnloadableError, attach_notes
 from tenpennies_env.training.plan import Plan
 from tenpennies_env.training.ppo.learner import Learner
 from tenpennies_env.training.ppo.optimizers import optimizer_arrays
 from tenpennies_env.training.run_folders.checkpoint import Checkpoint
-from tenpennies_env.training.run_folders.curve import add_point
 from tenpennies_env.training.run_folders.folder import RunFolder
 from tenpennies_env.training.run_folders.logs import forget_published, publish, write_reports
-from tenpennies_env.training.run_folders.run_file import RunFile
 from tenpennies_env.training.settings import is_evaluated, planned_steps
 
 _GAMES_PER_POINT = 400
 # Later in a run, the learning rate is too low to make anything of a new unit.
 _REVIVE_UNTIL = 0.9
-# A virus scanner or a network disk may be in the way of one or two.
-_FAILED_SAVES_IN_A_ROW = 3
-
-
-class Leader(NamedTuple):
-    """What only the first of a run's processes has. `copies` are of the models that it names."""
-
-    folder: RunFolder
-    run: RunFile
-    copies: Mapping[str, bytes]
-    evaluation: PeriodicEvaluation
-    display: Display
+# A virus scanner or a network disk may be in the way of one or two in a row.
+_MOST_FAILED_SAVES = 3
 
 
 class Supervisor:
+    """Every process has one. Only the leader's evaluates, saves and shows anything."""
+
     def __init__(
-        self,
-        plan: Plan,
-        learner: Learner,
-        league: League,
-        group: ProcessGroup,
-        leader: Leader | None,
+        self, plan: Plan, learner: Learner, league: League, group: ProcessGroup, display: Display
     ) -> None:
         self._plan, self._settings, self._progress = plan, plan.settings, plan.start.progress
-        self._learner, self._league, self._group, self._leader = learner, league, group, leader
+        self._learner, self._league, self._group, self._display = learner, league, group, display
         self._tables = cast(LeagueVecEnv, learner.env)
         self._schedule, self._is_signalled = learner.lr_schedule, False
         self._saved_steps, self._saved_at = self._progress.steps, time.monotonic()
@@ -89,7 +74,7 @@ class Supervisor:
         self._is_signalled = True
 
     def _is_stopping(self) -> bool:
-        return self._is_signalled or bool(self._leader and self._leader.display.asks_to_stop())
+        return self._is_signalled or self._display.asks_to_stop()
 
     def _loop(self, callbacks: list[BaseCallback]) -> None:
         learner, progress = self._learner, self._progress
@@ -103,7 +88,8 @@ class Supervisor:
             callback.update_locals({"total_timesteps": total, "iteration": iteration - 1})
             if not learner.collect_rollouts(learner.env, callback):
                 break
-            learner._current_progress_remaining = self._share_left(learner.num_timesteps)
+            with_rollout = replace(progress, steps=learner.num_timesteps)
+            learner._current_progress_remaining = 1 - with_rollout.share_of(self._settings)
             forget_published(learner.logger)
             learner.dump_logs(iteration)
             learner.train()
@@ -129,9 +115,6 @@ class Supervisor:
             return round(progress.steps / progress.share_of(settings))
         return progress.steps + planned_steps(vars(settings))
 
-    def _share_left(self, steps: int) -> float:
-        return 1 - replace(self._progress, steps=steps).share_of(self._settings)
-
     def _between_updates(self, steps_before: int, is_save_due: bool) -> None:
         settings, progress, league = self._settings, self._progress, self._league
 
@@ -147,8 +130,8 @@ class Supervisor:
             self._learner.revive_units()
         if league.games_unreported >= _GAMES_PER_POINT:
             self._record_results()
-        if self._leader:
-            self._leader.display.show(done, self._note)
+        if self._group.is_leader:
+            self._display.show(done, self._note)
         if is_evaluated(settings) and (has_passed(settings.eval_every) or done == 1):
             progress.evaluation_due = True
         if progress.evaluation_due:
@@ -181,7 +164,7 @@ class Supervisor:
 
     def _record_results(self) -> None:
         progress, results = self._progress, self._league.take_results()
-        add_point(progress.curve, {"steps": progress.steps, "seconds": progress.seconds, **results})
+        progress.add_point({"steps": progress.steps, "seconds": progress.seconds, **results})
         figures = {"games/mean_score": results["mean_score"]}
         notes = [f"{progress.steps / 1e6:.1f}M steps"]
         for name, share in results["ahead_of"].items():
@@ -192,7 +175,7 @@ class Supervisor:
 
     def _evaluate(self) -> None:
         progress, figures = self._progress, {}
-        for row in self._leader.evaluation.play(self._weights(), progress) if self._leader else ():
+        for row in play_due_matches(self._plan, self._weights()) if self._group.is_leader else ():
             progress.evaluations.append(row)
             table = f"{row['players']}_seats {row.get('options', '')}".strip()
             for name in ("win_rate", "score_margin"):
@@ -208,50 +191,47 @@ class Supervisor:
         return self._plan.architecture.stored(self._learner.policy.network)
 
     def _save(self, may_fail: bool = False, with_snapshot: bool = False) -> None:
-        self._saved_at, policy, league = time.monotonic(), self._learner.policy, self._league
-        if self._leader is None:
+        self._saved_at = time.monotonic()
+        if not self._group.is_leader:
             return
-        folder, run, copies = self._leader[:3]
-        run.later_opponents = self._tables.later_opponents
-        notes = run.notes_for_a_model(
-            self._progress.steps, self._progress.share_of(self._settings) == 1
-        )
-        attach_notes(policy.network, notes)
-        state = Checkpoint(
-            self._weights(),
-            optimizer_arrays(policy.optimizer),
-            league.past,
-            league.past_beaten,
-            self._progress,
-            self._plan.architecture.layers,
-        )
+        plan, checkpoint = self._plan, self._checkpoint()
         try:
-            folder.require_own(run)
-            folder.note(run, copies)
-            if with_snapshot:
-                folder.save_snapshot(state.model, notes)
-            folder.save(state, notes)
+            plan.folder.require_own(plan.run)
+            plan.folder.note(plan.run, plan.copies)
+            plan.folder.save(checkpoint, with_snapshot)
         except (OSError, RefusalError) as error:
             self._failed_saves += 1
-            if (
-                may_fail
-                and isinstance(error, OSError)
-                and self._failed_saves < _FAILED_SAVES_IN_A_ROW
-            ):
+            if may_fail and isinstance(error, OSError) and self._failed_saves < _MOST_FAILED_SAVES:
                 warnings.warn(f"a save failed, and will be tried again: {error}", stacklevel=1)
                 return
             self._saved_steps = self._progress.steps  # so that it is not tried once more
-            rescue = _saved_elsewhere(self._leader, state, notes)
-            raise OSError(f"the run can no longer save in {folder}: {error}. {rescue}") from None
+            rescue = _saved_elsewhere(plan, checkpoint)
+            raise OSError(
+                f"the run can no longer save in {plan.folder}: {error}. {rescue}"
+            ) from None
         self._failed_saves, self._saved_steps = 0, self._progress.steps
-        write_reports(folder, self._progress)
+        write_reports(plan.folder, self._progress)
+
+    def _checkpoint(self) -> Checkpoint:
+        progress, policy = self._progress, self._learner.policy
+        is_finished = progress.share_of(self._settings) == 1
+        notes = self._plan.run.notes_for_a_model(progress.steps, is_finished)
+        attach_notes(policy.network, notes)
+        return Checkpoint(
+            replace(self._weights(), notes=notes),
+            optimizer_arrays(policy.optimizer),
+            self._league.past,
+            self._league.past_beaten,
+            progress,
+            self._plan.architecture.layers,
+        )
 
     def _kept_apart(self, error: UnloadableError) -> BadValueError:
         """Such weights must not replace a checkpoint that loads, and must not be lost either."""
-        if self._leader is None:
+        if not self._group.is_leader:
             return error
-        path = self._leader.folder.path / "last_weights.safetensors"
-        notes = self._leader.run.notes_for_a_model(self._progress.steps, is_finished=False)
+        path = self._plan.folder.path / "last_weights.safetensors"
+        notes = self._plan.run.notes_for_a_model(self._progress.steps, is_finished=False)
         write_model(path, replace(error.model, notes=notes))
         return BadValueError(
             f"the run has stopped, as {error} Its weights are in {str(path)!r}, which loads with a "
@@ -259,12 +239,12 @@ class Supervisor:
         )
 
 
-def _saved_elsewhere(leader: Leader, state: Checkpoint, notes: dict[str, Any]) -> str:
+def _saved_elsewhere(plan: Plan, checkpoint: Checkpoint) -> str:
     """Returns what to tell the user."""
     try:
         spare = RunFolder(tempfile.mkdtemp(prefix="tenpennies-run-"))
-        spare.save(state, notes)
-        spare.note(leader.run, leader.copies)
+        spare.save(checkpoint)
+        spare.note(plan.run, plan.copies)
     except OSError:
         return "Nor can it in the temporary folder. Any earlier save can still be resumed."
     return f"Its weights are in {str(spare.model)!r}. Move that folder, and resume it."

@@ -19,7 +19,7 @@ from tenpennies_env.cli import main
 from tenpennies_env.training import Settings, train
 from tenpennies_env.training.league.table_mix import table_mix
 from tenpennies_env.training.ppo.rollout_buffer import Trajectories
-from tenpennies_env.training.run_folders.curve import MAX_POINTS, add_point
+from tenpennies_env.training.run_folders.checkpoint import MAX_POINTS, Progress
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 256, "rounds": (1,), "steps": 1024}
 SMALL_FLAGS = ["--tables=16", "--rollout=512", "--batch=256", "--rounds=1", "--steps=1024"]
@@ -162,9 +162,10 @@ def test_varied_options_are_sound_and_leave_the_other_tables_standard():
 
 
 def test_a_long_curve_stays_bounded_and_keeps_its_span():
-    curve = []
+    progress = Progress()
     for steps in range(2 * MAX_POINTS):
-        add_point(curve, {"steps": steps})
+        progress.add_point({"steps": steps})
+    curve = progress.curve
     assert len(curve) == MAX_POINTS
     assert (curve[0]["steps"], curve[-1]["steps"]) == (0, 2 * MAX_POINTS - 1)
 

@@ -168,19 +168,13 @@ class League(Pool):
 
 
 class LeagueVecEnv(ArenaVecEnv):
-    """A run's tables, as its callbacks see them.
-
-    Attributes:
-        later_opponents: Those that were set last, by name, if any were.
-    """
-
-    later_opponents: list[str] | dict[str, float] | None = None
+    """A run's tables, as its callbacks see them. The run notes the opponents that they set."""
 
     def __init__(self, arena: Arena, seed: int, plan: Plan) -> None:
         super().__init__(arena, seed, history=plan.architecture.history)
-        self._opponents, self._load = plan.settings.opponents, plan.load_agent
-        if plan.later_opponents:
-            self.set_opponents(plan.later_opponents)
+        self._opponents, self._load, self._run = plan.settings.opponents, plan.load_agent, plan.run
+        if plan.run.later_opponents:
+            self.set_opponents(plan.run.later_opponents)
 
     @property
     def seating(self) -> Integers:
@@ -190,6 +184,7 @@ class LeagueVecEnv(ArenaVecEnv):
         """From each table's next game. They may include 'self' and 'past'."""
         league = cast(League, self._arena.pool)
         names = league.draw_from(opponents, self._load, self._arena.replace_opponents)
-        self._opponents, self.later_opponents = as_given(opponents), names
+        self._opponents, self._run.later_opponents = as_given(opponents), names
         if isinstance(opponents, Mapping):
-            self.later_opponents = dict(zip(names, map(float, opponents.values()), strict=True))
+            weights = map(float, opponents.values())
+            self._run.later_opponents = dict(zip(names, weights, strict=True))

@@ -12,6 +12,7 @@ from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.training.settings import Settings
 
 CHECKPOINT_FORMAT = 3
+MAX_POINTS = 1000
 
 
 @dataclass
@@ -35,6 +36,14 @@ class Progress:
         if settings.steps is not None:
             return min(1.0, self.steps / settings.steps)
         return min(1.0, self.seconds / (60 * (settings.minutes or 0)))
+
+    def add_point(self, point: dict[str, Any]) -> None:
+        """A long curve is thinned, so that memory and checkpoints stay flat."""
+        self.curve.append(point)
+        if len(self.curve) > MAX_POINTS:
+            # Drop the point with the nearest neighbours, which keeps the spacing even.
+            steps = [each["steps"] for each in self.curve]
+            del self.curve[min(range(1, MAX_POINTS), key=lambda at: steps[at + 1] - steps[at - 1])]
 
 
 @dataclass

@@ -3,11 +3,9 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from typing import Any
 
 from tenpennies_env.agents.by_name.names import MODEL_FILE, RUN_FILE
-from tenpennies_env.agents.network.storage import StoredModel, write_model
+from tenpennies_env.agents.network.storage import write_model
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import (
     FINDER_FILE,
@@ -129,14 +127,13 @@ class RunFolder:
                 self.agents.mkdir(exist_ok=True)
                 write_atomically(self.agents / name, content)
 
-    def save(self, checkpoint: Checkpoint, notes: dict[str, Any]) -> None:
+    def save(self, checkpoint: Checkpoint, with_snapshot: bool = False) -> None:
+        if with_snapshot:
+            path = self.path / "snapshots" / f"{checkpoint.progress.steps:012}.safetensors"
+            path.parent.mkdir(exist_ok=True)
+            write_model(path, checkpoint.model)
         write_checkpoint(self._checkpoint, checkpoint)
-        write_model(self.model, replace(checkpoint.model, notes=notes))
-
-    def save_snapshot(self, model: StoredModel, notes: dict[str, Any]) -> None:
-        path = self.path / "snapshots" / f"{notes['steps']:012}.safetensors"
-        path.parent.mkdir(exist_ok=True)
-        write_model(path, replace(model, notes=notes))
+        write_model(self.model, checkpoint.model)
 
 
 def _is_leftover(name: str) -> bool:

@@ -12,8 +12,8 @@ from torch.utils.tensorboard import SummaryWriter
 from tenpennies_env.evaluation.reports.csv_report import table_as_csv
 from tenpennies_env.files import write_atomically
 from tenpennies_env.training.run_folders.checkpoint import Progress
-from tenpennies_env.training.run_folders.curve import curve_png
 from tenpennies_env.training.run_folders.folder import RunFolder
+from tenpennies_env.training.run_folders.plots import curve_png
 
 EVALUATIONS_FORMAT = 1
 _PUBLISHED = ("tensorboard", "csv", "json", "mlflow", "published")

@@ -1,11 +1,11 @@
-"""Several methods' learning curves in one figure: a line for each, with a band over its seeds."""
+"""Learning curves: a run's own `curve.png`, and several methods in one figure."""
 
 import io
 import itertools
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,14 +16,6 @@ from tenpennies_env.files import PathName, user_path
 from tenpennies_env.plotting import COLOURS, IMAGE_FORMATS, add_legend, new_figure
 from tenpennies_env.progress import printable
 from tenpennies_env.training.run_folders.checkpoint import Progress
-from tenpennies_env.training.run_folders.curve import (
-    Series,
-    draw_series,
-    finishes_ahead,
-    mean_scores,
-    style_axes,
-    win_rates,
-)
 from tenpennies_env.training.run_folders.folder import RunFolder
 
 MAX_PANELS = 24
@@ -38,6 +30,30 @@ _FOR_PRINT = {
 }
 _WITHOUT_A_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _LONGEST_LABEL = 60
+# More would hide a run's curves, and could not be told apart by colour.
+_MOST_IN_A_LEGEND = 12
+
+# Each point is the steps, the seconds, the figure, and the ends of its interval if it has one.
+Series: TypeAlias = list[tuple[float, ...]]
+
+
+def curve_png(progress: Progress) -> bytes:
+    shares = {
+        "Win rate in evaluations (95% intervals)": _win_rates(progress),
+        "Training games finished ahead": _finishes_ahead(progress),
+    }
+    panels = {title: curves for title, curves in shares.items() if curves}
+    panels["Mean score (lower is better)"] = {"": _mean_scores(progress)} if progress.curve else {}
+    image = io.BytesIO()
+    with new_figure(5 * len(panels), 3.8) as figure:
+        for place, (title, curves) in enumerate(panels.items(), start=1):
+            axes = figure.add_subplot(1, len(panels), place)
+            lines = {label: _draw(axes, [curve], by_time=False) for label, curve in curves.items()}
+            if title in shares and len(lines) <= _MOST_IN_A_LEGEND:
+                add_legend(axes, lines, loc="lower right")
+            _style_axes(axes, title, by_time=False)
+        figure.savefig(image, format="png", dpi=100)
+    return image.getvalue()
 
 
 def plot_runs(
@@ -77,8 +93,8 @@ def plot_runs(
             axes = figure.add_subplot(rows, columns, place)
             for name, seeds in panels[title].items():
                 label = printable(name) + f" ({len(seeds)} seeds)" * (len(seeds) > 1)
-                lines[label] = _draw_method(axes, seeds, by_time, *styles[name])
-            style_axes(axes, title, by_time, is_share=not title.startswith("Mean score"))
+                lines[label] = _draw(axes, seeds, by_time, *styles[name])
+            _style_axes(axes, title, by_time)
         has_bands = any(len(each) > 1 for each in methods.values())
         key = "Mean and range over seeds" if has_bands else None
         add_legend(figure, lines, loc="outside lower center", frameon=False, title=key)
@@ -157,23 +173,68 @@ def _panels(methods: Mapping[str, list[Progress]]) -> dict[str, dict[str, list[S
 
 
 def _curves(run: Progress, evaluated: bool) -> dict[str, Series]:
-    curves = {f"Win rate against {label}": line for label, line in win_rates(run).items()}
+    curves = {f"Win rate against {label}": line for label, line in _win_rates(run).items()}
     if not evaluated and run.curve:
-        curves |= {f"Training: ahead of {name}": line for name, line in finishes_ahead(run).items()}
-        curves["Mean score in training"] = mean_scores(run)
+        curves |= {f"Training: ahead of {who}": line for who, line in _finishes_ahead(run).items()}
+        curves["Mean score in training"] = _mean_scores(run)
     return curves
 
 
-def _draw_method(axes: Any, seeds: list[Series], by_time: bool, dash: str, colour: str) -> Any:
-    """At the same places for all its seeds, as far as the shortest has come."""
+def match_label(row: dict[str, Any]) -> str:
+    options = f" with {row['options']}" if row.get("options") else ""
+    return f"{printable(row['against'])} at {row['players']} seats{options}"
+
+
+def _win_rates(progress: Progress) -> dict[str, Series]:
+    """The evaluations, by opponent and table."""
+    found = defaultdict(list)
+    for row in progress.evaluations:
+        keys = ("steps", "seconds", "win_rate", "win_rate_ci_low", "win_rate_ci_high")
+        found[match_label(row)].append(tuple(row[key] for key in keys))
+    return found
+
+
+def _finishes_ahead(progress: Progress) -> dict[str, Series]:
+    """The training games, by opponent."""
+    found: defaultdict[str, Series] = defaultdict(list)
+    for point in progress.curve:
+        for name, share in point["ahead_of"].items():
+            found[printable(name)].append((point["steps"], point["seconds"], share))
+    return found
+
+
+def _mean_scores(progress: Progress) -> Series:
+    return [(point["steps"], point["seconds"], point["mean_score"]) for point in progress.curve]
+
+
+def _draw(
+    axes: Any, seeds: list[Series], by_time: bool, dash: str = "-", colour: str | None = None
+) -> Any:
+    """One seed with a bar for each interval, or the mean of several with a band round it."""
     curves = [np.array(series) for series in seeds]
     places = [curve[:, 1] / 60 if by_time else curve[:, 0] for curve in curves]
-    if len(seeds) == 1:
-        return draw_series(axes, places[0], curves[0][:, 2:], dash, colour)
-    at = min(places, key=lambda along: along[-1])
-    # Before a seed's first point there is nothing to interpolate.
-    at = at[at >= min(at[-1], max(along[0] for along in places))]
-    pairs = zip(places, curves, strict=True)
-    values = np.array([np.interp(at, along, curve[:, 2]) for along, curve in pairs])
-    axes.fill_between(at, values.min(axis=0), values.max(axis=0), color=colour, alpha=0.2, lw=0)
-    return draw_series(axes, at, values.mean(axis=0)[:, None], dash, colour)
+    at, figures = places[0], curves[0][:, 2:]
+    if len(seeds) > 1:
+        # As far as the shortest has come. Before a seed's first point there is nothing to draw.
+        at = min(places, key=lambda along: along[-1])
+        at = at[at >= min(at[-1], max(along[0] for along in places))]
+        pairs = zip(places, curves, strict=True)
+        each = np.array([np.interp(at, along, curve[:, 2]) for along, curve in pairs])
+        axes.fill_between(at, each.min(axis=0), each.max(axis=0), color=colour, alpha=0.2, lw=0)
+        figures = each.mean(axis=0)[:, None]
+    (line,) = axes.plot(at, figures[:, 0], f".{dash}", color=colour, ms=3)
+    if figures.shape[1] > 1:
+        axes.vlines(at, figures[:, 1], figures[:, 2], color=line.get_color(), linewidth=1)
+    return line
+
+
+def _style_axes(axes: Any, title: str, by_time: bool) -> None:
+    from matplotlib.ticker import EngFormatter
+
+    axes.set(title=title, xlabel="minutes" if by_time else "steps")
+    if not by_time:
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if not title.startswith("Mean score"):
+        axes.set_ylim(0, 1)
+        axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.grid(alpha=0.3)

@@ -39,6 +39,10 @@ class RunFile:
     started: list[str] = field(default_factory=list)
     first_format: int = RUN_FORMAT
 
+    @property
+    def latest_opponents(self) -> Any:
+        return self.later_opponents or self.settings["opponents"]
+
     def as_recipe(self) -> Values:
         """The settings that make this run again. Usual values are left for a flag to move."""
         used = self.settings
@@ -52,7 +56,7 @@ class RunFile:
 
     def notes_for_a_model(self, steps: int, is_finished: bool) -> Values:
         """Its settings, with the opponents that it met last. No name may pass for another agent."""
-        opponents = self.later_opponents or self.settings["opponents"]
+        opponents = self.latest_opponents
         if "load_opponent" in (self.objects or ()):
             weights = Counter(opponents).items()
             opponents = {n if n in (SELF, PAST) else f"<{n}>": weight for n, weight in weights}
