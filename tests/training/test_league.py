@@ -111,3 +111,13 @@ def test_a_shaped_or_discounted_reward_gives_no_chances_of_winning(change):
     with pytest.raises(ValueError, match=r"shaped|discounted"):
         tp.load_agent("run").assess(*rows)
     assert used(init="run", assess=True).gamma == 1
+
+
+def test_a_refused_opponent_is_refused_again():
+    def teach(model):
+        one_object = Lowest()
+        for _ in range(2):
+            with pytest.raises(ValueError, match="one object"):
+                model.env.set_opponents(one_object)
+
+    train(Settings(**TINY, steps=1), "run", callback=Hooks(training_start=teach))

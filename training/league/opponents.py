@@ -69,20 +69,23 @@ class League(Pool):
         if not sources:
             raise BadValueError("the list of opponents is empty")
         chances = checked_weights(opponents) if isinstance(opponents, Mapping) else None
-        known = set(self.entrants)
-        entries, names = zip(*(self._entry(source, load) for source in sources), strict=True)
+        # A refusal must leave the numbers as they were, or a second try would pass as admitted.
+        known, numbers = set(self.entrants), dict(self._numbers)
+        entries, names = zip(*(self._entry(each, load, numbers) for each in sources), strict=True)
         admit([entrant for number, entrant in self.entrants.items() if number not in known])
-        self._entries, self._chances = entries, chances
+        self._entries, self._chances, self._numbers = entries, chances, numbers
         return list(names)
 
-    def _entry(self, source: Any, load: Callable[[str], Entrant]) -> tuple[int | str, str]:
-        """An entrant's number, or SELF or PAST, and its name."""
+    def _entry(
+        self, source: Any, load: Callable[[str], Entrant], numbers: dict[Hashable, int]
+    ) -> tuple[int | str, str]:
+        """An entrant's number, or SELF or PAST, and its name. A new one is added to `numbers`."""
         if not isinstance(source, str | os.PathLike):
             # The entrant keeps the object alive, so no other can have its id.
-            if id(source) not in self._numbers:
+            if id(source) not in numbers:
                 entrant = resolve(source)
-                self._numbers[id(source)] = self._add(entrant, entrant.name)
-            number = self._numbers[id(source)]
+                numbers[id(source)] = self._add(entrant, entrant.name)
+            number = numbers[id(source)]
             return number, f"<{self.entrants[number].name}>"
         (name,) = checked_values({"opponents": source})["opponents"]
         if name in (SELF, PAST):
@@ -90,15 +93,16 @@ class League(Pool):
         # A curriculum may name the same agent at every step, or a file that it has written anew.
         files = [file for file in (Path(name), Path(name, MODEL_FILE)) if os.path.isfile(file)]
         key = (name, *(file.stat().st_mtime_ns for file in files))
-        if key not in self._numbers:
-            self._numbers[key] = self._add(load(name), name)
-        return self._numbers[key], name
+        if key not in numbers:
+            numbers[key] = self._add(load(name), name)
+        return numbers[key], name
 
     def replace(
         self, entrants: Sequence[Entrant], seating: Integers, chances: Sequence[float] | None = None
     ) -> range:
         """`draw_from` has given these the latest numbers."""
-        return range(len(self.kinds) - 2)[len(self.kinds) - 2 - len(entrants) :]
+        count = len(self.kinds) - 2
+        return range(count - len(entrants), count)
 
     def _add(self, entrant: Entrant, kind: Hashable) -> int:
         number = len(self.kinds) - 2
