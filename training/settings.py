@@ -24,7 +24,6 @@ from tenpennies_env.older_releases.runs import pickled_settings
 
 Values: TypeAlias = dict[str, Any]
 
-MAX_WORKERS = 256
 # For the length of a run of so many minutes, until its pace is known.
 _USUAL_STEPS_A_MINUTE = 3_000_000
 SHAPE_SETTINGS = ("rank_width", "table_width", "blocks")
@@ -158,7 +157,7 @@ class Settings:
         "auto", "auto is bf16 where the device has it", choices=("auto", "bf16", "fp32")
     )
     workers: int | str = _setting(
-        1, "threads that share the run, or auto for all cores", whole=(1, MAX_WORKERS)
+        1, "threads that share the run, or auto for all cores", whole=(1, 256)
     )
     threads: int = _setting(1, "torch's threads, if more than workers", whole=(1, 256))
     save_every: float = _setting(30.0, "seconds between checkpoints", real=(0, 1e6))
@@ -191,10 +190,12 @@ class Settings:
         for name in ("grow", "assess", "sharpen") if self.init is None else ():
             if getattr(self, name) not in (AUTO, DEFAULTS[name]):
                 raise BadValueError(f"{name} needs init, the trained agent that it is to work on")
-        if self.rollout and self.rollout < max(self.batch or 0, 16 * (self.tables or 0)):
+        if self.rollout and self.batch and self.rollout < self.batch:
+            raise BadValueError(f"rollout ({self.rollout}) must be at least batch ({self.batch})")
+        if self.rollout and self.tables and self.rollout < 16 * self.tables:
             raise BadValueError(
-                f"rollout ({self.rollout}) must be at least batch ({self.batch}), and at least "
-                f"16 times tables ({self.tables}) so that each seat's trajectory has some length"
+                f"rollout ({self.rollout}) must be at least 16 times tables ({self.tables}), so "
+                "that each seat's trajectory has some length"
             )
         for name in _stated_by_all(self.variants):
             theirs = tuple(_as_values(variant)[name] for variant in self.variants or ())

@@ -50,6 +50,13 @@ def test_the_usual_values_and_those_of_sprint():
     assert used(load_recipe("sprint", blocks="auto")).blocks == 1
 
 
+@pytest.mark.parametrize("name", ["batch", "tables"])
+def test_a_rollout_that_is_too_short_is_refused_by_what_was_given(name):
+    with pytest.raises(ValueError, match=rf"at least (16 times )?{name} \(512\)") as refusal:
+        Settings(rollout=128, **{name: 512})
+    assert AUTO not in str(refusal.value)
+
+
 def test_a_variant_takes_what_it_leaves_out_from_the_run():
     Path("r.toml").write_text("players = [3, 4]\nreshuffles = 1\n")
     found = used(load_recipe("r.toml", variants=[{"pennies": 5}, {"players": 2}])).variants
