@@ -1,26 +1,20 @@
 """From what a user asks to what a run uses. It needs no torch, so a mistake is told at once."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from tenpennies_env.agents.by_name import names
 from tenpennies_env.agents.by_name.importing import importable_name
-from tenpennies_env.agents.by_name.names import (
-    ADVISER,
-    EXPERT,
-    GREEDY,
-    MOST_ROUNDS_OF_A_SHORT_GAME,
-    TRAINED,
-    BuiltIn,
-    looks_importable,
-)
 from tenpennies_env.agents.network.loading import allowed_code
+from tenpennies_env.agents.network.model import Model
 from tenpennies_env.agents.network.storage import StoredModel, read_model
-from tenpennies_env.agents.network.training_notes import why_no_win_chances
+from tenpennies_env.agents.network.training_notes import trained_with, why_no_win_chances
 from tenpennies_env.core.rules.options import OPTION_NAMES
 from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.files import PathName
-from tenpennies_env.training.continuing import continuing_defaults
 from tenpennies_env.training.recipes import recipe_values
 from tenpennies_env.training.run_folders.checkpoint import Checkpoint
 from tenpennies_env.training.run_folders.folder import RunFolder
@@ -35,12 +29,24 @@ from tenpennies_env.training.settings import (
     Values,
     evaluated_tables,
     layered,
+    planned_steps,
+    read_back,
     table_options,
 )
 
 MAX_GAMES = 10_000_000
-BASELINES = (BuiltIn("random"), GREEDY, EXPERT)
+BASELINES = (names.BuiltIn("random"), names.GREEDY, names.EXPERT)
 _MAY_CHANGE = (*DOES_NOT_AFFECT_LEARNING, "minutes", "steps")
+
+# For a run with `init`.
+_ITS_OWN_GAME = (*OPTION_NAMES, "variants", "opponents", "deterministic", "gamma", "shape_reward")
+# Games at large tables are long, and evaluating at every size would outlast a short run.
+_MOST_SIZES_EVALUATED = 3
+_SLOWEST, _FASTEST = 1e-4, 3e-4
+# A longer run has time to make up for the noise of faster learning, and gains by it.
+_SHORT_RUN, _MOST_SPEED_UP = 7_500_000, 4
+_WARMUP_STEPS, _MOST_OF_THE_RUN = 200_000, 0.25
+_FOR_EVER = 10**15
 
 
 @dataclass(frozen=True)
@@ -113,7 +119,7 @@ def resolve(request: Request) -> Resolved:
         run = replace(stored, asked=run.asked, objects=known, agents=noted, later_opponents=later)
     else:
         init = read_model(origins.find(run.asked["init"])) if run.asked.get("init") else None
-        settings = _begun(init, run.asked)
+        settings = _continued(init, run.asked) if init else _complete(layered(DEFAULTS, run.asked))
         is_plain_copy = original and given.keys() <= {*DOES_NOT_AFFECT_LEARNING}
         if is_plain_copy and (settings.minutes or len(copied.started) > 1):
             origins.remarks.append(
@@ -125,7 +131,7 @@ def resolve(request: Request) -> Resolved:
     holder = f"the run in {original or folder}" if stored.settings or original else "init"
     place = stored.network_folder or copied.network_folder or getattr(init, "folder", None)
     for what, name in [*_named(vars(settings)), *_named({"opponents": run.later_opponents})]:
-        is_code = what in ("network", "shape_reward") or looks_importable(name)
+        is_code = what in ("network", "shape_reward") or names.looks_importable(name)
         if is_code and name not in typed and what not in request.objects:
             allowed_code(holder, name, request.allow_code, place, what)
     return Resolved(settings, run, last_written, origins, checkpoint, init)
@@ -134,26 +140,89 @@ def resolve(request: Request) -> Resolved:
 def _recipe_of(original: RunFolder) -> Values:
     run = original.saved()
     values, init = run.as_recipe(), run.settings["init"]
-    if init and init not in (*TRAINED, *run.agents) and original.start.exists():
+    if init and init not in (*names.TRAINED, *run.agents) and original.start.exists():
         values["init"] = original.start  # before format 4, the only trace of what that file was
     return values
 
 
-def _begun(init: StoredModel | None, asked: Values) -> Settings:
-    if init is None:
-        return _complete(layered(DEFAULTS, asked))
+def _continued(init: StoredModel, asked: Values) -> Settings:
     if "teacher" not in asked and asked.keys() & {"teacher_weight", "teacher_steps"}:
         raise BadValueError("a run with init has no teacher to imitate, unless you name one")
-    defaults = continuing_defaults(init, asked)
+    defaults = _defaults_with_init(init, asked)
     values = layered(DEFAULTS, defaults, asked)
     if "players" not in asked and values["tables"] < len(values.get("players", ())):
         values["players"] = tuple(dict.fromkeys(values["players"]))
     try:
-        return _complete(values | {"network": values["network"] or defaults.get("network")})
+        settings = _complete(values | {"network": values["network"] or defaults.get("network")})
     except BadValueError as error:
         raise BadValueError(
             f"{error}. (What you do not give is init's own, such as its table sizes.)"
         ) from None
+    short = names.MOST_ROUNDS_OF_A_SHORT_GAME
+    is_long = any(len(table.rounds) > short for table in table_options(values))
+    if is_long and values["init"].lower() == names.ADVISER:
+        raise BadValueError(
+            f"as init, 'adviser' is its network for games of up to {short} rounds. It plays longer "
+            "ones as the legend does, so start from 'legend'"
+        )
+    return settings
+
+
+def _defaults_with_init(init: StoredModel, asked: Values) -> Values:
+    """The model's own network and game, and gentle learning. The usual values would ruin it."""
+    own = read_back({"opponents": names.SELF} | trained_with(init.notes))
+    defaults = {name: own[name] for name in _ITS_OWN_GAME if name in own}
+    defaults |= vars(init.shape) if isinstance(init, Model) else {"network": init.network}
+    if not asked.keys() & {"players", "variants"}:
+        defaults["balance_sizes"] = own.get("balance_sizes", False)
+        sizes: Counter[int] = Counter(own.get("players", ()))
+        if len(sizes) > _MOST_SIZES_EVALUATED:
+            defaults["eval_players"] = sorted(size for size, _ in sizes.most_common(2))
+
+    steps = planned_steps(layered(DEFAULTS, asked))
+    gentle = min(_FASTEST, max(_SLOWEST, own.get("learning_rate", 0) / 2))
+    speed_up = min(_MOST_SPEED_UP, max(1, steps / _SHORT_RUN))
+    # Learning from part of a rollout is quicker, but would cost a critic its chances of winning.
+    learns_from_part = speed_up > 1 and why_no_win_chances(own, True)
+    defaults |= {
+        "reward": own.get("final_reward") or own.get("reward", "score"),
+        "teacher": None,
+        "learning_rate": float(f"{gentle * speed_up:.2g}"),
+        "critic_warmup": min(_WARMUP_STEPS, int(_MOST_OF_THE_RUN * steps)),
+        "entropy": 0.0,
+        "learn_from": 0.3 if learns_from_part else 1.0,
+        "value_lambda": own.get("value_lambda") or 0.9,
+    }
+    # These three must suit each other, so whoever gives one has the usual values of the others.
+    has_sizes = bool(asked.keys() & {"tables", "rollout", "batch"})
+    defaults |= {} if has_sizes else {"rollout": 32_768, "batch": 1024}
+    if asked.get("assess"):
+        return defaults | {
+            "reward": "win",
+            "gamma": 1.0,
+            "shape_reward": None,
+            "opponents": [names.SELF],
+            "learning_rate": 5e-4,
+            "critic_warmup": _FOR_EVER,
+            "learn_from": 1.0,
+            # Only a game's end corrects a critic that is too hopeful throughout. Long
+            # trajectories, from few tables, carry that news back to the early rounds.
+            "value_lambda": 0.99,
+            **({} if has_sizes else {"tables": 64}),
+        }
+    if "opponents" not in asked:
+        _require_opponents_by_name(own["opponents"])
+    return defaults
+
+
+def _require_opponents_by_name(opponents: Iterable[str]) -> None:
+    for name in opponents:
+        is_built_in = name.lower().partition(":")[0] in (*names.BUILT_IN, names.SELF, names.PAST)
+        if not (is_built_in or names.looks_importable(name)):
+            raise BadValueError(
+                f"init was trained against {name!r}, and its file does not hold that agent. Give "
+                f"the opponents yourself: they were {opponents}, and 'self' is self-play."
+            )
 
 
 def _resumed(folder: RunFolder, stored: RunFile, checkpoint: Checkpoint, asked: Values) -> Settings:
@@ -196,13 +265,6 @@ def _complete(values: Values) -> Settings:
     if settings.tables < len(tables):
         raise BadValueError(
             f"tables must be at least the number of table sizes or variants, {len(tables)}"
-        )
-    is_long = any(len(table.rounds) > MOST_ROUNDS_OF_A_SHORT_GAME for table in tables)
-    if is_long and str(settings.init).lower() == ADVISER:
-        raise BadValueError(
-            f"as init, {ADVISER!r} is its network for games of up to "
-            f"{MOST_ROUNDS_OF_A_SHORT_GAME} rounds. It plays longer ones as the legend does, so "
-            "start from 'legend'"
         )
     if settings.assess and (reason := why_no_win_chances(values, True)):
         raise BadValueError(f"with these settings it could not assess, because {reason}")

@@ -142,7 +142,8 @@ def _try_out(source: NetworkSource, runner: NetworkRunner, bf16: bool) -> Archit
             raise BadValueError(f"its {what} hold NaN or infinity. The trainer applies the mask.")
     layers = re.sub(r" at 0x\w+", "", repr(unwrapped(network)))
     network.train()
-    with autocast(runner.device, bf16), torch.autograd.graph.saved_tensors_hooks(count, _itself):
+    counting = torch.autograd.graph.saved_tensors_hooks(count, lambda tensor: tensor)
+    with autocast(runner.device, bf16), counting:
         found = runner.run(parts)
         extra = _trial_losses(network, found, actions) if has_extra_loss(network) else {}
     logits, values = found[:2]
@@ -198,10 +199,6 @@ def _trial_losses(network: nn.Module, found: Pass, actions: Choices) -> Mapping[
     spread = torch.linspace(-1, 1, len(games), device=mask.device)
     played = (mask, mask.int().argmax(1), spread, spread, hands.float())
     return extra_losses(network, found.third, Minibatch(found.inputs, *found[:2], *played))
-
-
-def _itself(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor
 
 
 def is_named(source: NetworkSource, name: str | None) -> bool:

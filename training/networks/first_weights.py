@@ -41,7 +41,9 @@ def first_model(settings: Settings, model: StoredModel) -> StoredModel:
         raise BadValueError(f"{name} is for the package's network, and init is one of your own")
     if settings.grow:
         model = grown(model, asked_shape(settings), np.random.default_rng(settings.seed))
-    return sharpened(model, settings.sharpen)
+    last_layers = {name: value for name, value in model.weights.items() if "_logits." in name}
+    sharpened = {name: settings.sharpen * value for name, value in last_layers.items()}
+    return replace(model, weights=model.weights | sharpened, outputs=None)
 
 
 def fill(network: nn.Module, source: NetworkSource, model: StoredModel) -> list[str]:
@@ -104,16 +106,9 @@ def _plays_as(network: nn.Module, model: StoredModel, if_unknown: bool) -> bool:
     return outputs_match(network, {"logits": outputs["logits"]}) if outputs else if_unknown
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(printable, names[:24])) + f" and {len(names) - 24} more" * (
-        len(names) > 24
-    )
-
-
-def sharpened(model: Model, factor: float) -> Model:
-    """The model with its logits multiplied, and its critic as it was."""
-    scaled = {name: factor * value for name, value in model.weights.items() if "_logits." in name}
-    return replace(model, weights=model.weights | scaled, outputs=None)
+def _listed(names: list[str], most: int = 24) -> str:
+    shown = ", ".join(map(printable, names[:most]))
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 def grown(model: Model, shape: Shape, random: np.random.Generator) -> Model:
