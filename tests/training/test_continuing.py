@@ -87,18 +87,14 @@ def test_a_continued_run_prints_its_choices_and_is_evaluated_from_start_to_end(c
 
 def test_a_run_that_ruins_its_model_says_so_even_after_resuming_without_it(capsys):
     train(Settings(**SMALL, steps=512, init="champion", learning_rate=0), "first")
-    ruinous = {
-        **SMALL,
-        "eval_games": 100,
-        "init": "first",
-        "learning_rate": 0.5,
-        "critic_warmup": 0,
-    }
-    train(
-        Settings(**ruinous, steps=2048),
-        "run",
-        callback=Hooks(step=lambda model: model.num_timesteps < 600),
-    )
+    ruinous = {**SMALL, "eval_games": 100, "init": "first", "learning_rate": 0, "critic_warmup": 0}
+
+    def ruin(model):
+        for parameter in model.policy.network["rank_logits"].parameters():
+            parameter.data.neg_()
+
+    hooks = Hooks(training_start=ruin, step=lambda model: model.num_timesteps < 600)
+    train(Settings(**ruinous, steps=2048), "run", callback=hooks)
     Path("first/model.safetensors").unlink()
     capsys.readouterr()
     train(Settings(**ruinous, steps=2048), "run", resume=True)

@@ -9,20 +9,19 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.logger import Logger
 
 from tenpennies_env.training import RankPolicy, Settings, TableVecEnv, train
-from tenpennies_env.training.compute.hardware import Threads
-from tenpennies_env.training.ppo.gradients import Gradients
+from tenpennies_env.training.compute.threads import Threads
+from tenpennies_env.training.ppo.gradients import CompiledGradients, Gradients
 from tenpennies_env.training.ppo.loss import Terms, loss_gradients
 from tenpennies_env.training.ppo.rollout_buffer import Played
 
 SMALL = {"tables": 16, "rollout": 512, "batch": 128, "rounds": (1,), "precision": "fp32"}
 
 
-def gradient_of(model, rows, is_stock=False, threads=1):
-    parameters = list(model.policy.parameters())
-    how = model._terms(), None, True, is_stock, Threads(threads)
-    model.policy.zero_grad()
-    Gradients(model.collector, model._trajectories, parameters, *how).backpropagate(rows)
-    return torch.cat([each.grad.flatten() for each in parameters])
+def gradient_of(model, rows, way=Gradients, threads=1):
+    model.collector.threads, buffer = Threads(threads), model._trajectories
+    gradients = way(model.collector, buffer, model._terms())
+    gradients.backpropagate(rows, buffer.scaled_advantages(rows, normalized=True))
+    return gradients, torch.cat([each.grad.flatten() for each in gradients.parameters])
 
 
 def test_on_one_batch_the_gradient_is_that_of_stock_maskable_ppo(tmp_path):
@@ -97,16 +96,63 @@ def test_each_term_of_the_loss_has_the_gradient_that_torch_works_out(term):
     assert list(measures.values()) == pytest.approx([each.mean().item() for each in logged], 1e-5)
 
 
-@pytest.mark.parametrize(("blocks", "precision"), [(1, "fp32"), (2, "fp32"), (1, "bf16")])
-def test_the_stock_networks_shortcut_and_threads_change_no_gradient(blocks, precision, tmp_path):
-    sizes = {"blocks": blocks, "rank_width": 8, "precision": precision}
+@pytest.mark.parametrize(
+    ("rank_width", "table_width", "blocks"), [(64, 128, 1), (8, 24, 2), (70, 200, 3), (1, 1, 1)]
+)
+def test_the_compiled_gradient_is_autograds_on_any_number_of_threads(
+    rank_width, table_width, blocks, tmp_path
+):
+    sizes = {"rank_width": rank_width, "table_width": table_width, "blocks": blocks}
     model = train(Settings(**SMALL | sizes, steps=512), tmp_path)
     is_offer = model._trajectories.decisions.choices[model._usable, 1] >= 0
-    for rows in (model._usable[:128], model._usable[is_offer][:32]):
-        plain = gradient_of(model, rows)
-        for threads in (1, 3):
-            gap = (gradient_of(model, rows, True, threads) - plain).norm() / plain.norm()
-            assert gap < (1e-5 if precision == "fp32" else 0.03)
+
+    def gaps(rows, threads):
+        meant = [each.grad for each in gradient_of(model, rows)[0].parameters]
+        found = gradient_of(model, rows, CompiledGradients, threads)[0].parameters
+        pairs = zip(found, meant, strict=True)
+        return max((each.grad - right).norm() / (right.norm() + 1e-6) for each, right in pairs)
+
+    for rows in (model._usable, model._usable[is_offer][:48]):
+        for threads in (1, 3, 20):
+            # Rounding may put a unit on the other side of its ReLU, but not in all three batches.
+            assert min(gaps(rows[first::3], threads) for first in range(3)) < 1e-4
+
+
+@pytest.mark.parametrize("longest", [1e-3, 1e3])
+def test_the_compiled_gradient_is_clipped_as_torch_would(longest, tmp_path):
+    model, clipped = train(Settings(**SMALL, steps=512), tmp_path), []
+    for way in (Gradients, CompiledGradients):
+        gradient_of(model, model._usable[:128], way)[0].clip(longest)
+        clipped.append(torch.cat([each.grad.flatten() for each in model.policy.parameters()]))
+    assert (clipped[0] - clipped[1]).norm() < 1e-4 * clipped[0].norm()
+
+
+@pytest.mark.parametrize("change", ["frozen", "hook", "layer's hook", "bf16"])
+def test_what_only_autograd_does_takes_effect_on_the_stock_network(change, tmp_path):
+    seen = []
+
+    def meddle(model):
+        layer = model.policy.network["table_out"]
+        seen.append(layer.weight.detach().clone())
+        if change == "frozen":
+            layer.weight.requires_grad_(False)
+        elif change == "hook":
+            layer.weight.register_hook(torch.zeros_like)
+        elif change == "layer's hook":
+            model.policy.network["critic_out"].register_full_backward_hook(
+                lambda *_: seen.append("called")
+            )
+
+    def weight_after(name, **more):
+        settings = Settings(**SMALL | more, steps=512)
+        model = train(settings, tmp_path / name, callback=Hooks(training_start=meddle))
+        return model.policy.network["table_out"].weight
+
+    after = weight_after("run")
+    assert torch.equal(after, seen[0]) == (change in ("frozen", "hook"))
+    assert (len(seen) > 1) == (change == "layer's hook")
+    if change == "bf16":
+        assert not torch.equal(after, weight_after("coarse", precision="bf16"))
 
 
 def test_the_entropy_bonus_moves_to_its_final_weight_and_takes_effect(tmp_path):

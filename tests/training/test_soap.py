@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from tenpennies_env.training import Soap
-from tenpennies_env.training.compute.hardware import Threads
+from tenpennies_env.training.compute.threads import Threads
 
 
 def test_soap_solves_a_badly_scaled_problem_that_adam_does_not():

@@ -3,10 +3,8 @@
 import ctypes
 import os
 import platform
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from typing import TypeVar
 
 import loky
 import torch
@@ -14,10 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from tenpennies_env.exceptions import BadValueError
 
-Result = TypeVar("Result")
-
 _SEEDED_DEVICES = ("cuda", "mps", "xpu")
-# A third of a step is Python's work, which threads cannot share. More would only wait for it.
+# A quarter of a step is work that threads cannot share. More would only wait for it.
 _MOST_THREADS_UNASKED = 8
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -46,47 +42,16 @@ def count_threads(workers: int | str) -> int:
     return int(max(1, min(cores, _MOST_THREADS_UNASKED)))
 
 
-class Threads:
-    """The calling thread and `count - 1` others. Compiled code and torch let them run at once."""
-
-    def __init__(self, count: int) -> None:
-        self.count, self._others = count, ThreadPoolExecutor(max(1, count - 1))
-
-    def each(self, work: Callable[[int], Result]) -> list[Result]:
-        """Call `work` with each thread's number, and wait for all. The caller is number 0."""
-        others = [self._others.submit(work, number) for number in range(1, self.count)]
-        try:
-            first = work(0)
-        finally:
-            for other in others:
-                other.exception()  # which waits for it
-        return [first, *(other.result() for other in others)]
-
-    @contextmanager
-    def dividing_torchs_threads(self) -> Iterator[None]:
-        """Torch's own threads spin while they wait, so each of ours gets only its share of them."""
-        usual = torch.get_num_threads()
-        torch.set_num_threads(max(1, usual // self.count))
-        try:
-            yield
-        finally:
-            torch.set_num_threads(usual)
-
-    def __reduce__(self) -> tuple[type["Threads"], tuple[int]]:
-        return Threads, (self.count,)
-
-
-ONE_THREAD = Threads(1)
-
-
-def uses_bf16(precision: str, device: torch.device) -> bool:
+def uses_bf16(precision: str, device: torch.device, is_stock: bool = False) -> bool:
+    """On a CPU, the stock network's compiled layers are quicker than torch's in bf16."""
     if precision != "auto":
         return precision == "bf16"
     if device.type == "cuda":
         # Before Ampere, bf16 is only emulated.
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     # Without these instructions bf16 is emulated, and slower than fp32.
-    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    has_bf16 = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return device.type == "cpu" and has_bf16 and not is_stock
 
 
 def autocast(device: torch.device, bf16: bool) -> AbstractContextManager[object]:

@@ -1,4 +1,4 @@
-"""The package's network in torch: the twin of `agents.network.forward`, with a critic."""
+"""The package's network in torch: the twin of `agents.network.forward` and `backward`."""
 
 from typing import Final
 
@@ -37,7 +37,7 @@ class RankNetwork(nn.ModuleDict):
                 for name, (outputs, inputs) in (shape.layers() | shape.critic_layers()).items()
             }
         )
-        self.shape, self._last_rank_layer = shape, f"rank_{blocks - 1}"
+        self.shape = shape
         with torch.no_grad():
             # Start from an almost uniform policy.
             for name in ("offer_logits", "rank_logits"):
@@ -48,38 +48,24 @@ class RankNetwork(nn.ModuleDict):
         self, ranks: Tensor, table: Tensor, hidden: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         """Logits `[n, 114]` and values `[n]` from `tp.features`. Only the values use `hidden`."""
-        return self._outputs(None, ranks, table, hidden)
-
-    def _outputs(
-        self, wanted: Tensor | None, ranks: Tensor, table: Tensor, hidden: Tensor | None
-    ) -> tuple[Tensor, Tensor]:
-        """`wanted` saves time: it has the places, among all `n * 14` ranks, that need logits."""
-        rows, ranks_in_row = ranks.shape[0], ranks.shape[1]
         if hidden is None:
-            hidden = table.new_zeros(rows, self._HIDDEN_FEATURES)
+            hidden = table.new_zeros(ranks.shape[0], self._HIDDEN_FEATURES)
         table = self["table_in"](table).relu_()
-        ranks, spread = self["rank_in"](ranks), self["spread_in"](table)[:, None]
-        ranks = (ranks + spread if wanted is None else ranks.add_(spread)).relu_()
+        spread = self["spread_in"](table)[:, None]
+        ranks = (self["rank_in"](ranks) + spread).relu_()
         # TorchScript cannot look a layer up by a name that it works out, so this walks the blocks.
-        update, has_update, flat = ranks, False, ranks
+        update, has_update = ranks, False
         for name, layer in self.items():
             if name.startswith("gather_") and name[7:].isdigit():
                 if has_update:
                     ranks = ranks + update
-                flat = ranks.flatten(0, 1)
-                pooled = flat.view(ranks.shape).sum(1) * self._POOL_SCALE
+                pooled = ranks.sum(1) * self._POOL_SCALE
                 table = table + layer(torch.cat([table, pooled], dim=1)).relu_()
             elif name.startswith("spread_") and name[7:].isdigit():
                 spread = layer(table)[:, None]
             elif name.startswith("rank_") and name[5:].isdigit():
-                if wanted is not None and name == self._last_rank_layer:
-                    ranks = nn.functional.embedding(wanted, flat, sparse=True)[:, None]
-                    spread = spread.index_select(0, wanted // ranks_in_row)
                 update, has_update = (layer(ranks) + spread).relu_(), True
         by_rank = self["rank_logits"](update)
-        if wanted is not None:
-            zeros = by_rank.new_zeros(rows * ranks_in_row, 1, by_rank.shape[2])
-            by_rank = zeros.index_copy_(0, wanted, by_rank).view(rows, ranks_in_row, -1)
         offer = self["offer_logits"](self["table_out"](table).relu_())
         logits = torch.cat([offer, by_rank.flatten(1)], dim=1)
 

@@ -75,7 +75,7 @@ def build_learner(plan: Plan, group: ProcessGroup, workers: int) -> tuple[Learne
         NetworkRunner(learner.policy.network),
         move_seed,
         critic_sees_hands=settings.critic_sees_hands,
-        bf16=hardware.uses_bf16(settings.precision, device),
+        bf16=hardware.uses_bf16(settings.precision, device, plan.architecture.shape is not None),
         workers=workers,
         shape_reward=plan.shape_reward,
     )

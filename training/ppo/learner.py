@@ -15,8 +15,8 @@ from tenpennies_env.agents.torch_networks.building import load_weights, weights_
 from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.state import Integers
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.training.compute.hardware import ONE_THREAD, Threads
 from tenpennies_env.training.compute.process_group import ProcessGroup
+from tenpennies_env.training.compute.threads import ONE_THREAD
 from tenpennies_env.training.networks.plasticity import revive
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import DivergedError
@@ -24,7 +24,7 @@ from tenpennies_env.training.networks.saving import DivergedError
 # Stored archives name the buffers as this module's.
 from tenpennies_env.training.ppo.callback_view import LazyBuffer as LazyBuffer
 from tenpennies_env.training.ppo.callback_view import LazyDictBuffer as LazyDictBuffer
-from tenpennies_env.training.ppo.gradients import Gradients
+from tenpennies_env.training.ppo.gradients import CompiledGradients, Gradients
 from tenpennies_env.training.ppo.loss import Terms
 from tenpennies_env.training.ppo.policy import RankPolicy
 from tenpennies_env.training.ppo.rollout_buffer import Trajectories
@@ -34,8 +34,6 @@ from tenpennies_env.training.vec_env import ArenaVecEnv
 
 # While the critic warms up, the weight of keeping the policy where it was.
 _HOLD = 10.0
-# Each part costs the same Python, which only one thread can run at a time.
-_MOST_PARTS_OF_A_BATCH = 4
 _ROWS_TO_JUDGE_UNITS = 8192
 
 
@@ -65,7 +63,6 @@ class Learner(MaskablePPO):
 
     def take_seat(self, collector: Collector, group: ProcessGroup) -> None:
         self.collector, self._group, self._own_env = collector, group, self.env
-        self._threads = Threads(min(collector.threads.count, _MOST_PARTS_OF_A_BATCH))
         # With this set, `learn` leaves the tables as they are.
         self._last_obs = cast(ArenaVecEnv, self.env)._observed()
 
@@ -88,7 +85,7 @@ class Learner(MaskablePPO):
             self.collector.dismiss_teacher()
 
     def _excluded_save_params(self) -> list[str]:
-        ours = ["collector", "reference_policy", "_own_env", "_group", "_threads"]
+        ours = ["collector", "reference_policy", "_own_env", "_group"]
         return [*super()._excluded_save_params(), *ours, "_trajectories", "_usable"]
 
     def collect_rollouts(self, env: Any, callback: BaseCallback, *more: Any, **named: Any) -> bool:
@@ -136,16 +133,16 @@ class Learner(MaskablePPO):
         self._update_learning_rate(self.policy.optimizer)
         if self.balances_sizes:
             buffer.balance_sizes(self._usable)
+        terms = self._terms()
+        gradients, threads = Gradients(collector, buffer, terms, self.reference_policy), ONE_THREAD
         # A user's network may keep state or draw numbers, so only torch's own threads share it.
-        is_stock = collector.has_stock_network() and not collector.keeps_hands
-        threads = self._threads if is_stock else ONE_THREAD
+        if CompiledGradients.suit(collector, terms):
+            gradients, threads = CompiledGradients(collector, buffer, terms), collector.threads
         if isinstance(self.policy.optimizer, Soap):
             self.policy.optimizer._threads = threads
-        parameters = list(self.policy.parameters())
-        how = self._terms(), self.reference_policy, self.normalize_advantage, is_stock, threads
         with threads.dividing_torchs_threads():
-            means = self._descend(Gradients(collector, buffer, parameters, *how))
-            weights = torch.cat([each.detach().flatten() for each in parameters])
+            means = self._descend(gradients)
+            weights = torch.cat([each.detach().flatten() for each in gradients.parameters])
             if not (np.isfinite([*means.values()]).all() and weights.isfinite().all()):
                 raise DivergedError("the loss or a weight is NaN or infinite")
         for name, mean in means.items():
@@ -157,20 +154,20 @@ class Learner(MaskablePPO):
 
     def _descend(self, gradients: Gradients) -> dict[str, float]:
         """A step of the optimiser for each minibatch. Returns the means of what is logged."""
-        optimizer, parameters = self.policy.optimizer, gradients.parameters
+        optimizer, buffer = self.policy.optimizer, gradients.buffer
         measures: defaultdict[str, list[float]] = defaultdict(list)
-        rows = gradients.buffer.largest_advantages(self._usable, self.learn_from)
+        rows = buffer.largest_advantages(self._usable, self.learn_from)
         for batch in self._minibatches(rows, gradients.collector.random):
-            optimizer.zero_grad()
-            measured = gradients.backpropagate(batch)
+            advantages = buffer.scaled_advantages(batch, self.normalize_advantage)
+            measured = gradients.backpropagate(batch, advantages)
             for name, measure in measured.items():
                 measures[name].append(measure)
             if self.target_kl is not None and self._group.anyone(
                 measured["approx_kl"] > 1.5 * self.target_kl
             ):
                 break
-            self._group.average_gradients(parameters)
-            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
+            self._group.average_gradients(gradients.parameters)
+            gradients.clip(self.max_grad_norm)
             optimizer.step()
         self._group.average([each for each in self.policy.buffers() if each.is_floating_point()])
         return {name: sum(each) / len(each) for name, each in measures.items()}

@@ -16,7 +16,8 @@ from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.scoring import win_reward
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
-from tenpennies_env.training.compute.hardware import Threads, autocast
+from tenpennies_env.training.compute.hardware import autocast
+from tenpennies_env.training.compute.threads import Threads
 from tenpennies_env.training.league.opponents import League
 from tenpennies_env.training.networks.rank_network import RankNetwork
 from tenpennies_env.training.networks.saving import is_unmodified

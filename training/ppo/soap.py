@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from tenpennies_env.exceptions import BadValueError
-from tenpennies_env.training.compute.hardware import ONE_THREAD
+from tenpennies_env.training.compute.threads import ONE_THREAD
 
 _SIDES = ("rows", "columns")
 # Covariances change slowly, so after the first steps only every few gradients are added to them.
@@ -59,8 +59,8 @@ class Soap(torch.optim.Optimizer):
             loss = closure() if closure else None
         for group in self.param_groups:
             if weights := [each for each in group["params"] if each.grad is not None]:
-                shares = _divided(weights, self._threads.count)
-                self._threads.each(partial(self._step_share, shares, group))
+                shares = _divided(weights, self._threads.in_an_update)
+                self._threads.each(partial(self._step_share, shares, group), len(shares))
         return loss
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:

@@ -38,7 +38,9 @@ from tenpennies_env.agents.network.packing import (
 )
 from tenpennies_env.agents.network.tiles import (
     INPUTS_AT_ONCE,
+    LINEAR,
     PANEL,
+    RELU,
     multiply_narrow,
     multiply_wide,
 )
@@ -51,7 +53,6 @@ BLOCK_ROWS = RANK_ROWS
 # A number has bits for the choices of half of the ranks at a time.
 _RANKS_AT_ONCE = RANK_ROWS // 2
 _HALF_OF_RANKS = _RANKS_AT_ONCE * RANK_CHOICES
-_RELU, _LINEAR = 0.0, -np.inf
 _POOL = np.full((1, INPUTS_AT_ONCE), POOL_SCALE, np.float32)
 _NOTHING = np.zeros(PANEL, np.float32)
 
@@ -107,8 +108,8 @@ def _mix(
     for index in range(count):
         for figure in range(TABLE_FEATURES):
             step[index, figure] = table[rows[index], figure]
-    _layer(panels, places[TABLE_IN], step, count, state, _RELU)
-    _layer(panels, places[SPREAD_IN], state, count, step, _LINEAR)
+    _layer(panels, places[TABLE_IN], step, count, state, RELU)
+    _layer(panels, places[SPREAD_IN], state, count, step, LINEAR)
     for index in range(count):
         given, figures = memory[_RANKS_IN], ranks[rows[index]]
         for rank in range(RANK_ROWS):
@@ -123,11 +124,11 @@ def _mix(
                 for rank in range(RANK_ROWS):
                     _add(own[rank], update[rank], rank_width)
             _pool(state[index, table_width:], memory[_RANKS + index], rank_width)
-        _layer(panels, places[block + GATHER], state, count, step, _RELU)
+        _layer(panels, places[block + GATHER], state, count, step, RELU)
         for index in range(count):
             _add(state[index], step[index], table_width)
         if block + 3 < len(places):
-            _layer(panels, places[block + SPREAD], state, count, step, _LINEAR)
+            _layer(panels, places[block + SPREAD], state, count, step, LINEAR)
 
 
 @pasted
@@ -146,7 +147,7 @@ def _rank_logits(
         if not needed:
             continue
         if not has_spread:
-            _layer(panels, places[last + SPREAD], memory[_TABLE], len(rows), memory[_STEP], _LINEAR)
+            _layer(panels, places[last + SPREAD], memory[_TABLE], len(rows), memory[_STEP], LINEAR)
             has_spread = True
         for rank in range(RANK_ROWS):
             for unit in range(places[RANK_IN, OUTPUTS]):
@@ -179,7 +180,7 @@ def _offer_logits(
     for row in rows:
         is_needed |= max(choices[row, 0], choices[row, 1]) != UNAVAILABLE
     if is_needed:
-        _layer(panels, places[TABLE_OUT], memory[_TABLE], len(rows), memory[_STEP], _RELU)
+        _layer(panels, places[TABLE_OUT], memory[_TABLE], len(rows), memory[_STEP], RELU)
         _head(panels, places[OFFER_LOGITS], memory[_STEP], len(rows), memory[_SPARE])
         for index in range(len(rows)):
             for choice in range(OFFER_CHOICES):
@@ -195,8 +196,8 @@ def _values(
         told = state[index, places[TABLE_IN, OUTPUTS] :]
         for figure in range(HIDDEN_FEATURES):
             told[figure] = hidden[rows[index], figure]
-    _layer(panels, places[CRITIC_IN], state, count, step, _RELU)
-    _layer(panels, places[CRITIC_HIDDEN], step, count, spare, _RELU)
+    _layer(panels, places[CRITIC_IN], state, count, step, RELU)
+    _layer(panels, places[CRITIC_HIDDEN], step, count, spare, RELU)
     _head(panels, places[CRITIC_OUT], spare, count, step)
     for index in range(count):
         values[rows[index]] = step[index, 0]
@@ -219,14 +220,14 @@ def _rank_layer(
     """The same for one decision's ranks, whose bias is the table's share."""
     for column in range(0, place[OUTPUTS], PANEL):
         _, panel = _panel(panels, place, column)
-        multiply_wide(outputs[:, column:], inputs, panel, spread[column:], _RELU, count)
+        multiply_wide(outputs[:, column:], inputs, panel, spread[column:], RELU, count)
 
 
 @compiled
 def _head(panels: Logits, place: Integers, inputs: Logits, count: int, outputs: Logits) -> None:
     """A last layer, of up to eight outputs. It may go on through the rest of the block."""
     bias, panel = _panel(panels, place, int(np.int64(0)))
-    multiply_narrow(outputs, inputs, panel, bias, _LINEAR, count)
+    multiply_narrow(outputs, inputs, panel, bias, LINEAR, count)
 
 
 @inlined
@@ -244,4 +245,4 @@ def _add(total: Logits, more: Logits, width: int) -> None:
 @pasted
 def _pool(pooled: Logits, ranks: Logits, width: int) -> None:
     for column in range(0, width, PANEL):
-        multiply_wide(pooled[column:], _POOL, ranks[:, column:], _NOTHING, _LINEAR, 1)
+        multiply_wide(pooled[column:], _POOL, ranks[:, column:], _NOTHING, LINEAR, 1)

@@ -52,7 +52,7 @@ def pack(model: Model) -> Packed:
         layers.append(by_panel.transpose(0, 2, 1).reshape(-1, PANEL))
     beside_table = _padded(max(shape.rank_width, HIDDEN_FEATURES))
     widest = max(TABLE_FEATURES, _padded(shape.table_width) + beside_table)
-    return Packed(_aligned(np.concatenate(layers)), np.array(places), widest)
+    return Packed(aligned(np.concatenate(layers)), np.array(places), widest)
 
 
 def _weight_as_read(model: Model, name: str) -> Logits:
@@ -71,7 +71,7 @@ def _padded(width: int) -> int:
     return width + -width % PANEL
 
 
-def _aligned(values: Logits) -> Logits:
+def aligned(values: Logits) -> Logits:
     """A copy that starts on a cache line."""
     room = np.empty(values.size + 16, np.float32)
     start = -room.ctypes.data % 64 // 4

@@ -16,6 +16,8 @@ from numba.extending import intrinsic
 PANEL = 64
 # A wide tile looks for zeros in this many inputs at once: a bit of a whole number for each.
 INPUTS_AT_ONCE = 64
+# The floors of a layer's outputs.
+RELU, LINEAR = 0.0, float("-inf")
 # One narrow sum would leave the processor waiting for it, so narrow tiles take rows together.
 _NARROW_ROWS, _NARROW_COLUMNS = 7, 8
 

@@ -140,8 +140,8 @@ class NetworkRunner:
     ) -> tuple[Tensor, Tensor]:
         return self.run(parts, hidden)[:2]
 
-    def run(self, parts: Sequence[Bytes], hidden: Bytes | None = None, forward: Any = None) -> Pass:
-        """Without `hidden`, a critic that takes it gets zeros. `forward` replaces its own."""
+    def run(self, parts: Sequence[Bytes], hidden: Bytes | None = None) -> Pass:
+        """Without `hidden`, a critic that takes it gets zeros."""
         rows, device, units = len(parts[0]), self.device, self.inputs.units
         given = (
             *(_floats(part, unit, device) for part, unit in zip(parts, units, strict=False)),
@@ -155,7 +155,7 @@ class NetworkRunner:
             hidden = np.zeros((rows, HIDDEN_FEATURES), np.int8) if hidden is None else hidden
             told = _floats(hidden, ONE, device)
         by_place, by_name = self._arranged(given, told)
-        outputs = (forward or self.network)(*by_place, **by_name)
+        outputs = self.network(*by_place, **by_name)
         wanted = [(rows, self.inputs.choices), (rows,)]
         is_pair = isinstance(outputs, tuple | list)
         found = [getattr(each, "shape", each) for each in (outputs if is_pair else [outputs])]
