@@ -154,7 +154,7 @@ class Settings:
 
     device: str = _setting("cpu", "torch device: cpu, cuda, cuda:1, mps or auto")
     precision: str = _setting(
-        "auto", "auto is bf16 where the device has it", choices=("auto", "bf16", "fp32")
+        "auto", "auto is bf16 where that is quicker", choices=("auto", "bf16", "fp32")
     )
     workers: int | str = _setting(
         1, "threads that share the run, or auto for all cores", whole=(1, 256)

@@ -10,11 +10,10 @@ from tenpennies_env.core.rules.cards import CARD_NAMES, SUITS, card_id, card_nam
 from tenpennies_env.core.rules.contracts import (
     CONTRACT_SETS,
     CONTRACT_SIZE,
-    WILD_KINDS,
     WILD_LIMIT,
-    WILD_ORDER,
     contract_name,
     is_wild_in,
+    wild_kinds,
     wilds_rule,
     wilds_to_spend,
 )
@@ -34,7 +33,7 @@ def table_json(view: View, names: Sequence[str], since: int | None) -> Json:
         "round": view.round,
         "contract": contract_name(view.round),
         "wildsRule": wilds_rule(view.round),
-        "wilds": card_names(WILD_ORDER[: WILD_KINDS[view.round]]),
+        "wilds": card_names(wild_kinds(view.round)),
         "stock": view.stock_size,
         "top": view.discards[-1] if view.discards else None,
         "isOffer": scene.is_offer,

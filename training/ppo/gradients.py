@@ -1,5 +1,6 @@
 """The gradient of a minibatch: through any network, and on several threads through our own."""
 
+from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -76,13 +77,10 @@ class CompiledGradients(Gradients):
     def __init__(self, collector: Collector, buffer: Trajectories, terms: Terms) -> None:
         super().__init__(collector, buffer, terms)
         network = cast(RankNetwork, unwrapped(collector.runner.network))
-        self._blocks, named = network.shape.blocks, dict(network.named_parameters())
-        self._weights = {name: each.detach().numpy() for name, each in named.items()}
-        size = sum(each.size for each in self._weights.values())
+        self._blocks, self._named = network.shape.blocks, dict(network.named_parameters())
+        size = sum(each.numel() for each in self.parameters)
         self._flat = np.empty((collector.threads.in_an_update, size), np.float32)
-        self._gradients = [_cut_like(self._weights, flat) for flat in self._flat]
-        for name, parameter in named.items():
-            parameter.grad = torch.from_numpy(self._gradients[0][name])
+        self._gradients = [_cut_like(self._named, flat) for flat in self._flat]
 
     @staticmethod
     def suit(collector: Collector, terms: Terms) -> bool:
@@ -100,6 +98,7 @@ class CompiledGradients(Gradients):
 
     def backpropagate(self, rows: Integers, advantages: Singles) -> dict[str, float]:
         buffer, parts = self.buffer, len(self._flat)
+        weights = {name: _array(each) for name, each in self._named.items()}
 
         def part(thread: int) -> dict[str, float]:
             own = slice(thread, None, parts)
@@ -107,7 +106,7 @@ class CompiledGradients(Gradients):
             played = buffer.played(rows[own], advantages[own].copy())
             # A rank's eight choices are the eight bytes of one number.
             wanted = np.flatnonzero(played.mask[:, OFFER_CHOICES:].copy().view(np.uint64))
-            way = Backpropagation(self._weights, self._gradients[thread], self._blocks, wanted)
+            way = Backpropagation(weights, self._gradients[thread], self._blocks, wanted)
             logits, values = way.forward([*buffer.inputs, buffer.decisions.hidden], rows[own])
             *found, measures = loss_gradients(
                 logits, values, logits, played, self._terms, len(rows)
@@ -119,6 +118,8 @@ class CompiledGradients(Gradients):
         # They are added in a fixed order, so that a run repeats.
         for other in self._flat[1:]:
             self._flat[0] += other
+        for name, parameter in self._named.items():
+            parameter.grad = torch.from_numpy(self._gradients[0][name])
         return {name: sum(each[name] for each in measures) for name in measures[0]}
 
     def clip(self, longest: float) -> None:
@@ -129,11 +130,11 @@ class CompiledGradients(Gradients):
 
 def _is_plain(parameter: Tensor) -> bool:
     has_hooks = parameter._backward_hooks or parameter._post_accumulate_grad_hooks
-    return parameter.requires_grad and parameter.is_contiguous() and not has_hooks
+    return parameter.requires_grad and not has_hooks
 
 
-def _cut_like(weights: Weights, flat: Singles) -> Weights:
-    parts = np.split(flat, np.cumsum([each.size for each in weights.values()]))
+def _cut_like(weights: Mapping[str, Tensor], flat: Singles) -> Weights:
+    parts = np.split(flat, np.cumsum([each.numel() for each in weights.values()]))
     pairs = zip(weights.items(), parts, strict=False)
     return {name: part.reshape(each.shape) for (name, each), part in pairs}
 

@@ -1,7 +1,7 @@
 """The network's gradient on a CPU, by compiled layers. `RankNetwork` is the same network in torch.
 
-The layers are so small that torch spends a third of its time between them, and only one thread
-can do that work at a time. These layers also skip zeros, which half of their inputs are.
+The layers are so small that torch spends much of its time between them, and only one thread can do
+that work at a time. These layers also skip zeros, as most of their inputs are.
 """
 
 from collections.abc import Sequence
