@@ -105,9 +105,9 @@ class Review:
         rows = [["played", f"the {self.adviser}'s move", "seat", "round", "move", "cost", "error"]]
         for each in decisions[:_SHOWN]:
             where = (str(number) for number in (each.seat, each.round, each.move + 1))
-            card = f" ({each.offer})" if each.offer else ""
+            moves = (f"buy {each.offer}" if m == "buy" else m for m in (each.played, each.best))
             figures = f"{each.cost:.1%}", f"{each.error:.1%}"
-            rows.append([each.played + card, each.best + card, *where, *figures])
+            rows.append([*moves, *where, *figures])
         return text_table(rows, text_columns=2)
 
 

@@ -90,7 +90,7 @@ def test_the_tables_passes_are_listed_apart_from_the_persons_moves():
     review = tp.Review((own, unasked))
     assert (review.mistakes, review.costly_passes) == ([own], [unasked])
     assert str(review).startswith("1 of 1 decisions")
-    assert "pass (7H)  buy (7H)" in str(review).partition("Passes that the table made")[2]
+    assert "pass    buy 7H" in str(review).partition("Passes that the table made")[2]
 
 
 @pytest.mark.parametrize(
