@@ -109,7 +109,7 @@ def resolve(request: Request) -> Resolved:
         if name not in typed or (checkpoint and name in stored.agents)
     }
     copy_folders = [each.agents for each in (folder, original) if each]
-    origins = Origins(noted, copy_folders, request.allow_code)
+    origins = Origins(noted, copy_folders, request.allow_code, checkpoint is not None)
     objects = {kind: _name_of(each) for kind, each in request.objects.items() if each != []}
     run, init = RunFile(asked=layered(stored.asked, asked), objects=objects, agents=noted), None
     if checkpoint:

@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from tenpennies_env.agents.by_name.names import SEEDS_FILE, seed_folders
 from tenpennies_env.exceptions import BadValueError, RefusalError
-from tenpennies_env.files import user_path, write_atomically
+from tenpennies_env.files import file_digest, user_path, write_atomically
 from tenpennies_env.processes import most_workers, started_workers
 from tenpennies_env.progress import announce
 from tenpennies_env.stop_signals import stops_held_back
@@ -82,9 +82,21 @@ def _requests(request: Request, out: Path, seeds: list[int]) -> dict[int, Reques
             # It must be a run that the first could go on as, or the seeds would be of two methods.
             first = RunFolder(begun[0]).saved().settings["seed"]
             resolve(replace(request, settings=replace(settings, seed=first), out=begun[0]))
+            _require_the_same_code(folders)
             settings = replace(settings, recipe=str(begun[0]))
         requests[seed] = replace(request, settings=settings, out=folder)
     return requests
+
+
+def _require_the_same_code(folders: list[RunFolder]) -> None:
+    for folder in filter(RunFolder.has_checkpoint, folders):
+        for origin in folder.saved().agents.values():
+            path = Path(origin["path"])
+            if path.suffix == ".py" and path.is_file() and file_digest(path) != origin["sha256"]:
+                raise BadValueError(
+                    f"{str(path)!r} has changed since {folder} began, so new seeds would be of "
+                    "another method. Put it back as it was, or train them in another folder."
+                )
 
 
 class _Study:

@@ -157,7 +157,7 @@ class Settings:
         "auto", "auto is bf16 where that is quicker", choices=("auto", "bf16", "fp32")
     )
     workers: int | str = _setting(
-        1, "threads that share the run, or auto for all cores", whole=(1, 256)
+        1, "threads that share the run, or auto for one a core, up to 8", whole=(1, 256)
     )
     threads: int = _setting(1, "torch's threads, if more than workers", whole=(1, 256))
     save_every: float = _setting(30.0, "seconds between checkpoints", real=(0, 1e6))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import tenpennies_env as tp
-from tenpennies_env.agents.by_name.names import EXPERT, GREEDY, MASTER
+from tenpennies_env.agents.by_name.names import EXPERT, GREEDY, MASTER, built_in_meaning
 from tenpennies_env.cli.agents import add_agent_flags, entrant, method
 from tenpennies_env.cli.game_flags import add_game_flags, given_options
 from tenpennies_env.cli.outputs import check_output, check_outputs, image_format, write_outputs
@@ -128,6 +128,8 @@ def _methods(arguments: argparse.Namespace) -> Any:
     """One method, or a dict of several."""
     from tenpennies_env.training.run_folders.plots import methods_among
 
+    for name in arguments.agents:
+        built_in_meaning(name)  # which refuses one that is a folder too, before it is taken for it
     methods = {
         label: method(label, arguments)
         if label in arguments.agents

@@ -86,3 +86,28 @@ def test_ctrl_c_loses_no_seed_and_a_larger_number_adds_some(monkeypatch, capsys)
 def test_a_mistake_is_told_once_and_makes_no_folder(flags, capsys):
     assert command(*FLAGS, *flags.split()) == 2
     assert (len(capsys.readouterr().err.splitlines()), Path("study").exists()) == (1, False)
+
+
+def test_seeds_of_edited_code_neither_join_the_others_nor_pass_for_them(in_this_process, capsys):
+    def origin():
+        return RunFolder("study/seed-0").saved().agents["edited_bonus:f"]
+
+    code, flag = Path("edited_bonus.py"), "--shape-reward=edited_bonus:f"
+    code.write_text("def f(step):\n    return step.rewards\n")
+    assert command(*FLAGS, flag, "--seeds=2") == 0
+    first = origin()["sha256"]
+    code.write_text("def f(step):\n    return -step.rewards\n")
+    assert command(flag, "--seeds=3", "--resume") == 2
+    assert "new seeds would be of another method" in capsys.readouterr().err
+    assert not Path("study/seed-2").exists()
+    assert RunFolder("study/seed-0").method() is not None
+
+    assert command(flag, "--steps=512", "--resume") == 0
+    assert origin()["sha256"] == first != origin()["edited"]
+    assert RunFolder("study/seed-0").method() is None
+
+
+def test_a_scorecard_does_not_take_a_built_in_name_for_a_run(capsys):
+    assert main(["train", *FLAGS, "--games=0", "--out=champion"]) == 0
+    assert main(["scorecard", "champion", "./champion"]) == 2
+    assert "is both a built-in agent and a run" in capsys.readouterr().err

@@ -64,10 +64,11 @@ class RunFolder:
     def method(self) -> Values | None:
         """All that decides what the run learns, but for its seed. None if that is not known.
 
-        It is not known if an object was passed, as that can differ between runs under one name.
+        It is not known if an object was passed, as that can differ between runs under one name,
+        or if the run's code was edited on the way.
         """
         run = self.saved()
-        if run.objects != {}:
+        if run.objects != {} or any("edited" in origin for origin in run.agents.values()):
             return None
         ignored = ("seed", *DOES_NOT_AFFECT_LEARNING)
         method = {name: value for name, value in run.settings.items() if name not in ignored}

@@ -20,7 +20,9 @@ class Origins:
 
     Attributes:
         noted: By name, the `path` and `sha256` of its file, and the `folder` that it was named in.
+            Code that was changed in mid-run keeps its first `sha256`, and has its last as `edited`.
         copy_folders: Where earlier copies of the model files may lie.
+        is_resumed: Whether the run has already learned from what is noted.
         copies: Those for the run to keep, by their files' names.
         remarks: What the user should know.
     """
@@ -28,6 +30,7 @@ class Origins:
     noted: dict[str, dict[str, str]]
     copy_folders: Sequence[Path]
     allow_code: bool
+    is_resumed: bool
     copies: dict[str, bytes] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
 
@@ -58,7 +61,7 @@ class Origins:
         if (path := source_file(name)) is None:
             return code
         found = self.noted[name] = _origin(path, folder)
-        if origin and found["sha256"] != origin["sha256"]:
+        if origin and found["sha256"] != origin.get("edited", origin["sha256"]):
             if found["path"] != origin["path"]:
                 raise BadValueError(
                     f"{what} {name!r} has changed: it is now {str(path)!r}. {advice}"
@@ -67,6 +70,12 @@ class Origins:
             self.remarks.append(
                 f"{str(path)!r} has changed, and the run goes on with {name!r} as it is now."
             )
+        if (
+            origin
+            and self.is_resumed
+            and ("edited" in origin or found["sha256"] != origin["sha256"])
+        ):
+            found |= {"sha256": origin["sha256"], "edited": found["sha256"]}
         return code
 
     def _copy_name(self, name: str) -> str:

@@ -88,7 +88,7 @@ def _run_file(saved: Values) -> RunFile:
     run = RunFile(
         read_back(DEFAULTS | stored_settings(dict(saved["settings"]), found)),
         agents={
-            name: {key: str(origin[key]) for key in keys}
+            name: {key: str(origin[key]) for key in (*keys, *origin.keys() & {"edited"})}
             for name, origin in saved.get("agents", {}).items()
         },
         first_format=int(saved.get("first_format", 1)),

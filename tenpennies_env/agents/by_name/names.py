@@ -95,15 +95,21 @@ class Importable(NamedTuple):
 Meaning: TypeAlias = Scripted | Shipped | ModelFile | Archive | Importable
 
 
+def built_in_meaning(name: str) -> Scripted | Shipped | None:
+    """The built-in agent of this name, if there is one. A run of the same name is refused."""
+    built_in = _built_in(name)
+    if built_in and not isinstance(name, BuiltIn) and _holds_models(Path(name)):
+        raise BadValueError(
+            f"{name!r} is both a built-in agent and a run or model in the current folder. "
+            f"Write ./{name} for yours. For the built-in one, rename yours."
+        )
+    return built_in
+
+
 def meaning_of(name: PathName) -> Meaning:
     """What a name stands for. One that could mean two agents is refused."""
     text = os.fspath(name)
-    if isinstance(name, str) and (built_in := _built_in(text)):
-        if not isinstance(name, BuiltIn) and _holds_models(Path(text)):
-            raise BadValueError(
-                f"{text!r} is both a built-in agent and a run or model in the current folder. "
-                f"Write ./{text} for yours. For the built-in one, rename yours."
-            )
+    if isinstance(name, str) and (built_in := built_in_meaning(name)):
         return built_in
     is_path = not isinstance(name, str) or os.path.lexists(text)
     if not is_path and re.fullmatch(r".*\.py:\w+", text):
