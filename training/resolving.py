@@ -125,7 +125,10 @@ def resolve(request: Request) -> Resolved:
             origins.remarks.append(
                 f"{original} was timed in minutes or resumed, so this run will have other weights."
             )
-    run.started = [*run.started, datetime.now().astimezone().isoformat()]
+    if checkpoint and checkpoint.progress.share_of(settings) == 1:
+        run.agents = dict(noted)  # nothing more is learned, so code that is found now is not noted
+    else:
+        run.started = [*run.started, datetime.now().astimezone().isoformat()]
 
     _require_objects(request, given, stored, RunFile() if checkpoint else copied)
     holder = f"the run in {original or folder}" if stored.settings or original else "init"

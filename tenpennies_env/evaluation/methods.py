@@ -36,12 +36,7 @@ def method_of(source: Any, load: Callable[[Any], Entrant] = resolve) -> Method:
         return source
     is_path = isinstance(source, str | os.PathLike) and not names.is_built_in(source)
     if is_path and (runs := names.seed_folders(source)):
-        # Leaving out the seeds that failed would flatter the method.
-        for run in filter(_is_unfinished, runs):
-            raise BadValueError(
-                f"{str(run)!r} has not finished. Go on with `train --resume`, or in Python name "
-                "the runs that you want in a list."
-            )
+        _require_finished_alike(runs)
         return Method(names.spelled(source), [load(run) for run in runs])
     if not is_several(source):
         entrant = load(source)
@@ -53,9 +48,24 @@ def method_of(source: Any, load: Callable[[Any], Entrant] = resolve) -> Method:
     return Method(entrants[0].name + more, entrants)
 
 
-def _is_unfinished(run: Path) -> bool:
-    model = run / names.MODEL_FILE
-    return not (model.is_file() and read_model(model).notes.get("finished", True))
+def _require_finished_alike(runs: Sequence[Path]) -> None:
+    """Leaving out the seeds that failed would flatter the method, and so would a longer seed."""
+    budgets = {}
+    for run in runs:
+        model = run / names.MODEL_FILE
+        notes: dict[str, Any] = read_model(model).notes if model.is_file() else {"finished": False}
+        if not notes.get("finished", True):
+            raise BadValueError(
+                f"{str(run)!r} has not finished. Go on with `train --resume`, or in Python name "
+                "the runs that you want in a list."
+            )
+        if (run.parent / names.SEEDS_FILE).exists() and isinstance(notes.get("settings"), dict):
+            budgets[str([notes["settings"].get(name) for name in ("steps", "minutes")])] = str(run)
+    if len(budgets) > 1:
+        raise BadValueError(
+            f"{' and '.join(map(repr, budgets.values()))} were trained for different lengths. Give "
+            "the whole folder the longest with `train --resume`, or in Python name runs in a list."
+        )
 
 
 class OtherSeats(NamedTuple):

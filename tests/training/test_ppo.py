@@ -266,3 +266,10 @@ def test_the_stock_buffer_says_where_the_rollout_is(tmp_path):
     told = []
     train(Settings(**SMALL, steps=512), tmp_path, callback=Hooks(rollout_end=read))
     assert len(told) == 3
+
+
+def test_an_extra_loss_that_comes_late_is_refused(tmp_path):
+    model = train(Settings(**SMALL, steps=512), tmp_path)
+    model.policy.network.extra_loss = lambda third, batch: {"late": batch.values.mean()}
+    with pytest.raises(ValueError, match="extra_loss from the start"):
+        model.learn(512)

@@ -100,7 +100,10 @@ def test_seeds_of_edited_code_neither_join_the_others_nor_pass_for_them(in_this_
     assert command(flag, "--seeds=3", "--resume") == 2
     assert "new seeds would be of another method" in capsys.readouterr().err
     assert not Path("study/seed-2").exists()
-    assert RunFolder("study/seed-0").method() is not None
+    assert command(flag, "--resume") == 0  # which has nothing left to learn
+    saved = RunFolder("study/seed-0").saved()
+    assert (origin().keys(), len(saved.started)) == ({"path", "sha256", "folder"}, 1)
+    assert origin()["sha256"] == first
 
     assert command(flag, "--steps=512", "--resume") == 0
     assert origin()["sha256"] == first != origin()["edited"]
@@ -111,3 +114,12 @@ def test_a_scorecard_does_not_take_a_built_in_name_for_a_run(capsys):
     assert main(["train", *FLAGS, "--games=0", "--out=champion"]) == 0
     assert main(["scorecard", "champion", "./champion"]) == 2
     assert "is both a built-in agent and a run" in capsys.readouterr().err
+
+
+def test_seeds_of_different_lengths_are_no_method(in_this_process, capsys):
+    assert command(*FLAGS, "--seeds=2") == 0
+    assert main(["train", "--games=0", "--resume", "--steps=512", "--out=study/seed-1"]) == 0
+    evaluate = ["evaluate", "study", "--games=2", "--rounds=1"]
+    assert main(evaluate) == 2
+    assert "trained for different lengths" in capsys.readouterr().err
+    assert (command("--resume", "--steps=512"), main(evaluate)) == (0, 0)

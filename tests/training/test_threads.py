@@ -47,3 +47,10 @@ def test_the_threads_end_with_their_owner():
     for thread in started:
         thread.join(10)
     assert [thread.is_alive() for thread in started] == [False, False]
+
+
+def test_a_forked_process_starts_its_own_threads(monkeypatch):
+    threads = Threads(2)
+    before = threads.each(lambda _: threading.current_thread())
+    monkeypatch.setattr(os, "getpid", lambda: -1)
+    assert threads.each(lambda _: threading.current_thread())[1] is not before[1]

@@ -37,12 +37,17 @@ class Threads:
 
     def __init__(self, count: int) -> None:
         self.count, self.in_an_update = count, min(count, _MOST_IN_AN_UPDATE)
-        self._others = [_Other(number) for number in range(1, count)]
+        self._start()
+
+    def _start(self) -> None:
+        self._process, self._others = os.getpid(), [_Other(each) for each in range(1, self.count)]
         for other in self._others:
             weakref.finalize(self, other.jobs.put, None)
 
     def each(self, work: Callable[[int], Result], count: int | None = None) -> list[Result]:
         """Call `work` with the number of each thread, or of the first `count`, and wait for all."""
+        if self._process != os.getpid():  # a fork has only the thread that made it
+            self._start()
         others = self._others[: (count or self.count) - 1]
         outcomes = [other.give(work) for other in others]
         try:

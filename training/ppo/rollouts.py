@@ -16,6 +16,7 @@ from tenpennies_env.agents.torch_networks.runner import NetworkRunner, unwrapped
 from tenpennies_env.core.rules.scoring import win_reward
 from tenpennies_env.core.rules.state import Bytes, Floats, Integers
 from tenpennies_env.envs.arena import EMPTY, LEARNER, Arena
+from tenpennies_env.exceptions import BadValueError
 from tenpennies_env.training.compute.hardware import autocast
 from tenpennies_env.training.compute.threads import Threads
 from tenpennies_env.training.league.opponents import League
@@ -99,6 +100,8 @@ class Collector:
 
     def take_weights(self) -> None:
         """The stock network plays through its compiled twin, at twice the speed."""
+        if has_extra_loss(self.runner.network) != self.keeps_hands:
+            raise BadValueError("a network must have its extra_loss from the start, and keep it")
         network, self._twin = cast(RankNetwork, unwrapped(self.runner.network)), None
         if self.has_stock_network():
             self._twin = pack(Model(network.shape, weights_of(network)))

@@ -76,6 +76,8 @@ class Soap(torch.optim.Optimizer):
 
     def _step_share(self, shares: list[list[Tensor]], group: dict[str, Any], thread: int) -> None:
         lr, weights = float(group["lr"]), shares[thread]
+        # A new thread would use all cores, and round differently, until it has asked this.
+        torch.get_num_threads()
         if weights:
             with torch.no_grad(), _in_full_precision(weights[0].device):
                 if group["weight_decay"]:
