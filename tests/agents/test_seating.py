@@ -36,6 +36,7 @@ class OneSeat:
 
 
 def play_vector(env, steps=120):
+    env.seed(0)  # which opponent sits at which table is drawn by chance
     env.reset()
     games = 0
     for _ in range(steps):
