@@ -75,16 +75,19 @@ def _requests(request: Request, out: Path, seeds: list[int]) -> dict[int, Reques
     if not request.resume and any(folder.has_checkpoint() for folder in folders):
         raise BadValueError(f"{str(out)!r} holds runs: resume them, or choose another folder")
     begun = [folder.path for folder in folders if request.resume and folder.saved().settings]
+    paths = {seed: out / f"seed-{seed}" for seed in seeds}
+    joining = {seed for seed, path in paths.items() if begun and path.absolute() not in begun}
+    if joining:
+        # They must be runs that the first could go on as, or the seeds would be of two methods.
+        first = RunFolder(begun[0]).saved().settings["seed"]
+        resolve(replace(request, settings=replace(request.settings, seed=first), out=begun[0]))
+        _require_the_same_code(folders)
     requests = {}
-    for seed in seeds:
-        settings, folder = replace(request.settings, seed=seed), out / f"seed-{seed}"
-        if begun and folder.absolute() not in begun:
-            # It must be a run that the first could go on as, or the seeds would be of two methods.
-            first = RunFolder(begun[0]).saved().settings["seed"]
-            resolve(replace(request, settings=replace(settings, seed=first), out=begun[0]))
-            _require_the_same_code(folders)
+    for seed, path in paths.items():
+        settings = replace(request.settings, seed=seed)
+        if seed in joining:
             settings = replace(settings, recipe=str(begun[0]))
-        requests[seed] = replace(request, settings=settings, out=folder)
+        requests[seed] = replace(request, settings=settings, out=path)
     return requests
 
 

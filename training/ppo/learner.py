@@ -134,10 +134,13 @@ class Learner(MaskablePPO):
         if self.balances_sizes:
             buffer.balance_sizes(self._usable)
         terms = self._terms()
-        gradients, threads = Gradients(collector, buffer, terms, self.reference_policy), ONE_THREAD
-        # A user's network may keep state or draw numbers, so only torch's own threads share it.
+        gradients: Gradients
         if CompiledGradients.suit(collector, terms):
             gradients, threads = CompiledGradients(collector, buffer, terms), collector.threads
+        else:
+            gradients = Gradients(collector, buffer, terms, self.reference_policy)
+            # A user's network may keep state or draw numbers, so only torch's own threads share it.
+            threads = ONE_THREAD
         if isinstance(self.policy.optimizer, Soap):
             self.policy.optimizer._threads = threads
         with threads.dividing_torchs_threads():

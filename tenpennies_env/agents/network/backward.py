@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tenpennies_env.agents.network.choices import OFFER_CHOICES, RANK_CHOICES, RANK_ROWS, Logits
-from tenpennies_env.agents.network.fixed_point import ONE
+from tenpennies_env.agents.network.inputs import FEATURES
 from tenpennies_env.agents.network.model import POOL_SCALE, Weights
 from tenpennies_env.agents.network.packing import aligned
 from tenpennies_env.agents.network.tiles import LINEAR, PANEL, RELU, multiply_wide
@@ -42,7 +42,7 @@ class Backpropagation:
         A rank that is not wanted skips the last layers, and gets zeros.
         """
         rows = len(chosen)
-        ranks, table, hidden = (_as_floats(part, chosen) for part in stored)
+        ranks, table, hidden = (FEATURES.as_floats(part.take(chosen, 0)) for part in stored)
         self._owners = owners = np.arange(rows).repeat(RANK_ROWS)
         table = self._layer("table_in", table, RELU)
         spread = self._layer("spread_in", table, LINEAR)
@@ -115,12 +115,6 @@ class Backpropagation:
         weight = self._weights[f"{name}.weight"]
         _backward(inputs, weight, floor, outputs, gradient, *own, for_inputs, turned, self._memory)
         return for_inputs
-
-
-def _as_floats(stored: Bytes, rows: Integers) -> Logits:
-    floats = stored.take(rows, 0).astype(np.float32)
-    floats *= 1 / ONE
-    return floats
 
 
 def _sums(rows: Logits, places: Integers, count: int) -> Logits:

@@ -40,13 +40,13 @@ def one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error that offers the nearest known word, or nothing."""
-    nearest = difflib.get_close_matches(word[:100].lower(), list(known), n=1)
-    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+    meant = misspelling_of(word, known, likeness=0.6)
+    return f" Did you mean {meant!r}?" if meant else ""
 
 
-def misspelling_of(word: str, known: Iterable[str]) -> str | None:
-    """The known word that was surely meant, if any. It is stricter than `suggestion`."""
-    nearest = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=0.8)
+def misspelling_of(word: str, known: Iterable[str], likeness: float = 0.8) -> str | None:
+    """The nearest known word, if it is so alike. By default, one that was surely meant."""
+    nearest = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=likeness)
     return nearest[0] if nearest else None
 
 
